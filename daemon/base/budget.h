@@ -1,0 +1,21 @@
+/* A count of bytes in use against a limit, shared by all threads. */
+#ifndef COPPICE_BASE_BUDGET_H
+#define COPPICE_BASE_BUDGET_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    atomic_size_t used;
+    size_t limit;
+    /* Frees something and returns true, or returns false if nothing can go. May be NULL. */
+    bool (*reclaim)(void *context);
+    void *context;
+} Budget;
+
+/* A NULL budget has no limit. */
+bool budget_take(Budget *budget, size_t bytes);
+void budget_give(Budget *budget, size_t bytes);
+
+#endif

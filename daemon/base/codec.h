@@ -1,0 +1,76 @@
+/* Saves and loads state through the same calls, so the two directions cannot drift apart:
+ *
+ *     static void thing_codec(Thing *thing, Codec *codec) {
+ *         codec_count(codec, &thing->count, THING_MAX);
+ *         if (codec_require(codec, HEAP_RESERVE(heap, thing->items, thing->count))) {
+ *             codec_floats(codec, thing->items, thing->count);
+ *         }
+ *     }
+ *
+ * Integers are varints and floats are little-endian IEEE 754. Bytes being read are untrusted:
+ * check every index with codec_require. After a failure, reads give zeros. */
+#ifndef COPPICE_BASE_CODEC_H
+#define COPPICE_BASE_CODEC_H
+
+#include "base/buffer.h"
+
+typedef struct {
+    Buffer *out; /* NULL when reading */
+    const char *at, *end;
+    bool failed;
+} Codec;
+
+static inline Codec codec_writer(Buffer *out) {
+    return (Codec){.out = out};
+}
+
+static inline Codec codec_reader(Slice bytes) {
+    const char *start = bytes.data ? bytes.data : "";
+    return (Codec){.at = start, .end = start + bytes.size};
+}
+
+static inline bool codec_reading(const Codec *codec) {
+    return codec->out == NULL;
+}
+
+static inline bool codec_ok(const Codec *codec) {
+    return !codec->failed && !(codec->out && codec->out->failed);
+}
+
+/* The bytes not yet read. */
+static inline size_t codec_left(const Codec *codec) {
+    return (size_t)(codec->end - codec->at);
+}
+
+/* Fails the codec unless `condition` holds, and returns whether it is still sound. */
+static inline bool codec_require(Codec *codec, bool condition) {
+    codec->failed |= !condition;
+    return condition && codec_ok(codec);
+}
+
+void codec_u64(Codec *codec, uint64_t *value);
+/* Fails when a value read is above `most`. */
+void codec_u32(Codec *codec, uint32_t *value, uint32_t most);
+/* As codec_u32 for the length of a list, which must also fit in the bytes left. */
+void codec_count(Codec *codec, uint32_t *count, uint32_t most);
+void codec_bool(Codec *codec, bool *value);
+void codec_bytes(Codec *codec, void *bytes, size_t size);
+/* A length and its bytes. A slice that was read points into the codec's input. */
+void codec_slice(Codec *codec, Slice *slice);
+
+/* These refuse to read a NaN or an infinity. */
+void codec_floats(Codec *codec, float *values, size_t count);
+void codec_doubles(Codec *codec, double *values, size_t count);
+
+static inline void codec_double(Codec *codec, double *value) {
+    codec_doubles(codec, value, 1);
+}
+
+#define CODEC_ENUM(codec, value, count)                                                            \
+    do {                                                                                           \
+        uint32_t coded = (uint32_t)(value);                                                        \
+        codec_u32(codec, &coded, (uint32_t)(count)-1);                                             \
+        (value) = coded;                                                                           \
+    } while (0)
+
+#endif

@@ -1,0 +1,14 @@
+check_dep = dependency('check', required: false)
+if not check_dep.found()
+  subdir_done()
+endif
+
+test_includes = include_directories('.')
+# Check's macros convert freely between integer types, and pass spare arguments to printf.
+check_dep = declare_dependency(dependencies: check_dep, include_directories: test_includes,
+  compile_args: ['-Wno-conversion', '-Wno-format-extra-args'])
+
+# Each test program defines test_suite(); this supplies main().
+test_main = files('support/main.c')
+
+subdir('client')
