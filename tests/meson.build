@@ -12,3 +12,7 @@ check_dep = declare_dependency(dependencies: check_dep, include_directories: tes
 test_main = files('support/main.c')
 
 subdir('client')
+subdir('core')
+subdir('adaptive')
+subdir('rules')
+subdir('control')

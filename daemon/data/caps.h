@@ -1,0 +1,15 @@
+/* What one learner can hold. A stored learner is checked against these too, so none may shrink. */
+#ifndef COPPICE_DATA_CAPS_H
+#define COPPICE_DATA_CAPS_H
+
+enum {
+    LIMIT_INPUTS = 10000,
+    LIMIT_OUTPUTS = 1000, /* classes, actions, or numbers in a target */
+    LIMIT_FEATURES = 4096,
+    LIMIT_LEVELS = 1024,      /* named levels of one input */
+    LIMIT_BUCKETS = 64,       /* shared by the levels beyond those */
+    LIMIT_LEVEL_BYTES = 1024, /* a longer level goes to a bucket */
+    LIMIT_NAME_BYTES = 256,   /* input and output names, labels, ids and episodes */
+};
+
+#endif

@@ -1,0 +1,71 @@
+#include "data/encoder.h"
+
+#include "base/maths.h"
+
+static const double SCALED_LIMIT = 5, RAW_LIMIT = 1e6;
+
+bool encoder_grow(Encoder *encoder) {
+    const Schema *schema = encoder->schema;
+    uint32_t widest = 1 + schema_input_count(schema) * (TIME_WAVES + 1);
+    encoder->widest = widest = widest < schema->column_count ? widest : schema->column_count;
+    return HEAP_RESERVE(schema->heap, encoder->scalers, schema_input_count(schema)) &&
+           HEAP_RESERVE(schema->heap, encoder->vector.index, widest) &&
+           HEAP_RESERVE(schema->heap, encoder->vector.value, widest);
+}
+
+static void push(Vector *vector, uint32_t column, double value) {
+    vector->index[vector->count] = column;
+    /* Products of tinier values would be denormal, which slows some CPUs a hundredfold. */
+    vector->value[vector->count++] = fabs(value) < 1e-12 ? 0 : (float)value;
+}
+
+static void push_time(Vector *vector, const Cell *cell) {
+    double sine, cosine;
+    maths_turn(cell->number / 24, &sine, &cosine);
+    push(vector, cell->column, sine);
+    push(vector, cell->column + 1, cosine);
+    push(vector, cell->column + 2, 2 * sine * cosine);
+    push(vector, cell->column + 3, cosine * cosine - sine * sine);
+    push(vector, cell->column + TIME_WAVES + cell->weekday, 1);
+}
+
+const Vector *encoder_encode(Encoder *encoder, const Row *row) {
+    Vector *vector = &encoder->vector;
+    vector->count = 0;
+    if (encoder->constant) {
+        push(vector, COLUMN_CONSTANT, 1);
+    }
+    for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        if (cell->kind == CELL_LEVEL) {
+            push(vector, cell->column, 1);
+        } else if (cell->kind == CELL_TIME) {
+            push_time(vector, cell);
+        } else if (encoder->normalize) {
+            push(vector, cell->column,
+                 scaler_scale(&encoder->scalers[cell->input], cell->number, SCALED_LIMIT));
+        } else {
+            push(vector, cell->column, maths_clamp(cell->number, -RAW_LIMIT, RAW_LIMIT));
+        }
+    }
+    return vector;
+}
+
+void encoder_observe(Encoder *encoder, const Row *row) {
+    for (uint32_t i = 0; encoder->normalize && i < row->count; i++) {
+        if (row->cells[i].kind == CELL_NUMBER) {
+            scaler_observe(&encoder->scalers[row->cells[i].input], row->cells[i].number);
+        }
+    }
+}
+
+void encoder_forget(Encoder *encoder, uint32_t input) {
+    encoder->scalers[input] = (Scaler){0};
+}
+
+void encoder_codec(Encoder *encoder, Codec *codec) {
+    for (uint32_t i = 0; i < schema_input_count(encoder->schema); i++) {
+        if (encoder->schema->inputs[i].number_column != NONE) {
+            scaler_codec(&encoder->scalers[i], codec);
+        }
+    }
+}
