@@ -282,10 +282,7 @@ void network_codec(Network *network, Codec *codec) {
         codec_require(codec, unit->serial < network->births && unit->born <= network->steps &&
                                  network->births < (uint64_t)1 << 50);
     }
-    /* Rows are stored up to date, so `newest` matters only for a column admitted later. */
-    for (uint32_t i = 0; i < network->design.features; i++) {
-        codec_u32(codec, &network->newest[i], network->design.features - 1);
-    }
+    /* Rows are stored up to date, so `synced` and `newest` need not be. */
     codec_floats(codec, network->first_decay, widest_row(network));
     codec_floats(codec, network->second_decay, widest_row(network));
     for (uint32_t o = 0; o < network->outputs; o++) {
