@@ -11,6 +11,7 @@ check_dep = declare_dependency(dependencies: check_dep, include_directories: tes
 # Each test program defines test_suite(); this supplies main().
 test_main = files('support/main.c')
 
+subdir('support')
 subdir('client')
 subdir('core')
 subdir('adaptive')
