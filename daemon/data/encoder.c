@@ -8,7 +8,8 @@ bool encoder_grow(Encoder *encoder) {
     const Schema *schema = encoder->schema;
     uint32_t widest = 1 + schema_input_count(schema) * (TIME_WAVES + 1);
     encoder->widest = widest = widest < schema->column_count ? widest : schema->column_count;
-    return HEAP_RESERVE(schema->heap, encoder->scalers, schema_input_count(schema)) &&
+    return HEAP_RESERVE(schema->heap, encoder->spare, schema_input_count(schema)) &&
+           HEAP_RESERVE(schema->heap, encoder->scalers, schema_input_count(schema)) &&
            HEAP_RESERVE(schema->heap, encoder->vector.index, widest) &&
            HEAP_RESERVE(schema->heap, encoder->vector.value, widest);
 }

@@ -20,6 +20,7 @@ typedef struct {
     Scaler *scalers; /* one for each input */
     uint32_t widest; /* the most columns that one vector can have */
     Vector vector;
+    Cell *spare; /* room for a row of the caller's own making */
 } Encoder;
 
 /* Makes room for the schema as it is now. */

@@ -1,18 +1,38 @@
-/* Standardises one stream of numbers online. */
+/* Standardises one stream of numbers online, whatever its units.
+ *
+ * It keeps a slowly forgetting mean and deviation, on which one wild value has a bounded effect.
+ * Forgetting alone would take some 100,000 values to follow a thousandfold drop in scale, so it
+ * also watches the size of the changes from one value to the next, and starts afresh when they stay
+ * far from the usual. Trends, rare spikes and flags that seldom flip leave that size as it was. */
 #ifndef COPPICE_DATA_SCALER_H
 #define COPPICE_DATA_SCALER_H
 
 #include "base/codec.h"
+#include "base/maths.h"
 
 /* A zeroed Scaler has seen nothing. */
 typedef struct {
     double count, mean, deviation;
+    double inverse; /* of the deviation, or 0 */
+    double last;
+    float usual;       /* the mean of log2 |change| */
+    float drift;       /* how far that has lately been from the usual */
+    uint32_t changes;  /* values that differed from the one before, up to a horizon */
+    uint32_t restarts; /* recent ones; each makes the next need more evidence */
+    uint32_t absurd;   /* such values in a row */
 } Scaler;
 
-void scaler_observe(Scaler *scaler, double value);
+/* True if the scale has changed for good, so that earlier values no longer fit it. */
+bool scaler_observe(Scaler *scaler, double value);
 
 /* Deviations from the mean, within [-limit, limit]. */
-double scaler_scale(const Scaler *scaler, double value, double limit);
+static inline double scaler_scale(const Scaler *scaler, double value, double limit) {
+    double gap = value - scaler->mean;
+    if (scaler->inverse == 0) {
+        return scaler->count == 0 ? 0 : (gap > 0) - (gap < 0);
+    }
+    return maths_clamp(gap * scaler->inverse, -limit, limit);
+}
 
 /* The inverse of scaler_scale; always finite. */
 double scaler_unscale(const Scaler *scaler, double scaled);

@@ -4,6 +4,7 @@
  * The outputs are W g(Theta s + a) + b. The loss is the squared error summed over the outputs, or
  * the cross-entropy of their softmax. Each step descends it, updates the utility traces, and
  * replaces the least useful features. */
+#include "learners/network/attribution.h"
 #include "learners/network/report.h"
 #include "learners/network/search_params.h"
 #include "learners/network/softmax.h"
@@ -149,6 +150,23 @@ static void describe(void *state, uint32_t index, bool full, Buffer *out) {
     }
 }
 
+static void importance(void *state, double *by_input) {
+    Learner *learner = state;
+    Attribution attribution = {&learner->network, &learner->encoder, !learner->targets, 1};
+    attribution_importance(&attribution, by_input);
+}
+
+static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
+    Learner *learner = state;
+    const Scaler *target =
+        learner->targets && learner->encoder.normalize ? &learner->targets[output] : NULL;
+    Attribution attribution = {&learner->network, &learner->encoder, !learner->targets,
+                               target ? target->deviation : 1};
+    const Vector *x = encoder_encode(&learner->encoder, row);
+    return (target ? target->mean : 0) +
+           attribution_explain(&attribution, row, x, output, by_input);
+}
+
 const Algorithm generate_and_test_algorithm = {
     .name = "generate_and_test",
     .summary = "One hidden layer whose least useful features are replaced as it learns, as in "
@@ -166,4 +184,6 @@ const Algorithm generate_and_test_algorithm = {
     .learn = learn,
     .feature = feature,
     .describe = describe,
+    .importance = importance,
+    .explain = explain,
 };

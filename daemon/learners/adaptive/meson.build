@@ -1,0 +1,1 @@
+learner_sources += files('adaptive.c')

@@ -1,1 +1,2 @@
-learner_sources += files('network.c', 'report.c', 'search_params.c', 'softmax.c', 'tester.c')
+learner_sources += files('attribution.c', 'network.c', 'report.c', 'search_params.c',
+  'softmax.c', 'tester.c')

@@ -76,6 +76,17 @@ void network_forget(Network *network, const Schema *schema, uint32_t input);
 /* A column's row with every birth applied, or NULL if it was never admitted. */
 float *network_row(Network *network, uint32_t column);
 
+/* The same for a column of the schema. */
+static inline float *network_column(Network *network, uint32_t column) {
+    return network_row(network, column);
+}
+
+/* The input that a row belongs to, or NONE. */
+static inline uint32_t network_owner(const Network *network, const Schema *schema, uint32_t row) {
+    (void)network;
+    return row < schema->column_count ? schema->columns[row].input : NONE;
+}
+
 /* Fills `result`, skipping columns that were never admitted. */
 void network_forward(Network *network, const Vector *x);
 
