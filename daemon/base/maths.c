@@ -49,7 +49,8 @@ double maths_log(double x) {
 }
 
 void maths_turn(double turns, double *sine, double *cosine) {
-    double quarters = nearest_integer(4 * maths_clamp(turns, -1e12, 1e12));
+    turns = maths_clamp(turns, -1e12, 1e12);
+    double quarters = nearest_integer(4 * turns);
     double angle = (turns - quarters / 4) * (2 * M_PI), square = angle * angle;
     double s = 1, c = 1;
     for (int k = 16; k > 0; k -= 2) {

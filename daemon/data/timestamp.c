@@ -56,8 +56,9 @@ static bool take_time(Slice *rest, double *hour) {
         }
     }
     if (take(rest, "+-")) {
-        return take_number(rest, 2, 23, &unused) && take(rest, ":") &&
-               take_number(rest, 2, 59, &unused);
+        /* strftime writes +0200 and PostgreSQL +02, where RFC 3339 has +02:00. */
+        return take_number(rest, 2, 23, &unused) &&
+               ((!take(rest, ":") && rest->size == 0) || take_number(rest, 2, 59, &unused));
     }
     take(rest, "Zz");
     return true;
