@@ -1,0 +1,1 @@
+executable('stream', 'stream.c', dependencies: coppice_dep)

@@ -1,0 +1,166 @@
+/* The routes, each as a description of one call. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/internal.h"
+
+static Call call_to(const char *method, const char *learner, const char *path) {
+    return (Call){.method = method, .learner = learner ? learner : "", .path = path};
+}
+
+/* Sends `body`, and frees it. */
+static coppice_status send_text(coppice_client *client, Call call, Text *body,
+                                coppice_reply *reply) {
+    call.body = text_string(body);
+    call.size = body->size;
+    if (body->failed) {
+        fault_keep(&call.fault, FAULT_NO_MEMORY);
+    }
+    coppice_status status = coppice_client_call(client, &call, reply);
+    coppice_text_finish(body);
+    return status;
+}
+
+static coppice_status send_bytes(coppice_client *client, Call call, const void *body, size_t size,
+                                 coppice_reply *reply) {
+    call.body = body;
+    call.size = size;
+    if (!body) {
+        fault_argument(&call.fault, "the definition, change, batch or snapshot is NULL");
+    }
+    return coppice_client_call(client, &call, reply);
+}
+
+static coppice_status send_json(coppice_client *client, Call call, const char *json,
+                                coppice_reply *reply) {
+    return send_bytes(client, call, json, json ? strlen(json) : 0, reply);
+}
+
+static coppice_status send_example(coppice_client *client, Call call,
+                                   const coppice_example *example, coppice_reply *reply) {
+    Text body = {0};
+    call.fault = coppice_example_write(example, &body);
+    return send_text(client, call, &body, reply);
+}
+
+coppice_status coppice_predict(coppice_client *client, const char *learner,
+                               const coppice_example *example, coppice_reply *reply) {
+    Call call = call_to("POST", learner, "/predict");
+    call.repeatable = true;
+    return send_example(client, call, example, reply);
+}
+
+coppice_status coppice_update(coppice_client *client, const char *learner,
+                              const coppice_example *example, coppice_reply *reply) {
+    return send_example(client, call_to("POST", learner, "/update"), example, reply);
+}
+
+coppice_status coppice_act(coppice_client *client, const char *learner,
+                           const coppice_example *example, coppice_reply *reply) {
+    return send_example(client, call_to("POST", learner, "/act"), example, reply);
+}
+
+static coppice_status send_batch(coppice_client *client, Call call, const coppice_batch *batch,
+                                 unsigned flags, coppice_reply *reply) {
+    char path[32];
+    snprintf(path, sizeof path, "%s%s", call.path, flags ? "?on_error=skip" : "");
+    call.path = path;
+    call.sends = call.expects = FORM_LINES;
+    if (flags & ~COPPICE_SKIP_BAD) {
+        fault_argument(&call.fault, "a flag is unknown to this release of the library");
+    }
+    if (!batch) {
+        return send_bytes(client, call, NULL, 0, reply);
+    }
+    fault_keep(&call.fault, batch->lines.failed ? FAULT_NO_MEMORY : batch->fault);
+    return send_bytes(client, call, text_string(&batch->lines), batch->lines.size, reply);
+}
+
+coppice_status coppice_predict_batch(coppice_client *client, const char *learner,
+                                     const coppice_batch *batch, unsigned flags,
+                                     coppice_reply *reply) {
+    Call call = call_to("POST", learner, "/predict");
+    call.repeatable = true;
+    return send_batch(client, call, batch, flags, reply);
+}
+
+coppice_status coppice_update_batch(coppice_client *client, const char *learner,
+                                    const coppice_batch *batch, unsigned flags,
+                                    coppice_reply *reply) {
+    return send_batch(client, call_to("POST", learner, "/update"), batch, flags, reply);
+}
+
+coppice_status coppice_create(coppice_client *client, const char *learner, const char *definition,
+                              coppice_reply *reply) {
+    return send_json(client, call_to("PUT", learner, ""), definition, reply);
+}
+
+coppice_status coppice_change(coppice_client *client, const char *learner, const char *changes,
+                              coppice_reply *reply) {
+    return send_json(client, call_to("PATCH", learner, ""), changes, reply);
+}
+
+coppice_status coppice_delete(coppice_client *client, const char *learner, coppice_reply *reply) {
+    Call call = call_to("DELETE", learner, "");
+    return coppice_client_call(client, &call, reply);
+}
+
+coppice_status coppice_read(coppice_client *client, const char *learner, const char *view,
+                            coppice_reply *reply) {
+    char path[1024] = "";
+    Call call = call_to("GET", learner, path);
+    if (view && *view && snprintf(path, sizeof path, "/%s", view) >= (int)sizeof path) {
+        fault_argument(&call.fault, "the name of the view is too long");
+    }
+    return coppice_client_call(client, &call, reply);
+}
+
+coppice_status coppice_checkpoint(coppice_client *client, const char *learner, const char *label,
+                                  coppice_reply *reply) {
+    Text body = {0};
+    coppice_text_add(&body, label ? "{\"label\":" : "{");
+    if (label) {
+        coppice_text_quote(&body, label);
+    }
+    coppice_text_add(&body, "}");
+    return send_text(client, call_to("POST", learner, "/checkpoints"), &body, reply);
+}
+
+coppice_status coppice_restore(coppice_client *client, const char *learner, uint64_t checkpoint,
+                               coppice_reply *reply) {
+    char path[64];
+    snprintf(path, sizeof path, "/checkpoints/%" PRIu64 "/restore", checkpoint);
+    return send_json(client, call_to("POST", learner, path), "", reply);
+}
+
+coppice_status coppice_drop_checkpoint(coppice_client *client, const char *learner,
+                                       uint64_t checkpoint, coppice_reply *reply) {
+    char path[64];
+    snprintf(path, sizeof path, "/checkpoints/%" PRIu64, checkpoint);
+    Call call = call_to("DELETE", learner, path);
+    return coppice_client_call(client, &call, reply);
+}
+
+coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply) {
+    Call call = call_to("GET", learner, "/snapshot");
+    call.expects = FORM_BYTES;
+    return coppice_client_call(client, &call, reply);
+}
+
+coppice_status coppice_import(coppice_client *client, const char *learner, const void *snapshot,
+                              size_t size, coppice_reply *reply) {
+    Call call = call_to("PUT", learner, "/snapshot");
+    call.sends = FORM_BYTES;
+    return send_bytes(client, call, snapshot, size, reply);
+}
+
+coppice_status coppice_request(coppice_client *client, const char *method, const char *path,
+                               const char *json, coppice_reply *reply) {
+    Call call = {.method = method, .path = path, .expects = FORM_BYTES};
+    if (!method || !*method || method[strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")] || !path ||
+        *path != '/') {
+        fault_argument(&call.fault, "a request needs a method in capitals and a path from /");
+    }
+    return json ? send_json(client, call, json, reply) : coppice_client_call(client, &call, reply);
+}
