@@ -248,7 +248,9 @@ START_TEST(holds_an_id_column_in_bounded_memory) {
         teach(&subject, object("user=u%d a=%d", i, coin(i)), coin(i));
         settled = i == 6000 ? subject.heap.bytes : settled;
     }
-    EXPECT(&subject, subject.heap.bytes < settled * 1.1, "(%zu, %zu)", subject.heap.bytes, settled);
+    /* A model may still add features, but keeping the ids would take far more than this. */
+    EXPECT(&subject, subject.heap.bytes < settled + 4 * 14000, "(%zu, %zu)", subject.heap.bytes,
+           settled);
     ck_assert_uint_le(subject.model->schema.column_count, 3 + LIMIT_LEVELS + LIMIT_BUCKETS);
     subject_finish(&subject);
 }
