@@ -1,0 +1,1 @@
+learner_sources += files('choice.c', 'one_step.c')
