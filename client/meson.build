@@ -15,4 +15,18 @@ import('pkgconfig').generate(libcoppice.get_shared_lib(), name: 'coppice', fileb
 coppice_dep = declare_dependency(include_directories: include_directories('include'),
   link_with: libcoppice.get_shared_lib())
 
+reader_dep = declare_dependency(include_directories: client_includes, dependencies: client_deps,
+  link_with: [libcoppice.get_static_lib(),
+    static_library('reader', 'reader/cell.c', 'reader/layout.c', 'reader/problem.c',
+      'reader/reader.c', 'reader/record.c', 'reader/source.c', 'reader/survey.c',
+      include_directories: client_includes, link_with: libcoppice.get_static_lib(),
+      dependencies: [client_deps, cc.find_library('csv', has_headers: 'csv.h')])])
+
+# Linked statically, so that it runs from any prefix with no word to the dynamic linker.
+coppice = executable('coppice',
+  'cli/demo.c', 'cli/feed.c', 'cli/feed_open.c', 'cli/inspect.c', 'cli/learn.c', 'cli/main.c',
+  'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c', 'cli/session.c',
+  'cli/single.c',
+  dependencies: reader_dep, install: true)
+
 subdir('examples')

@@ -61,6 +61,11 @@ void coppice_client_timeout(coppice_client *client, double seconds);
  * repeated update is learned once. */
 void coppice_client_retries(coppice_client *client, unsigned retries);
 
+/* Ten times a second during those pauses, asks `give_up` (which may be NULL) whether to stop. If it
+ * returns other than 0, the call ends with the failure of its last attempt. */
+void coppice_client_give_up_when(coppice_client *client, int (*give_up)(void *context),
+                                 void *context);
+
 /* Gives the next call this Idempotency-Key (1 to 255 printable ASCII characters) instead of a
  * random one, so that it can be repeated safely even after the program restarts. */
 void coppice_client_next_key(coppice_client *client, const char *key);

@@ -12,7 +12,7 @@
 
 #include "lib/internal.h"
 
-enum { KEY_LIMIT = 255, NAME_LIMIT = 128, CONNECT_LIMIT_MS = 10000 };
+enum { KEY_LIMIT = 255, NAME_LIMIT = 128, CONNECT_LIMIT_MS = 10000, SLICE_MS = 100 };
 
 struct coppice_client {
     CURL *curl;
@@ -22,6 +22,8 @@ struct coppice_client {
     Text key;           /* the caller's key for the next call, or nothing */
     Text scratch;
     unsigned retries;
+    int (*give_up)(void *context);
+    void *context;
     Fault url_fault, token_fault, key_fault, fault;
     coppice_reply *spare; /* receives what a caller does not want */
     char curl_error[CURL_ERROR_SIZE];
@@ -177,6 +179,14 @@ void coppice_client_retries(coppice_client *client, unsigned retries) {
     }
 }
 
+void coppice_client_give_up_when(coppice_client *client, int (*give_up)(void *context),
+                                 void *context) {
+    if (client) {
+        client->give_up = give_up;
+        client->context = context;
+    }
+}
+
 void coppice_client_next_key(coppice_client *client, const char *key) {
     if (!client) {
         return;
@@ -293,17 +303,24 @@ static coppice_status attempt(coppice_client *client, const Call *call, coppice_
     return coppice_reply_accept(reply, call->expects);
 }
 
-/* Doubles from 0.1 s to 5 s, or follows Retry-After, with a spread so that clients part ways. */
-static void pause_before(const coppice_client *client, unsigned retry) {
+/* Doubles from 0.1 s to 5 s, or follows Retry-After, with a spread so that clients part ways.
+ * Returns false if the caller gives up meanwhile. */
+static bool pause_before(const coppice_client *client, unsigned retry) {
     curl_off_t asked = 0;
     curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &asked);
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     double spread = 1 + (double)(now.tv_nsec / 1000 % 256) / 1024;
     double seconds = spread * fmax(fmin(0.1 * pow(2, retry), 5), fmin((double)asked, 30));
-    struct timespec left = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-    while (nanosleep(&left, &left) != 0 && errno == EINTR) {
+    for (long left = (long)(seconds * 1000); left > 0; left -= SLICE_MS) {
+        if (client->give_up && client->give_up(client->context)) {
+            return false;
+        }
+        struct timespec slice = {.tv_nsec = (left < SLICE_MS ? left : SLICE_MS) * 1000000};
+        while (nanosleep(&slice, &slice) != 0 && errno == EINTR) {
+        }
     }
+    return true;
 }
 
 static coppice_status persist(coppice_client *client, const Call *call, coppice_reply *reply) {
@@ -320,14 +337,13 @@ static coppice_status persist(coppice_client *client, const Call *call, coppice_
         if (!(lost || busy)) {
             return status;
         }
-        if (retry == client->retries) {
+        if (retry == client->retries || !pause_before(client, retry)) {
             /* This refusal says nothing of the earlier attempt whose answer was lost. */
             return maybe_done && !lost ? COPPICE_UNREACHABLE : status;
         }
         long sent = 0;
         curl_easy_getinfo(client->curl, CURLINFO_REQUEST_SIZE, &sent);
         maybe_done |= lost && sent;
-        pause_before(client, retry);
     }
 }
 

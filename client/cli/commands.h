@@ -1,0 +1,52 @@
+/* The subcommands, by the file that holds them. */
+#ifndef COPPICE_CLI_COMMANDS_H
+#define COPPICE_CLI_COMMANDS_H
+
+#include "cli/session.h"
+
+/* manage.c */
+Exit command_create(Session *session);
+Exit command_set(Session *session);
+Exit command_freeze(Session *session);
+Exit command_thaw(Session *session);
+Exit command_delete(Session *session);
+Exit command_checkpoint(Session *session);
+Exit command_restore(Session *session);
+Exit command_drop_checkpoint(Session *session);
+Exit command_export(Session *session);
+Exit command_import(Session *session);
+
+/* Writes the definition that the options ask for. `task` (or NULL) stands in for --task, and
+ * `categories` (or NULL) names inputs to declare as such unless --type speaks of them. */
+void manage_definition(const Session *session, const char *task, const Record *categories,
+                       Text *json);
+
+/* inspect.c */
+Exit command_list(Session *session);
+Exit command_show(Session *session);
+Exit command_algorithms(Session *session);
+Exit command_metrics(Session *session);
+Exit command_history(Session *session);
+Exit command_features(Session *session);
+Exit command_traces(Session *session);
+Exit command_inputs(Session *session);
+Exit command_checkpoints(Session *session);
+Exit command_health(Session *session);
+Exit command_prometheus(Session *session);
+Exit command_openapi(Session *session);
+
+/* The learner's scores beside its baselines'. */
+void inspect_scores(const cJSON *metrics);
+
+/* single.c */
+Exit command_update(Session *session);
+Exit command_act(Session *session);
+Exit single_predict(Session *session);
+
+/* One file each. */
+Exit command_learn(Session *session);
+Exit command_predict(Session *session);
+Exit command_demo(Session *session);
+Exit command_move(Session *session);
+
+#endif

@@ -1,0 +1,246 @@
+/* Commands that only read. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+
+static Exit show_view(Session *session, const char *view, void (*show)(cJSON *)) {
+    return session_show(session, coppice_read(session->client, session->name, view, session->reply),
+                        show);
+}
+
+static Exit get(Session *session, const char *path) {
+    return session_check(session,
+                         coppice_request(session->client, "GET", path, NULL, session->reply));
+}
+
+static Exit get_json(Session *session, const char *path) {
+    CHECK(get(session, path));
+    return session_check(session, coppice_reply_accept(session->reply, FORM_JSON));
+}
+
+/* A list that the daemon may give in pages. */
+typedef struct {
+    const char *view;   /* of the learner; NULL for the list of learners */
+    const char *member; /* the reply's array */
+    const char *cursor; /* the parameter that takes "next" */
+    void (*show)(cJSON *entries);
+} Listing;
+
+static void add_parameter(Text *path, const char *name, const char *value) {
+    if (value) {
+        coppice_text_printf(path, "%c%s=%s", strchr(text_string(path), '?') ? '&' : '?', name,
+                            value);
+    }
+}
+
+/* Moves one page's entries into `all`, and sets its "next" to where the following page starts. */
+static Exit fetch_page(Session *session, const Listing *listing, cJSON *all, double wanted) {
+    const char *next = coppice_json_text(cJSON_GetObjectItemCaseSensitive(all, "next"));
+    char limit[NUMBER_SIZE];
+    Text path = {0};
+    coppice_text_add(&path, listing->view ? listing->view : "/v1/learners");
+    if (listing->cursor) {
+        add_parameter(&path, listing->cursor, next ? next : session_option(session, OPT_FROM_STEP));
+        add_parameter(&path, "to", session_option(session, OPT_TO_STEP));
+        add_parameter(&path, "feature", session_option(session, OPT_FEATURE));
+        add_parameter(&path, "limit", wanted <= 100 ? coppice_text_number(wanted, limit) : NULL);
+    }
+    Exit status = listing->view
+                      ? session_check(session, coppice_read(session->client, session->name,
+                                                            path.data, session->reply))
+                      : get_json(session, path.data);
+    coppice_text_finish(&path);
+    CHECK(status);
+    cJSON *entries = cJSON_GetObjectItemCaseSensitive(all, listing->member);
+    cJSON_DeleteItemFromObjectCaseSensitive(all, "next");
+    for (cJSON *field = session_at(session, "")->child; field; field = field->next) {
+        bool is_list = field->string && !strcmp(field->string, listing->member);
+        for (size_t taken = 0; is_list && field->child && (double)taken < wanted; taken++) {
+            cJSON_AddItemToArray(entries, cJSON_DetachItemViaPointer(field, field->child));
+        }
+        if (field->string && !cJSON_GetObjectItemCaseSensitive(all, field->string)) {
+            /* A page cut short here would make the daemon's cursor skip entries. */
+            bool stale = !strcmp(field->string, "next") &&
+                         cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(
+                             session_at(session, ""), listing->member));
+            cJSON_AddItemToObject(all, field->string,
+                                  stale ? cJSON_CreateNull() : cJSON_Duplicate(field, true));
+        }
+    }
+    return EXIT_OK;
+}
+
+static Exit show_listing(Session *session, Listing listing) {
+    double wanted = options_number(&session->arguments, OPT_LIMIT, INFINITY);
+    cJSON *all = memory_check(cJSON_CreateObject());
+    cJSON *entries = memory_check(cJSON_AddArrayToObject(all, listing.member));
+    Exit status;
+    int count = 0, before;
+    do {
+        status = fetch_page(session, &listing, all, wanted - count);
+        before = count;
+        count = cJSON_GetArraySize(entries);
+    } while (status == EXIT_OK && count > before && count < wanted &&
+             coppice_json_text(coppice_json_at(all, "/next")));
+    if (status == EXIT_OK && session->json) {
+        print_json(all);
+    } else if (status == EXIT_OK && listing.show) {
+        listing.show(entries);
+    } else if (status == EXIT_OK) {
+        print_table(entries, NULL);
+    }
+    cJSON_Delete(all);
+    return status;
+}
+
+Exit command_list(Session *session) {
+    return show_listing(session, (Listing){NULL, "learners", "after", NULL});
+}
+
+Exit command_history(Session *session) {
+    return show_listing(session, (Listing){"metrics/history", "points", "from", NULL});
+}
+
+Exit command_inputs(Session *session) {
+    return show_listing(session, (Listing){"inputs", "inputs", NULL, NULL});
+}
+
+Exit command_checkpoints(Session *session) {
+    return show_listing(session, (Listing){"checkpoints", "checkpoints", NULL, NULL});
+}
+
+/* A new row of `table`: a first column holding `label`, then the fields of `from`. */
+static cJSON *add_row(cJSON *table, const char *heading, const char *label, const cJSON *from) {
+    cJSON *row = memory_check(cJSON_CreateObject());
+    cJSON_AddItemToArray(table, row);
+    cJSON_AddStringToObject(row, heading, label ? label : "");
+    for (const cJSON *field = from ? from->child : NULL; field; field = field->next) {
+        if (field->string && !field->child) {
+            cJSON_AddItemToObject(row, field->string, cJSON_Duplicate(field, false));
+        }
+    }
+    return row;
+}
+
+static void show_traces(cJSON *samples) {
+    cJSON *table = memory_check(cJSON_CreateArray());
+    for (cJSON *sample = samples->child; sample; sample = sample->next) {
+        const cJSON *features = coppice_json_at(sample, "/features");
+        for (const cJSON *one = features ? features->child : NULL; one; one = one->next) {
+            add_row(table, "step", coppice_json_text(coppice_json_at(sample, "/step")), one);
+        }
+    }
+    print_table(table, NULL);
+    cJSON_Delete(table);
+}
+
+Exit command_traces(Session *session) {
+    return show_listing(session, (Listing){"traces", "samples", "from", show_traces});
+}
+
+Exit command_features(Session *session) {
+    const char *id = session->arguments.operands[1];
+    if (!id) {
+        return show_listing(session, (Listing){"features", "features", NULL, NULL});
+    }
+    if (!*id || strlen(id) > 20 || id[strspn(id, "0123456789")]) {
+        return fail(EXIT_USAGE, "\"%s\" is not a feature's id; see: coppice features %s", id,
+                    session->name);
+    }
+    char view[32];
+    snprintf(view, sizeof view, "features/%s", id);
+    return show_view(session, view, NULL);
+}
+
+Exit command_show(Session *session) {
+    return show_view(session, NULL, NULL);
+}
+
+static void add_scores(cJSON *table, const char *who, const cJSON *scores) {
+    for (const cJSON *span = scores ? scores->child : NULL; span; span = span->next) {
+        if (span->string && (!strcmp(span->string, "all") || !strcmp(span->string, "recent"))) {
+            char label[96];
+            snprintf(label, sizeof label, "%s, %s", who, span->string);
+            add_row(table, "scores", label, span);
+        }
+    }
+}
+
+void inspect_scores(const cJSON *metrics) {
+    cJSON *table = memory_check(cJSON_CreateArray());
+    add_scores(table, "learner", metrics);
+    const cJSON *baselines = coppice_json_at(metrics, "/baselines");
+    for (const cJSON *one = baselines ? baselines->child : NULL; one; one = one->next) {
+        char who[64];
+        snprintf(who, sizeof who, "baseline %s", one->string ? one->string : "");
+        add_scores(table, who, one);
+    }
+    print_table(table, NULL);
+    cJSON_Delete(table);
+}
+
+static void show_metrics(cJSON *metrics) {
+    inspect_scores(metrics);
+    cJSON *rest = memory_check(cJSON_CreateArray());
+    const cJSON *classes = coppice_json_at(metrics, "/classes");
+    if (classes && classes->child) {
+        putchar('\n');
+        print_table(classes, NULL);
+    }
+    cJSON *counts = add_row(rest, "", "", metrics);
+    cJSON_DeleteItemFromArray(counts, 0);
+    cJSON_DeleteItemFromObjectCaseSensitive(counts, "classes");
+    putchar('\n');
+    print_fields(counts);
+    cJSON_Delete(rest);
+}
+
+Exit command_metrics(Session *session) {
+    return show_view(session, "metrics", show_metrics);
+}
+
+Exit command_algorithms(Session *session) {
+    CHECK(get_json(session, "/v1/algorithms"));
+    const cJSON *algorithms = session_at(session, "/algorithms");
+    if (!session->name && !session->json) {
+        print_table(algorithms, "name tasks summary");
+        return EXIT_OK;
+    }
+    if (!session->name) {
+        return session_show(session, COPPICE_OK, NULL);
+    }
+    for (cJSON *one = algorithms ? algorithms->child : NULL; one; one = one->next) {
+        const char *name = coppice_json_text(coppice_json_at(one, "/name"));
+        if (name && !strcmp(name, session->name) && session->json) {
+            print_json(one);
+            return EXIT_OK;
+        }
+        if (name && !strcmp(name, session->name)) {
+            print_table(coppice_json_at(one, "/params"), NULL);
+            return EXIT_OK;
+        }
+    }
+    return fail(EXIT_FAILED, "there is no algorithm \"%s\"; see: coppice algorithms",
+                session->name);
+}
+
+Exit command_health(Session *session) {
+    CHECK(get_json(session, "/healthz"));
+    return session_show(session, COPPICE_OK, NULL);
+}
+
+static Exit relay(Session *session, const char *path) {
+    CHECK(get(session, path));
+    fputs(coppice_reply_body(session->reply, NULL), stdout);
+    return EXIT_OK;
+}
+
+Exit command_prometheus(Session *session) {
+    return relay(session, "/metrics");
+}
+
+Exit command_openapi(Session *session) {
+    return relay(session, "/openapi.json");
+}

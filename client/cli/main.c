@@ -1,0 +1,96 @@
+/* coppice: the command line. */
+#include <errno.h>
+#include <locale.h>
+#include <string.h>
+
+#include "cli/commands.h"
+
+#define READING WITH_RANGE(IGNORE, COLUMNS)
+#define DEFINING WITH_RANGE(TASK, CLASSES)
+#define STEPS WITH_RANGE(FROM_STEP, LIMIT)
+
+static const Command commands[] = {
+    {"learn", "NAME [FILE]", "Learn from CSV, TSV or JSON Lines",
+     "coppice learn prices houses.csv --target price",
+     WITH(TARGET) | DEFINING | WITH(ID_COLUMN) | WITH(WEIGHT_COLUMN) | READING, command_learn},
+    {"predict", "NAME [FILE]", "Predict for a file's rows, or for one example",
+     "coppice predict prices new.csv --keep address > predictions.csv\n"
+     "  coppice predict prices -x rooms=3 -x town=Oslo --explain",
+     WITH(INPUT) | WITH(ID) | WITH(ID_COLUMN) | WITH(KEEP) | WITH(EXPLAIN) | READING,
+     command_predict},
+    {"update", "NAME", "Learn from one example", "coppice update prices -x rooms=3 -y 410000",
+     WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(WEIGHT) | WITH(KEY), command_update},
+    {"act", "NAME", "Take one step of an episode",
+     "coppice act pilot --episode e1 -x angle=0.1 --reward 1",
+     WITH(INPUT) | WITH_RANGE(EPISODE, KEY), command_act},
+    {"demo", "", "Feed learners with generated streams that drift", "coppice demo --steps 20000",
+     WITH(STEPS) | WITH(RATE), command_demo},
+    {"list", "", "List the learners", NULL, WITH(LIMIT), command_list},
+    {"create", "NAME", "Create a learner",
+     "coppice create churn --task classification --type zip=category\n"
+     "  coppice create trial --clone churn --checkpoint 3",
+     WITH_RANGE(TASK, DEFINITION), command_create},
+    {"show", "NAME", "Show a learner's definition", NULL, 0, command_show},
+    {"set", "NAME", "Change parameters or the types of inputs",
+     "coppice set churn --param metrics_window=500 --type user=ignore", WITH(PARAM) | WITH(TYPE),
+     command_set},
+    {"freeze", "NAME", "Refuse updates, and go on predicting", NULL, 0, command_freeze},
+    {"thaw", "NAME", "Take updates again", NULL, 0, command_thaw},
+    {"delete", "NAME", "Delete a learner and all it has learned", NULL, 0, command_delete},
+    {"metrics", "NAME", "Show test-then-train scores beside baselines", NULL, 0, command_metrics},
+    {"history", "NAME", "Show the scores over time", NULL, STEPS, command_history},
+    {"inputs", "NAME", "List inputs, the most important first", NULL, WITH(LIMIT), command_inputs},
+    {"features", "NAME [ID]", "List features by utility, or show one", NULL, WITH(LIMIT),
+     command_features},
+    {"traces", "NAME", "Show the features' utility over time",
+     "coppice traces churn --feature 12 --from 1000", WITH(FEATURE) | STEPS, command_traces},
+    {"checkpoint", "NAME", "Take a checkpoint", "coppice checkpoint churn --label 'before March'",
+     WITH(LABEL), command_checkpoint},
+    {"checkpoints", "NAME", "List the checkpoints", NULL, 0, command_checkpoints},
+    {"restore", "NAME ID", "Roll back to a checkpoint", NULL, 0, command_restore},
+    {"drop-checkpoint", "NAME ID", "Delete a checkpoint", NULL, 0, command_drop_checkpoint},
+    {"export", "NAME [FILE]", "Write a learner's snapshot", "coppice export churn churn.snapshot",
+     0, command_export},
+    {"import", "NAME [FILE]", "Create a learner from a snapshot",
+     "coppice export churn | coppice import churn --url http://staging:8470", 0, command_import},
+    {"move", "NAME", "Carry a learner to another daemon",
+     "coppice move churn --from http://one:8470 --to http://two:8470", WITH_RANGE(FROM, VIA),
+     command_move},
+    {"algorithms", "[NAME]", "List the algorithms, or one's parameters", NULL, 0,
+     command_algorithms},
+    {"health", "", "Ask whether the daemon is well", NULL, 0, command_health},
+    {"prometheus", "", "Print the daemon's Prometheus metrics", NULL, 0, command_prometheus},
+    {"openapi", "", "Print the OpenAPI description of the daemon", NULL, 0, command_openapi},
+    {0},
+};
+
+static Exit run(Session *session, char **words) {
+    CHECK(options_parse(&session->arguments, commands, words));
+    const Command *command = session->arguments.command;
+    bool help = session_option(session, OPT_HELP);
+    if (session->arguments.version) {
+        printf("coppice %s\n", coppice_version());
+        return EXIT_OK;
+    }
+    if (help || !command) {
+        options_help(help ? stdout : stderr, commands, command);
+        return help ? EXIT_OK : EXIT_USAGE;
+    }
+    CHECK(session_start(session));
+    return command->run(session);
+}
+
+int main(int argc, char **argv) {
+    /* Only for the widths of characters: numbers are written the same way everywhere. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    Session session = {0};
+    Exit status = run(&session, argv + (argc > 0));
+    print_progress_end();
+    session_finish(&session);
+    errno = 0;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        return fail(EXIT_FAILED, "cannot write the output%s%s", errno ? ": " : "",
+                    errno ? strerror(errno) : "");
+    }
+    return (int)status;
+}

@@ -1,0 +1,146 @@
+/* coppice predict: a row of CSV, or a line of JSON, for each row of the input. */
+#include <csv.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/feed.h"
+#include "reader/cell.h"
+
+typedef struct {
+    Record headings, pointers; /* of the columns that come from a reply */
+    bool begun;
+} Output;
+
+/* A spreadsheet runs a cell that starts like a formula, and shows one that starts with an
+ * apostrophe as text. Where semicolons or tabs part the cells, one may also start after those. */
+static void write_cell(const char *text, bool first) {
+    Spelling spelling;
+    Text safe = {0};
+    bool is_number = cell_number(text, '.', &spelling) || cell_number(text, ',', &spelling);
+    bool at_start = !is_number;
+    for (; *text; text++) {
+        coppice_text_add(&safe, at_start && strchr("=+-@", *text) ? "'" : "");
+        at_start = strchr(";\t\r\n", *text) || (at_start && strchr(" \"", *text));
+        coppice_text_append(&safe, text, 1);
+    }
+    memory_check(safe.failed ? NULL : &safe);
+    fputs(first ? "" : ",", stdout);
+    /* A lone empty cell is quoted, or the row would pass for a blank line. */
+    if (strpbrk(text_string(&safe), ",;\"\t\r\n") || (first && !safe.size)) {
+        csv_fwrite(stdout, text_string(&safe), safe.size);
+    } else {
+        fputs(text_string(&safe), stdout);
+    }
+    coppice_text_finish(&safe);
+}
+
+static void add_column(Output *output, const char *heading, const char *pointer,
+                       const char *member) {
+    Text text = {0};
+    coppice_text_printf(&text, member ? "%s_%s" : "%s", heading, member);
+    record_add(&output->headings, text.data, text.size);
+    coppice_text_cut(&text, 0);
+    coppice_text_printf(&text, member ? "%s/" : "%s", pointer);
+    for (; member && *member; member++) {
+        const char *escape = *member == '~' ? "~0" : *member == '/' ? "~1" : NULL;
+        coppice_text_append(&text, escape ? escape : member, escape ? 2 : 1);
+    }
+    /* The bar keeps a label's last blanks from being trimmed. */
+    coppice_text_add(&text, "|");
+    record_add(&output->pointers, text.data, text.size);
+    output->pointers.store.data[output->pointers.store.size - 2] = '\0';
+    coppice_text_finish(&text);
+}
+
+static void add_members(Output *output, const char *heading, const char *pointer,
+                        const cJSON *parent) {
+    size_t position = 0;
+    for (const cJSON *member = parent ? parent->child : NULL; member; member = member->next) {
+        char number[24];
+        snprintf(number, sizeof number, "%zu", position++);
+        add_column(output, heading, pointer, member->string ? member->string : number);
+    }
+}
+
+/* The first reply settles the columns. */
+static void write_header(const Feed *feed, Output *output, const cJSON *reply) {
+    const cJSON *prediction = coppice_json_at(reply, "/prediction");
+    if (prediction && prediction->child) {
+        add_members(output, "prediction", "/prediction", prediction);
+    } else {
+        add_column(output, "prediction", "/prediction", NULL);
+    }
+    add_members(output, "probability", "/probabilities", coppice_json_at(reply, "/probabilities"));
+    if (session_option(feed->session, OPT_EXPLAIN)) {
+        add_column(output, "base", "/explanation/base", NULL);
+        for (size_t i = 0; i < feed->expected.count; i++) {
+            add_column(output, "contribution", "/explanation/inputs",
+                       record_cell(&feed->expected, i));
+        }
+    }
+    size_t kept = feed->kept_names.count;
+    for (size_t i = 0; i < kept + output->headings.count; i++) {
+        write_cell(i < kept ? record_cell(&feed->kept_names, i)
+                            : record_cell(&output->headings, i - kept),
+                   i == 0);
+    }
+    putchar('\n');
+    output->begun = true;
+}
+
+static void write_row(Feed *feed, size_t item, const char *json) {
+    Output *output = feed->context;
+    if (feed->session->json) {
+        puts(json);
+        return;
+    }
+    if (!output->begun) {
+        write_header(feed, output, session_at(feed->session, ""));
+    }
+    size_t kept = feed->kept_names.count;
+    for (size_t i = 0; i < kept; i++) {
+        write_cell(record_cell(&feed->kept, item * kept + i), i == 0);
+    }
+    for (size_t i = 0; i < output->pointers.count; i++) {
+        const char *text =
+            coppice_reply_text(feed->session->reply, record_cell(&output->pointers, i));
+        write_cell(text ? text : "", kept + i == 0);
+    }
+    putchar('\n');
+}
+
+static Exit predict(Feed *feed, Output *output) {
+    const char *id = session_option(feed->session, OPT_ID_COLUMN);
+    CHECK(feed_open(feed));
+    if (id && !feed->kept_names.count) {
+        id = record_cell(&feed->id, 0);
+        record_add(&feed->kept_names, id, strlen(id));
+    }
+    CHECK(feed_rehearse(feed));
+    CHECK(feed_run(feed));
+    if (!output->begun && !feed->session->json) {
+        write_header(feed, output, NULL);
+    }
+    if (feed->bad) {
+        print_note("Predicted %zu rows; skipped %zu bad.", feed->sent, feed->bad);
+    }
+    return feed->bad && !feed->sent ? EXIT_BAD_INPUT : EXIT_OK;
+}
+
+Exit command_predict(Session *session) {
+    if (session_option(session, OPT_INPUT) || session_option(session, OPT_ID)) {
+        return session->arguments.operands[1]
+                   ? fail(EXIT_USAGE, "-x and --id give one example, and so cannot go with a file")
+                   : single_predict(session);
+    }
+    if (session->json && session_option(session, OPT_KEEP)) {
+        return fail(EXIT_USAGE, "--keep copies columns into CSV, and so cannot go with --json");
+    }
+    Output output = {0};
+    Feed feed = {.session = session, .answer = write_row, .context = &output};
+    Exit status = predict(&feed, &output);
+    feed_finish(&feed);
+    record_finish(&output.headings);
+    record_finish(&output.pointers);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Working out a table's shape from its first records: the separator, and which row is the header.
+ */
+#ifndef COPPICE_READER_LAYOUT_H
+#define COPPICE_READER_LAYOUT_H
+
+#include "reader/record.h"
+
+/* Both leave the source to be rewound. A fault in the file shows later, when its row is read. */
+char layout_separator(Source *source);
+
+/* The line of the header, or 0 if there are no records. `expected` holds names likely to be in it.
+ * `skipped` is set if there is something above it. */
+size_t layout_header(Source *source, char separator, const Record *expected, bool *skipped);
+
+/* Whether two names differ only in letter case, spaces and punctuation such as _ and -. */
+bool layout_same_name(const char *a, const char *b);
+
+/* The cell that is `name`, or else the only one that is nearly so; SIZE_MAX if there is none. */
+size_t layout_find(const Record *names, const char *name);
+
+#endif

@@ -1,0 +1,85 @@
+/* Rows of typed fields from CSV, TSV or JSON Lines as people save them, in constant memory.
+ * What cannot be read without guessing is a Problem that names the line and the mend.
+ *
+ * Open, then survey, then read. A regular file is surveyed whole, so its faults are known before
+ * its first row is used. A pipe is judged by its first 4 MiB. */
+#ifndef COPPICE_READER_READER_H
+#define COPPICE_READER_READER_H
+
+#include "reader/record.h"
+
+typedef enum { FORMAT_AUTO, FORMAT_TABLE, FORMAT_JSON_LINES } Format;
+
+/* Zero means "work it out". The strings must outlast the reader. */
+typedef struct {
+    Format format;
+    char separator, decimal;
+    const char *encoding;
+    const char *missing; /* comma-separated */
+    size_t header_line;
+    const Record *columns;  /* the names, for a table without a header */
+    const Record *expected; /* a column named nearly like one of these takes its spelling */
+    const Record *verbatim; /* columns to leave as text, such as ids and ignored ones */
+} ReaderOptions;
+
+typedef enum { FIELD_MISSING, FIELD_NUMBER, FIELD_FLAG, FIELD_TEXT, FIELD_NESTED } FieldKind;
+
+typedef struct {
+    const char *name;
+    const char *text; /* as written, without quotes or padding */
+    const char *json; /* NULL for text and missing fields */
+    FieldKind kind;
+    size_t column; /* its place among reader_names() */
+} Field;
+
+/* Lasts until the next call to the reader. */
+typedef struct {
+    const Field *fields;
+    size_t count, line;
+} Row;
+
+/* The first cell of some kind in a column, and how many there were. */
+typedef struct {
+    size_t count, line;
+    char text[48];
+} Sighting;
+
+/* What the survey saw in a column. */
+typedef struct {
+    size_t present;
+    Sighting numbers, codes, words, near_numbers;
+    Sighting points, commas; /* numbers that can be read with that decimal mark only */
+    bool verbatim;
+} Column;
+
+typedef struct Reader Reader;
+
+Reader *reader_open(const char *path, const ReaderOptions *options, Problem *problem);
+void reader_close(Reader *reader);
+
+/* Learns how the input writes its numbers. It gives READ_OK or READ_FAILED, and rewinds. */
+ReadResult reader_survey(Reader *reader, Problem *problem);
+
+ReadResult reader_next(Reader *reader, Row *row, Problem *problem);
+
+/* As source_rewind and source_begin. */
+void reader_rewind(Reader *reader);
+void reader_begin(Reader *reader, SourceIdle *idle, void *context);
+
+bool reader_is_sample(const Reader *reader);
+bool reader_is_json(const Reader *reader);
+
+/* The columns' names, of which some may be empty. With JSON Lines they grow as keys are met. */
+const Record *reader_names(const Reader *reader);
+const Column *reader_column(const Reader *reader, size_t column);
+
+/* Whether most of what the survey saw in a column was numbers. */
+static inline bool column_is_numeric(const Column *column) {
+    return !column->codes.count && 2 * column->numbers.count >= column->present;
+}
+
+/* Passes on each guess or oddity that the user should hear of. */
+typedef void ReaderNote(void *context, const Problem *note);
+void reader_notes(const Reader *reader, ReaderNote *note, void *context);
+
+#endif

@@ -1,0 +1,37 @@
+/* Splitting the input into records of text cells: delimited text (by libcsv), or JSON Lines. */
+#ifndef COPPICE_READER_RECORD_H
+#define COPPICE_READER_RECORD_H
+
+#include "lib/text.h"
+#include "reader/source.h"
+
+/* A zeroed Record is ready, and can be filled again and again. */
+typedef struct {
+    Text store; /* the cells, each zero-terminated */
+    size_t *starts;
+    size_t count, capacity;
+    size_t line; /* where it began */
+    bool complete;
+} Record;
+
+void record_finish(Record *record);
+
+/* Empties the record, and adds a cell without the blanks around it. */
+void record_clear(Record *record, size_t line);
+void record_add(Record *record, const char *text, size_t size);
+
+static inline const char *record_cell(const Record *record, size_t index) {
+    return index < record->count ? record->store.data + record->starts[index] : "";
+}
+
+/* How many cells are not empty. */
+size_t record_filled(const Record *record);
+
+/* Reads the next record that has something in it. */
+ReadResult record_read_delimited(Record *record, Source *source, char separator, Problem *problem);
+
+/* Reads the next JSON object as three cells a member: its name, its JSON as written (so that no
+ * digit is lost), and its text. */
+ReadResult record_read_object(Record *record, Source *source, Problem *problem);
+
+#endif
