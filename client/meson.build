@@ -29,4 +29,6 @@ coppice = executable('coppice',
   'cli/single.c',
   dependencies: reader_dep, install: true)
 
+install_man('man/coppice.1', 'man/libcoppice.3')
+
 subdir('examples')

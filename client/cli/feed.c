@@ -146,6 +146,7 @@ static void pass_on(Feed *feed, const char *pointer, const char *lead) {
     for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
         const char *text = coppice_json_text(entry);
         if (text && feed->warnings.count < WARNING_LIMIT &&
+            layout_find(&feed->kept_names, text) == SIZE_MAX &&
             layout_find(&feed->warnings, text) == SIZE_MAX) {
             record_add(&feed->warnings, text, strlen(text));
             print_note("%s: %s", lead, text);

@@ -20,6 +20,8 @@ static Exit get_json(Session *session, const char *path) {
     return session_check(session, coppice_reply_accept(session->reply, FORM_JSON));
 }
 
+enum { PAGE = 100 };
+
 /* A list that the daemon may give in pages. */
 typedef struct {
     const char *view;   /* of the learner; NULL for the list of learners */
@@ -35,7 +37,21 @@ static void add_parameter(Text *path, const char *name, const char *value) {
     }
 }
 
-/* Moves one page's entries into `all`, and sets its "next" to where the following page starts. */
+/* Moves a page's entries into `all`, and copies its other fields. */
+static void merge_page(cJSON *all, cJSON *page, const char *member, double wanted) {
+    cJSON *entries = cJSON_GetObjectItemCaseSensitive(all, member);
+    cJSON *fresh = cJSON_GetObjectItemCaseSensitive(page, member);
+    for (size_t taken = 0; fresh && fresh->child && (double)taken < wanted; taken++) {
+        cJSON_AddItemToArray(entries, cJSON_DetachItemViaPointer(fresh, fresh->child));
+    }
+    cJSON_DeleteItemFromObjectCaseSensitive(all, "next");
+    for (const cJSON *field = page->child; field && field->string; field = field->next) {
+        if (!cJSON_GetObjectItemCaseSensitive(all, field->string)) {
+            cJSON_AddItemToObject(all, field->string, cJSON_Duplicate(field, true));
+        }
+    }
+}
+
 static Exit fetch_page(Session *session, const Listing *listing, cJSON *all, double wanted) {
     const char *next = coppice_json_text(cJSON_GetObjectItemCaseSensitive(all, "next"));
     char limit[NUMBER_SIZE];
@@ -45,7 +61,7 @@ static Exit fetch_page(Session *session, const Listing *listing, cJSON *all, dou
         add_parameter(&path, listing->cursor, next ? next : session_option(session, OPT_FROM_STEP));
         add_parameter(&path, "to", session_option(session, OPT_TO_STEP));
         add_parameter(&path, "feature", session_option(session, OPT_FEATURE));
-        add_parameter(&path, "limit", wanted <= 100 ? coppice_text_number(wanted, limit) : NULL);
+        add_parameter(&path, "limit", coppice_text_number(fmin(wanted, PAGE), limit));
     }
     Exit status = listing->view
                       ? session_check(session, coppice_read(session->client, session->name,
@@ -53,22 +69,7 @@ static Exit fetch_page(Session *session, const Listing *listing, cJSON *all, dou
                       : get_json(session, path.data);
     coppice_text_finish(&path);
     CHECK(status);
-    cJSON *entries = cJSON_GetObjectItemCaseSensitive(all, listing->member);
-    cJSON_DeleteItemFromObjectCaseSensitive(all, "next");
-    for (cJSON *field = session_at(session, "")->child; field; field = field->next) {
-        bool is_list = field->string && !strcmp(field->string, listing->member);
-        for (size_t taken = 0; is_list && field->child && (double)taken < wanted; taken++) {
-            cJSON_AddItemToArray(entries, cJSON_DetachItemViaPointer(field, field->child));
-        }
-        if (field->string && !cJSON_GetObjectItemCaseSensitive(all, field->string)) {
-            /* A page cut short here would make the daemon's cursor skip entries. */
-            bool stale = !strcmp(field->string, "next") &&
-                         cJSON_GetArraySize(cJSON_GetObjectItemCaseSensitive(
-                             session_at(session, ""), listing->member));
-            cJSON_AddItemToObject(all, field->string,
-                                  stale ? cJSON_CreateNull() : cJSON_Duplicate(field, true));
-        }
-    }
+    merge_page(all, session_at(session, ""), listing->member, wanted);
     return EXIT_OK;
 }
 
@@ -89,7 +90,7 @@ static Exit show_listing(Session *session, Listing listing) {
     } else if (status == EXIT_OK && listing.show) {
         listing.show(entries);
     } else if (status == EXIT_OK) {
-        print_table(entries, NULL);
+        print_table(entries);
     }
     cJSON_Delete(all);
     return status;
@@ -132,7 +133,7 @@ static void show_traces(cJSON *samples) {
             add_row(table, "step", coppice_json_text(coppice_json_at(sample, "/step")), one);
         }
     }
-    print_table(table, NULL);
+    print_table(table);
     cJSON_Delete(table);
 }
 
@@ -177,50 +178,72 @@ void inspect_scores(const cJSON *metrics) {
         snprintf(who, sizeof who, "baseline %s", one->string ? one->string : "");
         add_scores(table, who, one);
     }
-    print_table(table, NULL);
+    print_table(table);
+    cJSON_Delete(table);
+}
+
+static void show_classes(const cJSON *metrics) {
+    const cJSON *classes = coppice_json_at(metrics, "/all/classes");
+    const cJSON *recent = coppice_json_at(metrics, "/recent/classes");
+    if (!classes || !classes->child) {
+        return;
+    }
+    cJSON *table = memory_check(cJSON_CreateArray());
+    for (const cJSON *one = classes->child; one; one = one->next) {
+        cJSON_AddItemToObject(
+            add_row(table, "class", one->string, one), "recent",
+            cJSON_Duplicate(cJSON_GetObjectItemCaseSensitive(recent, one->string), true));
+    }
+    putchar('\n');
+    print_table(table);
     cJSON_Delete(table);
 }
 
 static void show_metrics(cJSON *metrics) {
     inspect_scores(metrics);
-    cJSON *rest = memory_check(cJSON_CreateArray());
-    const cJSON *classes = coppice_json_at(metrics, "/classes");
-    if (classes && classes->child) {
-        putchar('\n');
-        print_table(classes, NULL);
-    }
-    cJSON *counts = add_row(rest, "", "", metrics);
-    cJSON_DeleteItemFromArray(counts, 0);
-    cJSON_DeleteItemFromObjectCaseSensitive(counts, "classes");
+    show_classes(metrics);
+    cJSON_DeleteItemFromObjectCaseSensitive(metrics, "all");
+    cJSON_DeleteItemFromObjectCaseSensitive(metrics, "recent");
+    cJSON_DeleteItemFromObjectCaseSensitive(metrics, "baselines");
     putchar('\n');
-    print_fields(counts);
-    cJSON_Delete(rest);
+    print_fields(metrics);
 }
 
 Exit command_metrics(Session *session) {
     return show_view(session, "metrics", show_metrics);
 }
 
+/* Descriptions are too long for a table's cell, so each goes under its name. */
+static void show_algorithms(cJSON *reply) {
+    const cJSON *algorithms = coppice_json_at(reply, "/algorithms");
+    for (const cJSON *one = algorithms ? algorithms->child : NULL; one; one = one->next) {
+        print_entry(one, "tasks default");
+    }
+}
+
+static void show_params(const cJSON *params) {
+    for (const cJSON *one = params ? params->child : NULL; one; one = one->next) {
+        print_entry(one, "type choices min max defaults changeable");
+    }
+}
+
 Exit command_algorithms(Session *session) {
     CHECK(get_json(session, "/v1/algorithms"));
-    const cJSON *algorithms = session_at(session, "/algorithms");
-    if (!session->name && !session->json) {
-        print_table(algorithms, "name tasks summary");
-        return EXIT_OK;
-    }
     if (!session->name) {
-        return session_show(session, COPPICE_OK, NULL);
+        return session_show(session, COPPICE_OK, show_algorithms);
     }
+    const cJSON *algorithms = session_at(session, "/algorithms");
     for (cJSON *one = algorithms ? algorithms->child : NULL; one; one = one->next) {
         const char *name = coppice_json_text(coppice_json_at(one, "/name"));
-        if (name && !strcmp(name, session->name) && session->json) {
+        if (!name || strcmp(name, session->name) != 0) {
+            continue;
+        }
+        if (session->json) {
             print_json(one);
-            return EXIT_OK;
+        } else {
+            show_params(coppice_json_at(one, "/params"));
         }
-        if (name && !strcmp(name, session->name)) {
-            print_table(coppice_json_at(one, "/params"), NULL);
-            return EXIT_OK;
-        }
+        return EXIT_OK;
     }
     return fail(EXIT_FAILED, "there is no algorithm \"%s\"; see: coppice algorithms",
                 session->name);

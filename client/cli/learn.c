@@ -189,7 +189,8 @@ static Exit create(const Feed *feed, Task task) {
         }
     }
     Text json = {0};
-    manage_definition(session, task_name(task), feed->learner ? NULL : &codes, &json);
+    manage_definition(session, task_name(task),
+                      !feed->learner || session_option(session, OPT_TYPE) ? &codes : NULL, &json);
     coppice_status status =
         coppice_create(session->client, session->name, json.data, session->reply);
     coppice_text_finish(&json);

@@ -2,6 +2,7 @@
  *
  * At no moment can both copies learn, and the first is deleted only once the second is known to be
  * the same and to be the one that callers reach. Until the thaw, a failure undoes everything. */
+#include <math.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/random.h>
@@ -26,6 +27,23 @@ static coppice_status set_frozen(const Move *move, coppice_client *client, bool 
     return coppice_change(client, move->session->name,
                           frozen ? "{\"frozen\":true}" : "{\"frozen\":false}",
                           move->session->reply);
+}
+
+/* A snapshot leaves checkpoints behind. The automatic ones are no loss; a user's own may be. */
+static Exit guard_checkpoints(const Move *move) {
+    Session *session = move->session;
+    CHECK(check(move, coppice_read(move->from, session->name, "checkpoints", session->reply)));
+    const cJSON *list = session_at(session, "/checkpoints");
+    for (const cJSON *one = list ? list->child : NULL; one; one = one->next) {
+        const char *kind = coppice_json_text(coppice_json_at(one, "/kind"));
+        if (kind && !strcmp(kind, "user") && !session_option(session, OPT_LOSE_CHECKPOINTS)) {
+            return fail(EXIT_FAILED,
+                        "%s has checkpoints, which a move does not carry; keep one with \"coppice "
+                        "create NEW --clone %s --checkpoint ID\", and then add --lose-checkpoints",
+                        session->name, session->name);
+        }
+    }
+    return EXIT_OK;
 }
 
 /* This also catches two addresses of one daemon, where the move would delete the only copy. */
@@ -93,13 +111,14 @@ static Exit check_route(const Move *move) {
     if (getrandom(&bits, sizeof bits, 0) < 0) {
         bits += (unsigned long long)(print_clock() * 1e9);
     }
-    snprintf(mark, sizeof mark, "moved here (%016llx)", bits);
+    snprintf(mark, sizeof mark, "moving %016llx", bits);
     CHECK(check(move, coppice_checkpoint(move->to, session->name, mark, session->reply)));
+    uint64_t id = (uint64_t)fmax(coppice_reply_number(session->reply, "/id"), 0);
     CHECK(check(move, coppice_read(move->via, session->name, "checkpoints", session->reply)));
     if (!strstr(coppice_reply_body(session->reply, NULL), mark)) {
         return fail(EXIT_FAILED, "after --route, the proxy does not lead to the daemon at --to");
     }
-    return EXIT_OK;
+    return check(move, coppice_drop_checkpoint(move->to, session->name, id, session->reply));
 }
 
 static Exit prepare(Move *move) {
@@ -165,6 +184,7 @@ static Exit carry_out(Move *move) {
         CHECK(session_connect(session, via, NULL, &move->via));
     }
     CHECK(survey(move));
+    CHECK(guard_checkpoints(move));
     session_catch_signals();
     Exit status = prepare(move);
     if (status != EXIT_OK) {

@@ -64,6 +64,8 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_TO_TOKEN_FILE] = {"to-token-file", TEXT, "FILE", "its token, if that differs", 0},
     [OPT_ROUTE] = {"route", TEXT, "COMMAND", "redirects the proxy; run with NAME appended", 0},
     [OPT_VIA] = {"via", TEXT, "URL", "the proxy, to check that --route worked", 0},
+    [OPT_LOSE_CHECKPOINTS] = {"lose-checkpoints", FLAG, "",
+                              "go ahead though its checkpoints stay behind", 0},
     [OPT_STEPS] = {"steps", POSITIVE, "N", "stop after N examples a learner (never)", 0},
     [OPT_RATE] = {"rate", AMOUNT, "N", "examples a second a learner; 0 is no limit (200)", 0},
     [OPT_URL] = {"url", TEXT, "URL", "the daemon ($COPPICE_URL, or http://127.0.0.1:8470)", 0},

@@ -74,6 +74,7 @@ typedef enum {
     OPT_TO_TOKEN_FILE,
     OPT_ROUTE,
     OPT_VIA,
+    OPT_LOSE_CHECKPOINTS,
     OPT_STEPS,
     OPT_RATE,
     OPT_URL,

@@ -34,49 +34,64 @@ static void write_cell(const char *text, bool first) {
     coppice_text_finish(&safe);
 }
 
-static void add_column(Output *output, const char *heading, const char *pointer,
-                       const char *member) {
-    Text text = {0};
-    coppice_text_printf(&text, member ? "%s_%s" : "%s", heading, member);
-    record_add(&output->headings, text.data, text.size);
-    coppice_text_cut(&text, 0);
-    coppice_text_printf(&text, member ? "%s/" : "%s", pointer);
-    for (; member && *member; member++) {
-        const char *escape = *member == '~' ? "~0" : *member == '/' ? "~1" : NULL;
-        coppice_text_append(&text, escape ? escape : member, escape ? 2 : 1);
+/* Adds a column for the value at `pointer`, or with `shape`, one for each of its members. */
+static void add_columns(Output *output, Text *heading, Text *pointer, const cJSON *shape);
+
+static void add_member(Output *output, Text *heading, Text *pointer, const char *name,
+                       const cJSON *shape) {
+    size_t heading_size = heading->size, pointer_size = pointer->size;
+    coppice_text_printf(heading, "_%s", name);
+    coppice_text_add(pointer, "/");
+    for (; *name; name++) {
+        const char *escape = *name == '~' ? "~0" : *name == '/' ? "~1" : NULL;
+        coppice_text_append(pointer, escape ? escape : name, escape ? 2 : 1);
     }
-    /* The bar keeps a label's last blanks from being trimmed. */
-    coppice_text_add(&text, "|");
-    record_add(&output->pointers, text.data, text.size);
-    output->pointers.store.data[output->pointers.store.size - 2] = '\0';
-    coppice_text_finish(&text);
+    add_columns(output, heading, pointer, shape);
+    coppice_text_cut(heading, heading_size);
+    coppice_text_cut(pointer, pointer_size);
 }
 
-static void add_members(Output *output, const char *heading, const char *pointer,
-                        const cJSON *parent) {
+static void add_columns(Output *output, Text *heading, Text *pointer, const cJSON *shape) {
+    if (!shape || !shape->child) {
+        record_add_exactly(&output->headings, heading->data, heading->size);
+        record_add_exactly(&output->pointers, pointer->data, pointer->size);
+        return;
+    }
     size_t position = 0;
-    for (const cJSON *member = parent ? parent->child : NULL; member; member = member->next) {
+    for (const cJSON *member = shape->child; member; member = member->next) {
         char number[24];
         snprintf(number, sizeof number, "%zu", position++);
-        add_column(output, heading, pointer, member->string ? member->string : number);
+        add_member(output, heading, pointer, member->string ? member->string : number, NULL);
     }
+}
+
+/* With `names`, the value at `path` is an object that has a value of that shape for each. */
+static void add_group(Output *output, const char *title, const char *path, const Record *names,
+                      const cJSON *shape) {
+    Text heading = {0}, pointer = {0};
+    coppice_text_add(&heading, title);
+    coppice_text_add(&pointer, path);
+    for (size_t i = 0; names && i < names->count; i++) {
+        add_member(output, &heading, &pointer, record_cell(names, i), shape);
+    }
+    if (!names) {
+        add_columns(output, &heading, &pointer, shape);
+    }
+    coppice_text_finish(&heading);
+    coppice_text_finish(&pointer);
 }
 
 /* The first reply settles the columns. */
 static void write_header(const Feed *feed, Output *output, const cJSON *reply) {
     const cJSON *prediction = coppice_json_at(reply, "/prediction");
-    if (prediction && prediction->child) {
-        add_members(output, "prediction", "/prediction", prediction);
-    } else {
-        add_column(output, "prediction", "/prediction", NULL);
+    const cJSON *probabilities = coppice_json_at(reply, "/probabilities");
+    add_group(output, "prediction", "/prediction", NULL, prediction);
+    if (probabilities && probabilities->child) {
+        add_group(output, "probability", "/probabilities", NULL, probabilities);
     }
-    add_members(output, "probability", "/probabilities", coppice_json_at(reply, "/probabilities"));
     if (session_option(feed->session, OPT_EXPLAIN)) {
-        add_column(output, "base", "/explanation/base", NULL);
-        for (size_t i = 0; i < feed->expected.count; i++) {
-            add_column(output, "contribution", "/explanation/inputs",
-                       record_cell(&feed->expected, i));
-        }
+        add_group(output, "base", "/explanation/base", NULL, prediction);
+        add_group(output, "contribution", "/explanation/inputs", &feed->expected, prediction);
     }
     size_t kept = feed->kept_names.count;
     for (size_t i = 0; i < kept + output->headings.count; i++) {

@@ -12,7 +12,7 @@
 
 #include "lib/internal.h"
 
-enum { BAR_WIDTH = 30, LIST_LIMIT = 12, WORD_LIMIT = 64 };
+enum { BAR_WIDTH = 30, LIST_LIMIT = 12, WORD_LIMIT = 64, WRAP_WIDTH = 76 };
 
 /* The process has one terminal, and this is its state. */
 static struct {
@@ -210,14 +210,10 @@ static void print_grid(const Record *cells, size_t columns, size_t headings) {
     free(left);
 }
 
-void print_table(const cJSON *rows, const char *columns) {
+void print_table(const cJSON *rows) {
     Record cells = {0}, names = {0}, flat = {0};
     const cJSON *first = rows ? rows->child : NULL;
-    for (const char *at = columns; at && *at; at += *at == ' ') {
-        record_add(&names, at, strcspn(at, " "));
-        at += strcspn(at, " ");
-    }
-    for (const cJSON *row = first; row && !columns; row = row->next) {
+    for (const cJSON *row = first; row; row = row->next) {
         flatten_into(&flat, row);
         for (size_t i = 0; i < flat.count; i += 2) {
             if (place_of(&names, record_cell(&flat, i), 1) == names.count) {
@@ -251,6 +247,46 @@ void print_fields(const cJSON *object) {
     flatten_into(&flat, object);
     print_grid(&flat, 2, 0);
     record_finish(&flat);
+}
+
+static void split_words(Record *words, const char *text) {
+    for (; *text; text += *text == ' ') {
+        record_add(words, text, strcspn(text, " "));
+        text += strcspn(text, " ");
+    }
+}
+
+static void print_wrapped(const char *text) {
+    while (*text) {
+        size_t size = strlen(text);
+        const char *gap = size > WRAP_WIDTH ? memrchr(text, ' ', WRAP_WIDTH + 1) : NULL;
+        size = gap ? (size_t)(gap - text) : size;
+        print_line("    %.*s", (int)size, text);
+        text += size + (gap != NULL);
+    }
+}
+
+void print_entry(const cJSON *object, const char *fields) {
+    Record names = {0};
+    Text facts = {0};
+    split_words(&names, fields);
+    for (size_t i = 0; i < names.count; i++) {
+        const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, record_cell(&names, i));
+        if (value && !cJSON_IsFalse(value) && !cJSON_IsNull(value)) {
+            coppice_text_printf(&facts, "%s%s", facts.size ? "; " : "", value->string);
+            if (!cJSON_IsTrue(value)) {
+                coppice_text_add(&facts, ": ");
+                add_value(&facts, value);
+            }
+        }
+    }
+    const char *name = coppice_json_text(coppice_json_at(object, "/name"));
+    const char *description = coppice_json_text(coppice_json_at(object, "/description"));
+    print_line("%s", name ? name : "");
+    print_wrapped(description ? description : "");
+    print_wrapped(text_string(&facts));
+    record_finish(&names);
+    coppice_text_finish(&facts);
 }
 
 /* cJSON's printer rounds some doubles, so they are spelled here and passed through as raw text. */

@@ -23,12 +23,14 @@ __attribute__((format(printf, 1, 2))) void print_line(const char *format, ...);
 void print_progress(size_t done, size_t total);
 void print_progress_end(void);
 
-/* An array of objects as a table, with nested names joined by dots. `columns` is a space-separated
- * list of the fields to show, or NULL for all. */
-void print_table(const cJSON *rows, const char *columns);
+/* An array of objects as a table, with nested names joined by dots. */
+void print_table(const cJSON *rows);
 
 /* An object, one field a line. */
 void print_fields(const cJSON *object);
+
+/* An object's name, those of the space-separated `fields` that it has, and its description. */
+void print_entry(const cJSON *object, const char *fields);
 
 /* On one line, with every digit of its numbers. Rewrites them in place. */
 void print_json(cJSON *value);

@@ -18,7 +18,7 @@ void record_clear(Record *record, size_t line) {
     record->complete = false;
 }
 
-static void add_exactly(Record *record, const char *text, size_t size) {
+void record_add_exactly(Record *record, const char *text, size_t size) {
     if (record->count == record->capacity) {
         record->capacity = 2 * record->capacity + 16;
         record->starts = memory_resize(record->starts, record->capacity, sizeof *record->starts);
@@ -50,7 +50,7 @@ void record_add(Record *record, const char *text, size_t size) {
     for (size_t blank; (blank = blank_at(text, size, true));) {
         size -= blank;
     }
-    add_exactly(record, text, size);
+    record_add_exactly(record, text, size);
 }
 
 size_t record_filled(const Record *record) {
@@ -137,8 +137,8 @@ ReadResult record_read_delimited(Record *record, Source *source, char separator,
 /* Each of these returns where it stopped, and leaves `complete` false if that is at a fault. */
 static const char *split_value(Record *record, const char *at, const char *limit) {
     if (!strncmp(at, "NaN", 3)) { /* how Python writes a missing number */
-        add_exactly(record, "null", 4);
-        add_exactly(record, "", 0);
+        record_add_exactly(record, "null", 4);
+        record_add_exactly(record, "", 0);
         record->complete = true;
         return at + 3;
     }
@@ -147,7 +147,7 @@ static const char *split_value(Record *record, const char *at, const char *limit
     record->complete = value && !(cJSON_IsString(value) && memmem(at, end - at, "\\u0000", 6));
     if (record->complete) {
         const char *string = cJSON_GetStringValue(value);
-        add_exactly(record, at, (size_t)(end - at));
+        record_add_exactly(record, at, (size_t)(end - at));
         record_add(record, string ? string : at, string ? strlen(string) : (size_t)(end - at));
     }
     cJSON_Delete(value);

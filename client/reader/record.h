@@ -20,6 +20,9 @@ void record_finish(Record *record);
 void record_clear(Record *record, size_t line);
 void record_add(Record *record, const char *text, size_t size);
 
+/* Adds a cell with its blanks. */
+void record_add_exactly(Record *record, const char *text, size_t size);
+
 static inline const char *record_cell(const Record *record, size_t index) {
     return index < record->count ? record->store.data + record->starts[index] : "";
 }
