@@ -1,0 +1,31 @@
+/* One SQLite connection with its prepared statements. Private to store/. */
+#ifndef COPPICE_STORE_DATABASE_H
+#define COPPICE_STORE_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "base/error.h"
+#include "store/statements.h"
+
+/* One thread uses it at a time. */
+typedef struct Database {
+    sqlite3 *sqlite;
+    sqlite3_stmt *statements[STATEMENT_COUNT];
+    struct Database *next;
+} Database;
+
+/* Checks that `path` is absent or Coppice's own, locks it through `lock_fd`, and migrates it. */
+Status database_open_writer(const char *path, bool flush_commits, Database **database, int *lock_fd,
+                            Error *error);
+Status database_open_reader(const char *path, Database **database, Error *error);
+void database_close(Database *database);
+
+/* These return SQLite's result code. The arguments must outlive the use of the statement. */
+int database_bind(Database *database, Statement statement, uint64_t learner, const Arg *args,
+                  sqlite3_stmt **bound);
+int database_run(Database *database, Statement statement, uint64_t learner, const Arg *args);
+
+/* Says what a result code means for the caller. `database` may be NULL. */
+Status database_error(const Database *database, int code, Error *error);
+
+#endif

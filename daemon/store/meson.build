@@ -1,0 +1,3 @@
+store_sources = files('change.c', 'cursor.c', 'database.c', 'statements.c', 'store.c')
+store_sources += custom_target('migrations', output: 'migrations.c', input: migration_files,
+  command: [embed, '@OUTPUT@', 'embedded_migrations', '@INPUT@'])
