@@ -1,0 +1,17 @@
+/* The thread through which time acts: it ends expired ids and episodes, and drops old keys. */
+#ifndef COPPICE_SERVICE_JANITOR_H
+#define COPPICE_SERVICE_JANITOR_H
+
+#include "service/learner.h"
+
+bool janitor_start(Service *service);
+/* Waits for the sweeps under way. */
+void janitor_stop(Service *service);
+
+/* Queues a call that ends what has expired, unless one is queued already. */
+void janitor_sweep(Learner *learner);
+
+/* Ends ids and episodes that are past their time or beyond the cap. */
+extern const Operation op_sweep;
+
+#endif
