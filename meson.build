@@ -21,6 +21,9 @@ add_project_arguments(
 maths_dep = cc.find_library('m')
 threads_dep = dependency('threads')
 
+embed = find_program('scripts/embed.py')
+
+subdir('schema')
 subdir('daemon')
 subdir('client')
 subdir('tests')

@@ -4,8 +4,22 @@ subdir('base')
 subdir('kernels')
 subdir('data')
 subdir('learners')
+subdir('store')
+subdir('service')
+subdir('web')
+subdir('http')
 
 core_lib = static_library('core', base_sources, kernel_sources, data_sources, learner_sources,
   include_directories: daemon_includes, link_with: kernel_tiers)
 core_dep = declare_dependency(link_whole: core_lib, include_directories: daemon_includes,
   dependencies: [maths_dep, threads_dep])
+
+cjson_dep = dependency('libcjson')
+mhd_dep = dependency('libmicrohttpd', version: '>=0.9.75')
+server_libs = [core_dep, cjson_dep, mhd_dep, dependency('sqlite3', version: '>=3.37')]
+server_lib = static_library('server', store_sources, service_sources, http_sources,
+  dependencies: server_libs)
+server_dep = declare_dependency(link_with: server_lib, dependencies: server_libs)
+
+main_sources = files('machine.c', 'main.c', 'options.c')
+coppiced = executable('coppiced', main_sources, dependencies: server_dep, install: true)

@@ -1,0 +1,259 @@
+/* One HTTP request, from its headers to its reply. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "http/loop.h"
+#include "http/telemetry.h"
+
+enum {
+    SNAPSHOT_BYTES = 2000 << 20,
+    /* A refused body is read and thrown away, since many clients would otherwise report a broken
+     * pipe and never see the reason. One longer than this is not worth it. */
+    DISCARDED_BYTES = 256 << 20,
+    SLOWEST_BYTES_PER_SECOND = 8 * 1024,
+};
+
+typedef struct {
+    Credentials credentials;
+    const char *length, *encoding, *compression, *type, *key, *expect;
+    bool repeated; /* a header that frames the body came twice */
+} Headers;
+
+static enum MHD_Result on_header(void *argument, enum MHD_ValueKind kind, const char *name,
+                                 const char *value) {
+    (void)kind;
+    Headers *headers = argument;
+    const struct {
+        const char *name, **value;
+    } wanted[] = {{"content-length", &headers->length},
+                  {"content-type", &headers->type},
+                  {"host", &headers->credentials.host},
+                  {"authorization", &headers->credentials.authorization},
+                  {"idempotency-key", &headers->key},
+                  {"origin", &headers->credentials.origin},
+                  {"transfer-encoding", &headers->encoding},
+                  {"content-encoding", &headers->compression},
+                  {"expect", &headers->expect}};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        if ((name[0] | 0x20) == wanted[i].name[0] && strcasecmp(name, wanted[i].name) == 0) {
+            headers->repeated |= *wanted[i].value && (wanted[i].value == &headers->length ||
+                                                      wanted[i].value == &headers->encoding);
+            *wanted[i].value = value ? value : "";
+            break;
+        }
+    }
+    return MHD_YES;
+}
+
+static enum MHD_Result on_query(void *exchange, enum MHD_ValueKind kind, const char *key,
+                                const char *value) {
+    (void)kind;
+    return !key[0] || exchange_query(exchange, key, value ? value : "") == STATUS_OK ? MHD_YES
+                                                                                     : MHD_NO;
+}
+
+static void add_headers(struct MHD_Response *response, const Exchange *exchange) {
+    const Call *call = &exchange->call;
+    Status status = call->error.status;
+    if (status == STATUS_WRONG_METHOD) {
+        MHD_add_response_header(response, "Allow", exchange->allow);
+    } else if (status == STATUS_UNAUTHORIZED) {
+        MHD_add_response_header(response, "WWW-Authenticate", "Bearer");
+    } else if (status == STATUS_UNAVAILABLE) {
+        MHD_add_response_header(response, "Retry-After", "1");
+    } else if (status == STATUS_OK && call->replayed) {
+        MHD_add_response_header(response, "Idempotency-Replayed", "true");
+    } else if (status == STATUS_OK && exchange->content_type) {
+        MHD_add_response_header(response, "Content-Security-Policy",
+                                "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
+                                "form-action 'none'; frame-ancestors 'none'");
+        MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+        MHD_add_response_header(response, "Cache-Control", "no-cache");
+    }
+}
+
+static enum MHD_Result reply(Connection *connection) {
+    Loop *loop = connection->loop;
+    Exchange *exchange = &connection->exchange;
+    const char *type;
+    int status = exchange_conclude(exchange, &type);
+    Buffer *body = &exchange->call.reply;
+    double now = clock_steady();
+    telemetry_count(loop->site->telemetry, exchange->route, status, now - connection->started);
+    connection->phase = PHASE_REPLYING;
+    connection->deadline =
+        now + loop->options->timeout + (double)body->size / SLOWEST_BYTES_PER_SECOND;
+
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        body->failed ? 0 : body->size, body->data, MHD_RESPMEM_PERSISTENT);
+    if (!response) {
+        return MHD_NO;
+    }
+    if (status != MHD_HTTP_NO_CONTENT) {
+        MHD_add_response_header(response, "Content-Type", type);
+    }
+    add_headers(response, exchange);
+    enum MHD_Result result = MHD_queue_response(connection->mhd, (unsigned)status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static void start_running(Connection *connection) {
+    connection->started = clock_steady();
+    connection->loop->active++;
+}
+
+static enum MHD_Result refuse(Connection *connection) {
+    start_running(connection);
+    return reply(connection);
+}
+
+static Status too_large(Connection *connection) {
+    return error_set(
+        &connection->exchange.call.error, STATUS_TOO_LARGE, "body_too_large",
+        "the body is over the limit of %zu bytes; send smaller batches, or raise --max-body",
+        connection->most);
+}
+
+static bool is_lines(const char *type) {
+    static const char LINES[] = "application/x-ndjson";
+    return type && strncasecmp(type, LINES, sizeof LINES - 1) == 0 &&
+           strchr("; ", type[sizeof LINES - 1]);
+}
+
+static Status admit(Connection *connection, const char *method, const char *url,
+                    const Headers *headers, size_t length) {
+    Exchange *exchange = &connection->exchange;
+    Error *error = &exchange->call.error;
+    TRY(exchange_route(exchange, method, url, &headers->credentials));
+    MHD_get_connection_values(connection->mhd, MHD_GET_ARGUMENT_KIND, on_query, exchange);
+    TRY(error->status);
+    TRY(headers->key ? exchange_key(exchange, headers->key) : STATUS_OK);
+    if (headers->compression && strcasecmp(headers->compression, "identity") != 0) {
+        return error_set(error, STATUS_MALFORMED, "malformed_request",
+                         "Content-Encoding is not supported; send the body uncompressed");
+    }
+    exchange->lines = is_lines(headers->type);
+    bool snapshot = exchange->route->operation == &op_import;
+    /* A route that needs no token takes no body, so strangers cannot fill the budget. */
+    connection->most = snapshot                             ? SNAPSHOT_BYTES
+                       : exchange->route->role == ROLE_NONE ? 4096
+                                                            : connection->loop->options->max_body;
+    return length > connection->most ? too_large(connection) : STATUS_OK;
+}
+
+/* A reply from here closes the connection, which is right only if the body is not to be read. */
+static enum MHD_Result begin(Connection *connection, const char *method, const char *url) {
+    Headers headers = {0};
+    MHD_get_connection_values(connection->mhd, MHD_HEADER_KIND, on_header, &headers);
+    connection->phase = PHASE_RECEIVING;
+    connection->received = 0;
+    connection->deadline = connection->loop->now + connection->loop->options->timeout;
+    /* A proxy in front might draw the end of such a body elsewhere. */
+    if (headers.repeated ||
+        (headers.encoding && (headers.length || strcasecmp(headers.encoding, "chunked") != 0))) {
+        error_fill(&connection->exchange.call.error, STATUS_MALFORMED, "malformed_request",
+                   "send either one Content-Length or Transfer-Encoding: chunked");
+        return refuse(connection);
+    }
+    size_t length = headers.length ? strtoull(headers.length, NULL, 10) : 0;
+    bool admitted = admit(connection, method, url, &headers, length) == STATUS_OK;
+    return admitted || (!headers.expect && length <= DISCARDED_BYTES) ? MHD_YES
+                                                                      : refuse(connection);
+}
+
+static enum MHD_Result receive(Connection *connection, Slice data) {
+    Exchange *exchange = &connection->exchange;
+    Error *error = &exchange->call.error;
+    double latest = connection->loop->now + connection->loop->options->timeout;
+    connection->deadline =
+        fmin(latest, connection->deadline + (double)data.size / SLOWEST_BYTES_PER_SECOND);
+    connection->received += data.size;
+    if (error->status != STATUS_OK) {
+        return connection->received <= DISCARDED_BYTES + connection->most ? MHD_YES : MHD_NO;
+    }
+    if (connection->received <= connection->most) {
+        buffer_add_slice(&exchange->body, data);
+    }
+    if (connection->received > connection->most ? too_large(connection)
+        : exchange->body.failed                 ? error_no_memory(error)
+                                                : STATUS_OK) {
+        buffer_reset(&exchange->body);
+    }
+    return MHD_YES;
+}
+
+static enum MHD_Result run(Connection *connection) {
+    Loop *loop = connection->loop;
+    Error *error = &connection->exchange.call.error;
+    if (error->status == STATUS_OK && loop->stopping) {
+        error_fill(error, STATUS_UNAVAILABLE, "shutting_down",
+                   "the daemon is stopping; retry shortly");
+    }
+    if (error->status != STATUS_OK) {
+        return refuse(connection);
+    }
+    start_running(connection);
+    connection->phase = PHASE_RUNNING;
+    connection->round = loop->round;
+    loop->running++;
+    exchange_run(&connection->exchange, false);
+    if (connection->phase == PHASE_FINISHED) {
+        return reply(connection);
+    }
+    loop->submitted = loop->again = true;
+    return MHD_YES;
+}
+
+/* With no reply queued, libmicrohttpd asks again in the next round. By then the loop has usually
+ * committed the call, which saves the cost of suspending and resuming. */
+static enum MHD_Result await(Connection *connection) {
+    if (connection->round != connection->loop->round && !connection->suspended) {
+        connection->suspended = true;
+        MHD_suspend_connection(connection->mhd);
+    }
+    return MHD_YES;
+}
+
+enum MHD_Result request_handle(void *loop, struct MHD_Connection *mhd, const char *url,
+                               const char *method, const char *version, const char *data,
+                               size_t *size, void **context) {
+    (void)loop, (void)version;
+    Connection *connection = *context;
+    if (!connection) {
+        connection = *context =
+            MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        return connection ? begin(connection, method, url) : MHD_NO;
+    }
+    Slice piece = {data, *size};
+    *size = 0;
+    switch (connection->phase) {
+    case PHASE_RECEIVING:
+        return piece.size ? receive(connection, piece) : run(connection);
+    case PHASE_RUNNING:
+        return await(connection);
+    case PHASE_FINISHED:
+        return reply(connection);
+    default:
+        return MHD_YES;
+    }
+}
+
+void request_complete(void *loop, struct MHD_Connection *mhd, void **context,
+                      enum MHD_RequestTerminationCode reason) {
+    (void)mhd, (void)reason;
+    Loop *owner = loop;
+    Connection *connection = *context;
+    if (!connection) {
+        return;
+    }
+    *context = NULL;
+    owner->active -= connection->phase >= PHASE_RUNNING;
+    /* If it is still running the client has gone, and the connection is about to close. */
+    if (connection->phase != PHASE_RUNNING) {
+        connection->phase = PHASE_IDLE;
+        connection->deadline = owner->now + owner->options->timeout;
+        exchange_reset(&connection->exchange);
+    }
+}

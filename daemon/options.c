@@ -1,0 +1,234 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "kernels/kernels.h"
+#include "machine.h"
+
+typedef enum {
+    FLAG_DB,
+    FLAG_LISTEN,
+    FLAG_THREADS,
+    FLAG_DURABILITY,
+    FLAG_MEMORY,
+    FLAG_TOKEN,
+    FLAG_LEARN_TOKEN,
+    FLAG_READ_TOKEN,
+    FLAG_NO_AUTH,
+    FLAG_TLS_CERT,
+    FLAG_TLS_KEY,
+    FLAG_MAX_BODY,
+    FLAG_MAX_CONNECTIONS,
+    FLAG_TIMEOUT,
+    FLAG_KERNELS,
+    FLAG_VERSION,
+    FLAG_HELP,
+    FLAG_COUNT
+} Flag;
+
+static const struct {
+    const char *name, *argument, *fallback, *meaning;
+} FLAGS[FLAG_COUNT] = {
+    [FLAG_DB] = {"db", "FILE", "coppice.db", "the SQLite database, made if absent"},
+    [FLAG_LISTEN] = {"listen", "HOST:PORT", "127.0.0.1:8470", "port 0 picks a free one"},
+    [FLAG_THREADS] = {"threads", "N", NULL, "serving threads (default: the cores it may use)"},
+    [FLAG_DURABILITY] = {"durability", "process|power", "process",
+                         "survive kill -9, or a power cut too"},
+    [FLAG_MEMORY] = {"memory", "SIZE", NULL,
+                     "for learners and bodies, as in 512M (default: 75% of all)"},
+    [FLAG_TOKEN] = {"token-file", "FILE", NULL, "the bearer token that may do everything"},
+    [FLAG_LEARN_TOKEN] = {"learn-token-file", "FILE", NULL,
+                          "one that may read, predict, update and act"},
+    [FLAG_READ_TOKEN] = {"read-token-file", "FILE", NULL,
+                         "one that may read, and predict without an id"},
+    [FLAG_NO_AUTH] = {"no-auth", NULL, NULL, "serve beyond loopback without a token"},
+    [FLAG_TLS_CERT] = {"tls-cert", "FILE", NULL, "serve HTTPS with this PEM certificate chain"},
+    [FLAG_TLS_KEY] = {"tls-key", "FILE", NULL, "and this PEM key"},
+    [FLAG_MAX_BODY] = {"max-body", "SIZE", "32M", "the largest request, snapshots aside"},
+    [FLAG_MAX_CONNECTIONS] = {"max-connections", "N", "10000",
+                              "beyond this the longest idle is closed"},
+    [FLAG_TIMEOUT] = {"timeout", "SECONDS", "60", "close a connection that is silent this long"},
+    [FLAG_KERNELS] = {"kernels", "portable|avx2", NULL,
+                      "the vector code to use (default: the fastest)"},
+    [FLAG_VERSION] = {"version", NULL, NULL, "print the version"},
+    [FLAG_HELP] = {"help", NULL, NULL, "print this"},
+};
+
+/* Descriptors for SQLite, the loops and the standard streams. */
+enum { SPARE_FILES = 256, MOST_THREADS = 256 };
+
+#define refuse(error, ...) error_invalid(error, "invalid_option", __VA_ARGS__)
+
+void options_print_help(FILE *out) {
+    fputs("Usage: coppiced [FLAG]...\nHosts online learners over HTTP, and keeps what they learn "
+          "in SQLite.\n\n",
+          out);
+    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
+        int width = fprintf(out, "  --%s %s", FLAGS[flag].name,
+                            FLAGS[flag].argument ? FLAGS[flag].argument : "");
+        fprintf(out, "%*s%s", 30 - width, "", FLAGS[flag].meaning);
+        if (FLAGS[flag].fallback) {
+            fprintf(out, " (default: %s)", FLAGS[flag].fallback);
+        }
+        fputc('\n', out);
+    }
+    fputs(
+        "\nEach flag has a variable, such as COPPICE_TOKEN_FILE for --token-file. The flag wins.\n",
+        out);
+}
+
+static const char *from_environment(Flag flag) {
+    char name[64] = "COPPICE_";
+    for (size_t i = 0, at = strlen(name); FLAGS[flag].name[i]; i++) {
+        name[at + i] = (char)(FLAGS[flag].name[i] == '-' ? '_' : toupper(FLAGS[flag].name[i]));
+    }
+    const char *value = flag < FLAG_VERSION ? getenv(name) : NULL;
+    return value && value[0] ? value : FLAGS[flag].fallback;
+}
+
+static Status find_flag(const char *argument, Flag *flag, Error *error) {
+    const char *name = strcmp(argument, "-h") == 0 ? "help" : argument + strspn(argument, "-");
+    Suggestion suggestion = {.typed = {name, strcspn(name, "=")}};
+    for (*flag = 0; *flag < FLAG_COUNT; ++*flag) {
+        if (argument[0] == '-' && slice_is(suggestion.typed, FLAGS[*flag].name)) {
+            return STATUS_OK;
+        }
+        text_offer(&suggestion, FLAGS[*flag].name);
+    }
+    return refuse(error, "unknown flag \"%.*s\"; the nearest is --%s, and --help lists them all",
+                  (int)strcspn(argument, "="), argument, suggestion.nearest);
+}
+
+static Status gather(const char *values[FLAG_COUNT], int argc, char **argv, Error *error) {
+    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
+        values[flag] = from_environment(flag);
+    }
+    for (int i = 1; i < argc; i++) {
+        Flag flag;
+        TRY(find_flag(argv[i], &flag, error));
+        const char *equals = strchr(argv[i], '=');
+        values[flag] = equals ? equals + 1 : FLAGS[flag].argument ? argv[++i] : "1";
+        if (!values[flag]) {
+            return refuse(error, "--%s needs a value: %s", FLAGS[flag].name, FLAGS[flag].argument);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* Leaves *number alone if the flag has no value. */
+static Status read_number(const char *const *values, Flag flag, double least, double most,
+                          double *number, Error *error) {
+    if (!values[flag]) {
+        return STATUS_OK;
+    }
+    char *unit;
+    *number = strtod(values[flag], &unit);
+    bool size = strcmp(FLAGS[flag].argument, "SIZE") == 0,
+         whole = strcmp(FLAGS[flag].argument, "N") == 0;
+    static const char PREFIXES[] = "KMGT";
+    const char *prefix = size && *unit ? strchr(PREFIXES, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        *number *= (double)((uint64_t)1024 << 10 * (prefix - PREFIXES));
+        unit += 1 + (unit[1] == 'i');
+    }
+    unit += size && toupper((unsigned char)*unit) == 'B';
+    if (*unit || !(*number >= least && *number <= most) || (whole && *number != floor(*number))) {
+        return refuse(error, "--%s must be %s from %.15g to %.15g, not \"%s\"", FLAGS[flag].name,
+                      size    ? "bytes, with an optional K, M or G,"
+                      : whole ? "an integer"
+                              : "a number",
+                      least, most, values[flag]);
+    }
+    return STATUS_OK;
+}
+
+static Status read_limits(Options *options, const char *const *values, Error *error) {
+    double threads = fmin(machine_cores(), MOST_THREADS), memory = 0.75 * (double)machine_memory();
+    double body = 0, connections = 0;
+    TRY(read_number(values, FLAG_THREADS, 1, MOST_THREADS, &threads, error));
+    TRY(read_number(values, FLAG_MEMORY, 65536, 1e15, &memory, error));
+    TRY(read_number(values, FLAG_MAX_BODY, 1024, 512 << 20, &body, error));
+    TRY(read_number(values, FLAG_MAX_CONNECTIONS, 1, 1e6, &connections, error));
+    TRY(read_number(values, FLAG_TIMEOUT, 0.1, 1e6, &options->server.timeout, error));
+    double files = (double)machine_raise_file_limit();
+    options->server.threads = (unsigned)threads;
+    options->server.max_body = (size_t)body;
+    options->server.max_connections =
+        (unsigned)fmin(connections, fmax(files - SPARE_FILES - 3 * threads, files / 2));
+    options->service.memory = (size_t)memory;
+    return STATUS_OK;
+}
+
+static Status read_file(const char *path, Buffer *into, const char **text, Error *error) {
+    enum { LARGEST = 1 << 20 };
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return refuse(error, "cannot read %s: %s", path, strerror(errno));
+    }
+    char *room = buffer_room(into, LARGEST);
+    if (room) {
+        room[fread(room, 1, LARGEST, file)] = '\0';
+    }
+    fclose(file);
+    *text = room;
+    return room ? STATUS_OK : error_no_memory(error);
+}
+
+static Status read_secrets(Options *options, const char *const *values, Error *error) {
+    static const char *const YES[] = {"1", "true", "yes", NULL}, *const NO[] = {"0", "false", "no",
+                                                                                NULL};
+    ServerOptions *server = &options->server;
+    for (Flag flag = FLAG_TOKEN; flag <= FLAG_READ_TOKEN; flag++) {
+        TRY(values[flag] ? access_load_token(&server->access, ROLE_FULL - (flag - FLAG_TOKEN),
+                                             values[flag], error)
+                         : STATUS_OK);
+    }
+    Slice no_auth = slice_of(values[FLAG_NO_AUTH] ? values[FLAG_NO_AUTH] : "0");
+    options->no_auth = text_find(YES, no_auth) >= 0;
+    if (!options->no_auth && text_find(NO, no_auth) < 0) {
+        return refuse(error, "--no-auth, or COPPICE_NO_AUTH, must be 1 or 0");
+    }
+    if (options->no_auth && server->access.has_tokens) {
+        return refuse(error, "--no-auth contradicts a token file; give one or the other");
+    }
+    if (!values[FLAG_TLS_CERT] != !values[FLAG_TLS_KEY]) {
+        return refuse(error, "--tls-cert and --tls-key go together");
+    }
+    if (values[FLAG_TLS_CERT] && values[FLAG_TLS_KEY]) {
+        TRY(read_file(values[FLAG_TLS_CERT], &options->certificate, &server->tls_cert, error));
+        TRY(read_file(values[FLAG_TLS_KEY], &options->key, &server->tls_key, error));
+    }
+    return STATUS_OK;
+}
+
+Status options_read(Options *options, int argc, char **argv, Error *error) {
+    const char *values[FLAG_COUNT];
+    *options = (Options){0};
+    TRY(gather(values, argc, argv, error));
+    options->help = values[FLAG_HELP];
+    options->version = values[FLAG_VERSION];
+    if (options->help || options->version) {
+        return STATUS_OK;
+    }
+    options->listen = values[FLAG_LISTEN];
+    options->service.path = values[FLAG_DB];
+    int durability = text_find((const char *const[]){"process", "power", NULL},
+                               slice_of(values[FLAG_DURABILITY]));
+    if (durability < 0) {
+        return refuse(error, "--durability must be process or power");
+    }
+    options->service.flush_commits = durability;
+    if (values[FLAG_KERNELS] && !kernels_use(values[FLAG_KERNELS])) {
+        return refuse(error, "--kernels: this CPU runs \"portable\" up to \"%s\"", kernels->name);
+    }
+    TRY(read_limits(options, values, error));
+    return read_secrets(options, values, error);
+}
+
+void options_finish(Options *options) {
+    buffer_finish(&options->certificate);
+    buffer_finish(&options->key);
+}

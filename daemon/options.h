@@ -1,0 +1,23 @@
+/* The daemon's flags, and the COPPICE_* variables that stand in for them. */
+#ifndef COPPICE_OPTIONS_H
+#define COPPICE_OPTIONS_H
+
+#include <stdio.h>
+
+#include "http/server.h"
+
+typedef struct {
+    bool help, version, no_auth;
+    const char *listen;
+    ServiceOptions service;
+    ServerOptions server;
+    Buffer certificate, key; /* back the server's PEM text */
+} Options;
+
+/* It reads the token and TLS files too. Call options_finish whatever it returns. */
+Status options_read(Options *options, int argc, char **argv, Error *error);
+void options_finish(Options *options);
+
+void options_print_help(FILE *out);
+
+#endif

@@ -1,0 +1,1 @@
+web_files = files('index.html')
