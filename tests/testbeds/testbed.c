@@ -22,8 +22,8 @@ _Noreturn static void refuse(const char *what, const char *text) {
             "testbed: %s%s\n"
             "usage: testbed TASK ALGORITHM SEED STEPS WINDOW 'PARAM=VALUE ...'\n"
             "TASK is regression, regression-2, classification, table-2, or\n"
-            "ENVIRONMENT[:SEATS:SCALE:SHIFT]: up to %d episodes at once, each told\n"
-            "SCALE * reward + SHIFT. The environments are:\n",
+            "ENVIRONMENT[:SEATS:SCALE:SHIFT:NOISE]: up to %d episodes at once, each told\n"
+            "SCALE * reward + SHIFT and NOISE more inputs. The environments are:\n",
             what, text, TRIAL_SEATS);
     for (size_t i = 0; i < COUNT_OF(ENVIRONMENTS); i++) {
         fprintf(stderr, "  %s\n", ENVIRONMENTS[i]->name);
@@ -47,17 +47,19 @@ static void read_trial(const char *task, Trial *trial) {
             trial->environment = ENVIRONMENTS[i];
         }
     }
-    double numbers[] = {1, 1, 0};
+    double numbers[] = {1, 1, 0, 0};
     const char *at = task + name.size, *end = task + strlen(task);
     for (size_t i = 0; i < COUNT_OF(numbers) && at && *at == ':'; i++) {
         at = number_scan(at + 1, end, &numbers[i]);
     }
-    if (!trial->environment || at != end || numbers[0] < 1 || numbers[0] > TRIAL_SEATS) {
+    if (!trial->environment || at != end || numbers[0] < 1 || numbers[0] > TRIAL_SEATS ||
+        numbers[3] < 0 || numbers[3] > LIMIT_INPUTS) {
         refuse("unknown task: ", task);
     }
     trial->seats = (uint32_t)numbers[0];
     trial->scale = numbers[1];
     trial->shift = numbers[2];
+    trial->distractors = (uint32_t)numbers[3];
 }
 
 static void run_agent(const Request *request, Pupil *pupil, Buffer *out) {

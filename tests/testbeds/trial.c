@@ -7,6 +7,10 @@ static Outcome take_turn(const Trial *trial, const Seat *seat, Pupil *pupil, Tur
     draft_reset(&pupil->x);
     draft_reset(&pupil->available);
     environment->observe(&seat->scene, &pupil->x);
+    Random noise = random_start(trial->seed + 0xd157, trial->decisions);
+    for (uint32_t i = 0; i < trial->distractors; i++) {
+        draft_value(&pupil->x, value_number(random_signed(&noise)));
+    }
     if (environment->offer) {
         environment->offer(&seat->scene, &pupil->available);
     }

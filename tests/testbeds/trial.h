@@ -13,13 +13,14 @@ typedef struct {
     double reward, total; /* the reward not yet sent, and the return */
 } Seat;
 
-/* Set the first five members, and zero the rest. */
+/* Set the first six members, and zero the rest. */
 typedef struct {
     const Environment *environment;
     uint64_t seed;
     /* Episodes that take turns, at most TRIAL_SEATS. Each reward comes this many decisions late. */
     uint32_t seats;
-    double scale, shift; /* the agent is told scale * reward + shift; scores are not changed */
+    double scale, shift;  /* the agent is told scale * reward + shift; scores are not changed */
+    uint32_t distractors; /* inputs of pure noise, after the environment's own */
 
     uint64_t decisions;
     Seat seat[TRIAL_SEATS];

@@ -1,1 +1,1 @@
-learner_sources += files('choice.c', 'one_step.c')
+learner_sources += files('choice.c', 'gauge.c', 'normed.c', 'one_step.c', 'streaming.c', 'trace.c')
