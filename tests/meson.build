@@ -1,3 +1,6 @@
+# The benchmarks' programs need no test library.
+subdir('bench')
+
 check_dep = dependency('check', required: false)
 if not check_dep.found()
   subdir_done()

@@ -1,0 +1,86 @@
+"""Runs Vowpal Wabbit and River for the speed benchmark."""
+
+from __future__ import annotations
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from measure import cpu_seconds, load
+
+PORT = 26542  # in a network namespace of its own, where nothing else listens
+
+RIVER = """
+import csv, itertools, sys, time
+from river import ensemble
+rows = list(itertools.islice(csv.DictReader(open(sys.argv[1])), int(sys.argv[2])))
+rows = [(row.pop("target"), {name: float(cell) for name, cell in row.items()}) for row in rows]
+forest = ensemble.AdaptiveRandomForestClassifier(seed=0)
+start = time.process_time()
+for y, x in rows:
+    forest.predict_proba_one(x)
+    forest.learn_one(x, y)
+print((time.process_time() - start) / len(rows) * 1e6)
+"""
+
+
+def install(folder: Path) -> None:
+    subprocess.run(["micromamba", "create", "-y", "-q", "-p", str(folder), "-c", "conda-forge",
+                    "python=3.11", "vowpalwabbit=9.10", "setuptools<80", "river=0.13"], check=True)
+
+
+def vw_lines(rows: list[dict[str, Any]]) -> str:
+    return "".join(f"{row['y']} | " + " ".join(f"{name}:{value}" for name, value in row["x"].items())
+                   + "\n" for row in rows)
+
+
+def vw_command(folder: Path, *flags: str) -> list[str]:
+    return [str(folder / "bin" / "python"), "-m", "vowpalwabbit", "--quiet", *flags]
+
+
+def vw_file(folder: Path, file: Path, count: int, *flags: str) -> float:
+    """Microseconds an example, less the cost of starting on an empty file."""
+    def seconds(data: str) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run(vw_command(folder, "-d", data, *flags), check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    return (seconds(str(file)) - seconds(os.devnull)) / count * 1e6
+
+
+def vw_daemon(folder: Path, file: Path, count: int, *flags: str) -> float:
+    """Its daemon listens on every interface, so it runs where loopback is the only one."""
+    inside = "import peers, sys; peers.vw_daemon_here(*sys.argv[1:])"
+    return float(subprocess.check_output(
+        ["unshare", "--net", "--map-root-user", sys.executable, "-c", inside,
+         str(folder), str(file), str(count), *flags], cwd=Path(__file__).parent))
+
+
+def vw_daemon_here(folder: str, file: str, count: str, *flags: str) -> None:
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    server = subprocess.Popen(
+        vw_command(Path(folder), "--daemon", "--foreground", "--num_children", "1", "--port",
+                   str(PORT), "--passes", "1", *flags), start_new_session=True)
+    try:
+        children = Path(f"/proc/{server.pid}/task/{server.pid}/children")
+        deadline = time.monotonic() + 60
+        while not children.read_text() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        worker = int(children.read_text())
+        load(PORT, 1, 1000, Path(file))
+        before = cpu_seconds(worker)
+        load(PORT, 1, int(count), Path(file))
+        print((cpu_seconds(worker) - before) / int(count) * 1e6)
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+
+
+def river_forest(folder: Path, file: Path, count: int) -> float:
+    return float(subprocess.check_output(
+        [str(folder / "bin" / "python"), "-c", RIVER, str(file), str(count)]))

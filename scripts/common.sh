@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder. Sourcing it moves to the top of the project.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Debian's own, since it is the one that sees Debian's python3-* packages.
+python=/usr/bin/python3
+export python
+
+# Installs whichever packages of the named groups are missing: build, test, lint, bench.
+install_packages() {
+    local group package wanted=() missing=() as_root=()
+    for group in "$@"; do
+        mapfile -t -O "${#wanted[@]}" wanted < <(
+            awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' scripts/packages)
+    done
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian; assuming you have the likes of: ${wanted[*]}" >&2
+        return
+    fi
+    for package in "${wanted[@]}"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    [ "${#missing[@]}" -gt 0 ] || return 0
+    echo "Installing ${missing[*]}" >&2
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [MESON OPTION]...
+configure() {
+    [ -f "$1/build.ninja" ] || quietly meson setup "$@"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}

@@ -1,0 +1,138 @@
+/* Sends a fixed number of requests to a loopback port, each connection waiting for its reply.
+ * Usage: load PORT CONNECTIONS REQUESTS FILE [PATH]
+ * Each line of FILE is the body of a POST to PATH; with no PATH, lines are sent as they are and the
+ * reply is a line. Prints the seconds taken, then the median and 99th percentile of latency. */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+
+enum { MOST_LINES = 4096, MOST_CONNECTIONS = 256, PATIENCE_MILLISECONDS = 60000 };
+
+typedef struct {
+    int fd;
+    double sent_at;
+    size_t size;
+    char reply[4096];
+} Connection;
+
+static Buffer requests[MOST_LINES];
+static size_t request_count;
+static Connection connections[MOST_CONNECTIONS];
+
+_Noreturn static void fail(const char *why, const char *detail) {
+    fprintf(stderr, "load: %s %s\n", why, detail);
+    exit(EXIT_FAILURE);
+}
+
+static void read_requests(const char *name, const char *path) {
+    FILE *file = fopen(name, "r");
+    char *line = NULL;
+    size_t room = 0;
+    for (ssize_t size;
+         file && request_count < MOST_LINES && (size = getline(&line, &room, file)) > 0;) {
+        Buffer *request = &requests[request_count++];
+        if (path) {
+            buffer_printf(request,
+                          "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
+                          "application/json\r\nContent-Length: %zd\r\n\r\n",
+                          path, size);
+        }
+        buffer_add(request, line, (size_t)size);
+    }
+    free(line);
+    if (request_count == 0) {
+        fail("no lines in", name);
+    }
+    fclose(file);
+}
+
+static void send_next(Connection *connection, size_t number) {
+    const Buffer *request = &requests[number % request_count];
+    connection->size = 0;
+    connection->sent_at = clock_steady();
+    if (write(connection->fd, request->data, request->size) != (ssize_t)request->size) {
+        fail("cannot send", "a request");
+    }
+}
+
+/* Returns whether the reply is now complete. */
+static bool receive(Connection *connection, bool http) {
+    char *reply = connection->reply;
+    ssize_t size = read(connection->fd, reply + connection->size,
+                        sizeof connection->reply - 1 - connection->size);
+    if (size <= 0) {
+        fail("the server closed", "a connection");
+    }
+    connection->size += (size_t)size;
+    reply[connection->size] = '\0';
+    if (!http) {
+        return reply[connection->size - 1] == '\n';
+    }
+    const char *body = strstr(reply, "\r\n\r\n"), *length = strstr(reply, "Content-Length: ");
+    if (!body || !length || strlen(body + 4) < strtoul(length + 16, NULL, 10)) {
+        return false;
+    }
+    if (strncmp(reply, "HTTP/1.1 200", 12) != 0) {
+        fail("refused:", reply);
+    }
+    return true;
+}
+
+static void connect_to(Connection *connection, long port, int epoll_fd) {
+    struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
+    connection->fd = socket(AF_INET, SOCK_STREAM, 0);
+    setsockopt(connection->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (connect(connection->fd, (struct sockaddr *)&address, sizeof address) != 0) {
+        fail("cannot connect", "to the port");
+    }
+    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, connection->fd,
+              &(struct epoll_event){EPOLLIN, {connection}});
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+int main(int argc, char **argv) {
+    size_t count = argc > 4 ? strtoul(argv[2], NULL, 10) : 0,
+           total = argc > 4 ? strtoul(argv[3], NULL, 10) : 0;
+    double *latencies = calloc(total + 1, sizeof *latencies);
+    if (count == 0 || count > MOST_CONNECTIONS || total < count || !latencies) {
+        fail("usage:", "load PORT CONNECTIONS REQUESTS FILE [PATH]");
+    }
+    read_requests(argv[4], argv[5]);
+    int epoll_fd = epoll_create1(0);
+    size_t sent = 0;
+    double start = clock_steady();
+    for (; sent < count; sent++) {
+        connect_to(&connections[sent], strtol(argv[1], NULL, 10), epoll_fd);
+        send_next(&connections[sent], sent);
+    }
+    for (size_t answered = 0; answered < total;) {
+        struct epoll_event events[MOST_CONNECTIONS];
+        int ready = epoll_wait(epoll_fd, events, MOST_CONNECTIONS, PATIENCE_MILLISECONDS);
+        if (ready <= 0) {
+            fail("no reply", "in time");
+        }
+        for (int i = 0; i < ready; i++) {
+            Connection *connection = events[i].data.ptr;
+            if (receive(connection, argv[5])) {
+                latencies[answered++] = clock_steady() - connection->sent_at;
+                if (sent < total) {
+                    send_next(connection, sent++);
+                }
+            }
+        }
+    }
+    double seconds = clock_steady() - start;
+    qsort(latencies, total, sizeof *latencies, ascending);
+    printf("%g %g %g\n", seconds, latencies[total / 2], latencies[total * 99 / 100]);
+    free(latencies);
+    return EXIT_SUCCESS;
+}
