@@ -30,6 +30,15 @@ static void push_time(Vector *vector, const Cell *cell) {
     push(vector, cell->column + TIME_WAVES + cell->weekday, 1);
 }
 
+/* A word count that is always 1 when it is there at all tells only by being there. */
+static double standardise(const Encoder *encoder, const Cell *cell) {
+    const Scaler *scaler = &encoder->scalers[cell->input];
+    if (scaler->inverse == 0 && encoder->schema->inputs[cell->input].numbers < encoder->rows / 2) {
+        return cell->number != 0;
+    }
+    return scaler_scale(scaler, cell->number, SCALED_LIMIT);
+}
+
 const Vector *encoder_encode(Encoder *encoder, const Row *row) {
     Vector *vector = &encoder->vector;
     vector->count = 0;
@@ -42,8 +51,7 @@ const Vector *encoder_encode(Encoder *encoder, const Row *row) {
         } else if (cell->kind == CELL_TIME) {
             push_time(vector, cell);
         } else if (encoder->normalize) {
-            push(vector, cell->column,
-                 scaler_scale(&encoder->scalers[cell->input], cell->number, SCALED_LIMIT));
+            push(vector, cell->column, standardise(encoder, cell));
         } else {
             push(vector, cell->column, maths_clamp(cell->number, -RAW_LIMIT, RAW_LIMIT));
         }
@@ -51,12 +59,16 @@ const Vector *encoder_encode(Encoder *encoder, const Row *row) {
     return vector;
 }
 
-void encoder_observe(Encoder *encoder, const Row *row) {
+bool encoder_observe(Encoder *encoder, const Row *row) {
+    bool rescaled = false;
+    encoder->rows++;
     for (uint32_t i = 0; encoder->normalize && i < row->count; i++) {
         if (row->cells[i].kind == CELL_NUMBER) {
-            scaler_observe(&encoder->scalers[row->cells[i].input], row->cells[i].number);
+            rescaled |=
+                scaler_observe(&encoder->scalers[row->cells[i].input], row->cells[i].number);
         }
     }
+    return rescaled;
 }
 
 void encoder_forget(Encoder *encoder, uint32_t input) {
@@ -64,6 +76,7 @@ void encoder_forget(Encoder *encoder, uint32_t input) {
 }
 
 void encoder_codec(Encoder *encoder, Codec *codec) {
+    codec_u64(codec, &encoder->rows);
     for (uint32_t i = 0; i < schema_input_count(encoder->schema); i++) {
         if (encoder->schema->inputs[i].number_column != NONE) {
             scaler_codec(&encoder->scalers[i], codec);

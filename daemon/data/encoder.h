@@ -19,6 +19,7 @@ typedef struct {
     bool constant;   /* start each vector with the constant column */
     Scaler *scalers; /* one for each input */
     uint32_t widest; /* the most columns that one vector can have */
+    uint64_t rows;   /* observed */
     Vector vector;
     Cell *spare; /* room for a row of the caller's own making */
 } Encoder;
@@ -29,7 +30,9 @@ bool encoder_grow(Encoder *encoder);
 /* Valid until the next call. It leaves the scalers as they are. */
 const Vector *encoder_encode(Encoder *encoder, const Row *row);
 
-void encoder_observe(Encoder *encoder, const Row *row);
+/* True if an input's scale has changed for good. */
+bool encoder_observe(Encoder *encoder, const Row *row);
+
 void encoder_forget(Encoder *encoder, uint32_t input);
 void encoder_codec(Encoder *encoder, Codec *codec);
 

@@ -89,6 +89,9 @@ static inline Vec activate_lanes(Activation kind, Vec x) {
         return least(most(x, all(0)), all(KERNEL_BOUND));
     case ACTIVATION_LTU:
         return if_positive(x, 1.0f, 0.0f);
+    case ACTIVATION_HARD_SWISH:
+        x = bound(x, KERNEL_BOUND);
+        return x * least(most(x * SWISH_SLOPE + 0.5f, all(0)), all(1));
     default:
         return bound(most(x, LEAK * x), KERNEL_BOUND);
     }
@@ -104,6 +107,12 @@ static inline Vec slope_lanes(Activation kind, Vec active) {
         return if_positive(active, 1.0f, 0.0f);
     case ACTIVATION_LTU:
         return all(0);
+    case ACTIVATION_HARD_SWISH: {
+        Vec gate = active * SWISH_SLOPE + 0.5f;
+        Vec slope =
+            _mm256_blendv_ps(all(1), (gate + gate) - 0.5f, _mm256_cmp_ps(gate, all(1), _CMP_LT_OQ));
+        return _mm256_and_ps(slope, _mm256_cmp_ps(gate, all(0), _CMP_GT_OQ));
+    }
     default:
         return if_positive(active, 1.0f, LEAK);
     }
@@ -184,6 +193,17 @@ static void correct(float *rate, float *first, float *second, float step_size, s
     }
 }
 
+static void normalize(float *out, const float *in, float gain, float *moment, float *share,
+                      size_t width) {
+    for (size_t j = 0; j < width; j += KERNEL_LANES) {
+        Vec part = load(share + j), x = load(in + j);
+        Vec mean = (1.0f - part) * load(moment + j) + part * (gain * (x * x) + MOMENT_FLOOR);
+        store(moment + j, mean);
+        store(share + j, most(part - 0.5f * (part * part), all(LEAST_SHARE)));
+        store(out + j, x / root(mean));
+    }
+}
+
 const Kernels kernels_avx2 = {
     .name = "avx2",
     .combine = combine,
@@ -195,4 +215,5 @@ const Kernels kernels_avx2 = {
     .rmsprop = rmsprop,
     .adam = adam,
     .correct = correct,
+    .normalize = normalize,
 };

@@ -10,7 +10,11 @@
 /* Adding and then subtracting this turns anything under about 1e-20 into zero. */
 #define FLUSH 1e-12f
 
+#define LEAST_SHARE 0.001f
+#define MOMENT_FLOOR 1e-16f
+
 #define LEAK 0.01f
+#define SWISH_SLOPE (1.0f / 3)
 
 #define EXP_LIMIT 60.0f
 #define EXP_LOG2E 1.44269504f

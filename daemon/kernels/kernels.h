@@ -24,6 +24,7 @@ typedef enum {
     ACTIVATION_RELU,
     ACTIVATION_LTU,
     ACTIVATION_LEAKY_RELU,
+    ACTIVATION_HARD_SWISH, /* x times x / 3 + 1 / 2, the latter held to [0, 1] */
     ACTIVATION_COUNT
 } Activation;
 
@@ -44,7 +45,8 @@ typedef struct {
     void (*project)(float *out, float *const *rows, size_t count, const float *x, size_t width);
 
     void (*activate)(Activation kind, float *out, const float *in, size_t width);
-    /* Multiplies `gradient` by the slope at the point where the activation was `active`. */
+    /* Multiplies `gradient` by the slope at the point where the activation was `active`. Hard
+     * swish takes some values twice, so for it `active` is the value before activation. */
     void (*backpropagate)(Activation kind, float *gradient, const float *active, size_t width);
     /* out[j] = e^in[j], with in[j] held to [-60, 60] */
     void (*exponential)(float *out, const float *in, size_t width);
@@ -58,6 +60,11 @@ typedef struct {
     /* Advances `first` and `second`, the powers of the two moments' decays, by one step, and sets
      * rate[j] = step_size * sqrt(1 - second[j]) / (1 - first[j]). */
     void (*correct)(float *rate, float *first, float *second, float step_size, size_t width);
+
+    /* Moves moment[j] towards gain * in[j]^2 by share[j], which then shrinks as about 2 / steps to
+     * a floor, and sets out[j] = in[j] / sqrt(moment[j]). A share starts at 1. */
+    void (*normalize)(float *out, const float *in, float gain, float *moment, float *share,
+                      size_t width);
 } Kernels;
 
 extern const Kernels kernels_portable;

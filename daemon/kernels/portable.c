@@ -65,6 +65,9 @@ static inline float activate_one(Activation kind, float x) {
         return least(most(x, 0.0f), KERNEL_BOUND);
     case ACTIVATION_LTU:
         return x > 0.0f ? 1.0f : 0.0f;
+    case ACTIVATION_HARD_SWISH:
+        x = least(most(x, -KERNEL_BOUND), KERNEL_BOUND);
+        return x * least(most(x * SWISH_SLOPE + 0.5f, 0.0f), 1.0f);
     default:
         return least(most(most(x, LEAK * x), -KERNEL_BOUND), KERNEL_BOUND);
     }
@@ -80,6 +83,10 @@ static inline float slope_one(Activation kind, float active) {
         return active > 0.0f ? 1.0f : 0.0f;
     case ACTIVATION_LTU:
         return 0.0f;
+    case ACTIVATION_HARD_SWISH: {
+        float gate = active * SWISH_SLOPE + 0.5f;
+        return gate > 0.0f ? (gate < 1.0f ? (gate + gate) - 0.5f : 1.0f) : 0.0f;
+    }
     default:
         return active > 0.0f ? 1.0f : LEAK;
     }
@@ -97,6 +104,8 @@ static void activate(Activation kind, float *out, const float *in, size_t width)
         activate_all(ACTIVATION_TANH, out, in, width);
     } else if (kind == ACTIVATION_SIGMOID) {
         activate_all(ACTIVATION_SIGMOID, out, in, width);
+    } else if (kind == ACTIVATION_HARD_SWISH) {
+        activate_all(ACTIVATION_HARD_SWISH, out, in, width);
     } else {
         activate_all(kind, out, in, width);
     }
@@ -170,6 +179,16 @@ static void correct(float *restrict rate, float *restrict first, float *restrict
     }
 }
 
+static void normalize(float *out, const float *in, float gain, float *restrict moment,
+                      float *restrict share, size_t width) {
+    for (size_t j = 0; j < width; j++) {
+        float part = share[j];
+        moment[j] = (1.0f - part) * moment[j] + part * (gain * (in[j] * in[j]) + MOMENT_FLOOR);
+        share[j] = most(part - 0.5f * (part * part), LEAST_SHARE);
+        out[j] = in[j] / sqrtf(moment[j]);
+    }
+}
+
 const Kernels kernels_portable = {
     .name = "portable",
     .combine = combine,
@@ -181,4 +200,5 @@ const Kernels kernels_portable = {
     .rmsprop = rmsprop,
     .adam = adam,
     .correct = correct,
+    .normalize = normalize,
 };

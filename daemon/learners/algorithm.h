@@ -26,6 +26,7 @@ typedef struct {
     double weight;        /* from 1e-9 up to any finite value */
     uint32_t label;       /* for classification */
     const double *values; /* for regression: one for each output, of any finite size */
+    bool late;            /* other examples were learned since this one was predicted */
 } Lesson;
 
 typedef struct {

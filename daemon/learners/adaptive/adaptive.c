@@ -1,183 +1,379 @@
-/* The default learner for regression and classification. */
-#include "learners/network/attribution.h"
-#include "learners/network/report.h"
+/* The default learner for regression and classification: Generate and Test that needs no tuning.
+ *
+ * Three experts see each example. The steady one also relearns from a memory of recent examples,
+ * with a shrinking step, and predicts with an average of its weights: it makes the most of few
+ * examples. The quick one follows drift. The linear one is hard to beat on noisy or wide data. One
+ * mixer blends their preferences. A second adds an echo of the latest labels, as far as those have
+ * proved to foretell the next. */
+#include "learners/adaptive/learner.h"
 #include "learners/network/softmax.h"
-#include "learners/network/tester.h"
 
-/* A column first seen after this many steps starts at zero, if backprop can grow it from there. */
-enum { SETTLED_STEPS = 100 };
-
-static const double TARGET_LIMIT = 10, WEIGHT_LIMIT = 100, LIGHT_WEIGHT = 1e-3;
-
-enum { FEATURES, REPLACEMENT_RATE, PARAM_COUNT };
+enum { FEATURES, LAGS, REPLACEMENT_RATE, REPLAYS, ECHO, PARAM_COUNT };
 
 static const Param PARAMS[PARAM_COUNT] = {
     [FEATURES] = {"features", PARAM_INTEGER, 128, 1, LIMIT_FEATURES,
-                  .meaning = "Features in each network."},
+                  .meaning = "Features in the steady network. The quick one has half as many."},
+    [LAGS] = {"lags", PARAM_INTEGER, 0, 0, 64,
+              .meaning = "How many of the latest labels are fed back as inputs."},
     [REPLACEMENT_RATE] = {"replacement_rate", PARAM_NUMBER, 1e-4, 0, 1, .changeable = true,
-                          .meaning = "The share of features replaced in a step."},
+                          .meaning = "The share of the quick network's features replaced in a "
+                                     "step; a fifth of it in the steady one. 0 replaces none."},
+    [REPLAYS] = {"replays", PARAM_INTEGER, 4, 0, 64, .changeable = true,
+                 .meaning = "Past examples relearned in a step, and up to three times as many "
+                            "while the learner is young. Fewer is faster, and slower to learn."},
+    [ECHO] = {"echo", PARAM_BOOLEAN, true, .changeable = true,
+              .meaning = "Whether the latest labels and errors may adjust a prediction. Switch it "
+                         "off to predict rows that do not follow on from the last update."},
 };
 
-typedef struct {
-    const Setup *setup;
-    Encoder encoder;
-    Network network;
-    Tester tester;
-    Scaler *targets;
-    float *error;
-    double *probabilities;
-} Learner;
+static const double QUICK_STEP = 0.005, STEADY_STEP = 0.008, LINEAR_STEP = 0.12;
+/* The steps after which a step size starts to fall, and the share of it that always remains. */
+static const double STEADY_YOUTH = 300, STEADY_FLOOR = 0.1, LINEAR_YOUTH = 10, LINEAR_FLOOR = 0.03;
+static const double REPLAY_YOUTH = 2000, REPLAY_BOOST = 2, STEADY_REPLACEMENT = 0.2;
+/* In deviations of the target: the most that it counts for, and where it is taken for a fault. */
+static const double TARGET_LIMIT = 10, WILD_TARGET = 100;
+/* In recent mean errors: beyond this, an error pulls no harder (Huber's loss). */
+static const double HUBER = 2, SPREAD_SHARE = 0.01, ECHO_SHARE = 0.15;
+/* The steady expert is out of date once its loss has exceeded the quick one's by LAG_ALLOWED a
+ * step, and by LAG_LIMIT in all. */
+static const double LAG_ALLOWED = 0.2, LAG_LIMIT = 30;
+static const double WEIGHT_LIMIT = 100, LIGHT_WEIGHT = 1e-3, PREFERENCE_RANGE = 50;
 
 static void *create(const Setup *setup) {
-    Learner *learner = heap_alloc(setup->heap, 1, sizeof *learner);
+    Adaptive *learner = heap_alloc(setup->heap, 1, sizeof *learner);
     if (!learner) {
         return NULL;
     }
     learner->setup = setup;
-    learner->encoder = (Encoder){.schema = setup->schema, .normalize = true, .constant = true};
-    NetworkDesign design = {.features = (uint32_t)setup->params[FEATURES],
-                            .activation = ACTIVATION_RELU,
-                            .optimizer = OPTIMIZER_RMSPROP,
-                            .linear = true,
-                            .output_bias = true,
-                            .seed = setup->seed,
-                            .networks = 1};
-    bool made = network_init(&learner->network, setup->heap, &design) &&
-                tester_init(&learner->tester, &learner->network);
-    return made ? learner : NULL;
+    learner->memory.lens = &learner->lens;
+    learner->random = random_start(setup->seed, (uint64_t)1 << 63);
+    lens_init(&learner->lens, setup, (uint32_t)setup->params[LAGS]);
+    mixer_init(&learner->blend, 1.0 / EXPERT_COUNT);
+    mixer_init(&learner->echo, 0);
+    uint32_t features = (uint32_t)setup->params[FEATURES];
+    const uint32_t sizes[EXPERT_COUNT] = {features, (features + 1) / 2, 0};
+    for (uint32_t e = 0; e < EXPERT_COUNT; e++) {
+        if (!expert_init(&learner->experts[e], setup, sizes[e], e)) {
+            return NULL;
+        }
+    }
+    return learner;
 }
 
 static bool grow(void *state) {
-    Learner *learner = state;
-    const Setup *setup = learner->setup;
-    uint32_t outputs = setup->outputs->count;
-    return encoder_grow(&learner->encoder) &&
-           network_grow(&learner->network, setup->schema->column_count, learner->encoder.widest,
-                        outputs) &&
-           HEAP_RESERVE(setup->heap, learner->error, kernel_pad(outputs)) &&
-           (setup->task == TASK_REGRESSION
-                ? HEAP_RESERVE(setup->heap, learner->targets, outputs)
-                : HEAP_RESERVE(setup->heap, learner->probabilities, outputs));
+    Adaptive *learner = state;
+    Heap *heap = learner->setup->heap;
+    uint32_t outputs = learner->setup->outputs->count, width = lens_label_width(&learner->lens);
+    bool grown = lens_grow(&learner->lens);
+    for (int e = 0; e < EXPERT_COUNT; e++) {
+        grown = grown && expert_grow(&learner->experts[e], &learner->lens) &&
+                HEAP_RESERVE(heap, learner->blend.opinions[e], outputs) &&
+                HEAP_RESERVE(heap, learner->echo.opinions[e], outputs);
+    }
+    return grown && HEAP_RESERVE(heap, learner->past.labels, learner->lens.lags * width) &&
+           HEAP_RESERVE(heap, learner->last, width) &&
+           HEAP_RESERVE(heap, learner->spread[0], width) &&
+           HEAP_RESERVE(heap, learner->spread[1], width) &&
+           HEAP_RESERVE(heap, learner->blended, outputs) &&
+           HEAP_RESERVE(heap, learner->preferences, outputs) &&
+           HEAP_RESERVE(heap, learner->slope, outputs) &&
+           HEAP_RESERVE(heap, learner->bend, outputs) &&
+           HEAP_RESERVE(heap, learner->error, kernel_pad(outputs));
 }
 
 static void forget(void *state, uint32_t input) {
-    Learner *learner = state;
-    encoder_forget(&learner->encoder, input);
-    network_forget(&learner->network, learner->setup->schema, input);
+    Adaptive *learner = state;
+    encoder_forget(&learner->lens.encoder, input);
+    for (int e = 0; e < EXPERT_COUNT; e++) {
+        expert_forget(&learner->experts[e], learner->setup->schema, input);
+    }
+}
+
+static void labels_codec(Adaptive *learner, double *labels, size_t count, Codec *stored) {
+    codec_doubles(stored, labels, count);
+    codec_require(stored, lens_holds_labels(&learner->lens, labels, count));
 }
 
 static void codec(void *state, Codec *stored, uint32_t revision) {
     (void)revision;
-    Learner *learner = state;
-    encoder_codec(&learner->encoder, stored);
-    network_codec(&learner->network, stored);
-    tester_codec(&learner->tester, stored);
-    for (uint32_t o = 0; learner->targets && o < learner->network.outputs; o++) {
-        scaler_codec(&learner->targets[o], stored);
+    Adaptive *learner = state;
+    uint32_t outputs = learner->setup->outputs->count, width = lens_label_width(&learner->lens);
+    lens_codec(&learner->lens, stored);
+    if (!codec_require(stored, !codec_reading(stored) || grow(learner))) {
+        return;
+    }
+    for (int e = 0; e < EXPERT_COUNT; e++) {
+        expert_codec(&learner->experts[e], &learner->lens, stored);
+    }
+    mixer_codec(&learner->blend, stored);
+    mixer_codec(&learner->echo, stored);
+    memory_codec(&learner->memory, stored);
+    codec_u64(stored, &learner->random.state);
+    codec_u32(stored, &learner->past.count, learner->lens.lags);
+    labels_codec(learner, learner->past.labels, (size_t)learner->past.count * width, stored);
+    codec_bool(stored, &learner->echoing);
+    labels_codec(learner, learner->last, learner->echoing ? width : 0, stored);
+    codec_floats(stored, learner->echo.opinions[ECHO_LAST_ERROR], outputs);
+    codec_floats(stored, learner->echo.opinions[ECHO_RECENT_ERROR], outputs);
+    codec_doubles(stored, learner->spread[0], width);
+    codec_doubles(stored, learner->spread[1], width);
+    codec_double(stored, &learner->lag);
+}
+
+/* A label as a preference or a probability. */
+static double wanted(const Adaptive *learner, const double *label, uint32_t output) {
+    const Scaler *targets = learner->lens.targets;
+    return targets ? scaler_scale(&targets[output], label[output], TARGET_LIMIT)
+                   : output == (uint32_t)label[0];
+}
+
+static bool uses_echo(const Adaptive *learner) {
+    return learner->echoing && learner->setup->params[ECHO] != 0;
+}
+
+/* Keeps preferences finite, and classes within the range that the softmax tells apart. */
+static void limit(const Adaptive *learner, float *preferences) {
+    uint32_t outputs = learner->setup->outputs->count;
+    float top = -KERNEL_BOUND;
+    for (uint32_t o = 0; o < outputs; o++) {
+        preferences[o] = (float)maths_clamp(preferences[o], -KERNEL_BOUND, KERNEL_BOUND);
+        top = preferences[o] > top ? preferences[o] : top;
+    }
+    for (uint32_t o = 0; !learner->lens.targets && o < outputs; o++) {
+        preferences[o] = (float)maths_clamp(preferences[o], top - PREFERENCE_RANGE, top);
     }
 }
 
-static void forward(Learner *learner) {
-    Network *network = &learner->network;
-    network_forward(network, &learner->encoder.vector);
-    if (learner->probabilities) {
-        softmax(network->result, network->outputs, learner->error, learner->probabilities);
+void adaptive_consult(Adaptive *learner, const Row *row) {
+    uint32_t outputs = learner->setup->outputs->count;
+    const Vector *x = lens_look(&learner->lens, row, &learner->past);
+    for (int e = 0; e < EXPERT_COUNT; e++) {
+        Network *network = expert_voice(&learner->experts[e]);
+        network_forward(network, x);
+        for (uint32_t o = 0; o < outputs; o++) {
+            learner->blend.opinions[e][o] =
+                (float)maths_clamp(network->result[o], -KERNEL_BOUND, KERNEL_BOUND);
+        }
     }
+    memset(learner->blended, 0, outputs * sizeof(float));
+    mixer_add(&learner->blend, outputs, learner->blended);
+    memcpy(learner->preferences, learner->blended, outputs * sizeof(float));
+    if (uses_echo(learner)) {
+        for (uint32_t o = 0; o < outputs; o++) {
+            learner->echo.opinions[ECHO_LAST_LABEL][o] =
+                (float)wanted(learner, learner->last, o) -
+                (learner->lens.targets ? learner->blended[o] : 0);
+        }
+        mixer_add(&learner->echo, outputs, learner->preferences);
+    }
+    limit(learner, learner->preferences);
 }
 
 static void predict(void *state, const Row *row, double *out) {
-    Learner *learner = state;
-    encoder_encode(&learner->encoder, row);
-    forward(learner);
-    for (uint32_t o = 0; o < learner->network.outputs; o++) {
-        double result = maths_clamp(learner->network.result[o], -1e30, 1e30);
-        if (learner->probabilities) {
-            out[o] = learner->probabilities[o];
-        } else {
-            out[o] =
-                learner->encoder.normalize ? scaler_unscale(&learner->targets[o], result) : result;
-        }
+    Adaptive *learner = state;
+    uint32_t outputs = learner->setup->outputs->count;
+    adaptive_consult(learner, row);
+    if (!learner->lens.targets) {
+        softmax(learner->preferences, outputs, learner->error, out);
+    }
+    for (uint32_t o = 0; learner->lens.targets && o < outputs; o++) {
+        out[o] = scaler_unscale(&learner->lens.targets[o], learner->preferences[o]);
     }
 }
 
-/* The loss's gradient at one output. */
-static double gradient(Learner *learner, const Lesson *lesson, uint32_t output) {
-    if (learner->probabilities) {
-        return learner->probabilities[output] - (output == lesson->label);
+/* Sets `slope` to the preferences, or for classes their probabilities (kept in `bend` too), less
+ * the label. */
+static void compare(Adaptive *learner, const float *preferences, const double *label) {
+    uint32_t outputs = learner->setup->outputs->count;
+    if (!learner->lens.targets) {
+        softmax(preferences, outputs, learner->error, learner->bend);
     }
-    double target = lesson->values[output];
-    if (learner->encoder.normalize) {
-        scaler_observe(&learner->targets[output], target);
-        target = scaler_scale(&learner->targets[output], target, TARGET_LIMIT);
+    for (uint32_t o = 0; o < outputs; o++) {
+        double given = learner->lens.targets ? preferences[o] : learner->bend[o];
+        learner->slope[o] = given - wanted(learner, label, o);
     }
-    return 2 * (learner->network.result[output] - target);
+}
+
+static double spread_of(const Adaptive *learner, int stage, uint32_t output) {
+    return maths_clamp(learner->spread[stage][output], 1e-5, KERNEL_BOUND);
+}
+
+/* The loss's gradient at an expert's last outputs. */
+static const float *error_of(Adaptive *learner, const Expert *expert, const Moment *moment) {
+    compare(learner, expert->network.result, moment->label);
+    for (uint32_t o = 0; o < expert->network.outputs; o++) {
+        double most = learner->lens.targets ? HUBER * spread_of(learner, 0, o) : 1;
+        double error = moment->weight * maths_clamp(learner->slope[o], -most, most);
+        learner->error[o] = fabs(error) < 1e-9 ? 0 : (float)error;
+    }
+    return learner->error;
+}
+
+/* Follows `compare`. Errors count beside the recent ones, so no output drowns another. */
+static void teach_mixer(Adaptive *learner, Mixer *mixer, int stage, double weight) {
+    uint32_t outputs = learner->setup->outputs->count;
+    double share = maths_clamp(1 / (double)learner->lens.encoder.rows, SPREAD_SHARE, 1);
+    for (uint32_t o = 0; learner->lens.targets && o < outputs; o++) {
+        double size = fabs(learner->slope[o]), spread = spread_of(learner, stage, o);
+        learner->spread[stage][o] = spread += share * (size - spread);
+        spread = 1.25 * spread_of(learner, stage, o);
+        learner->bend[o] = 1 / (spread * (size > HUBER * spread ? size / HUBER : spread));
+        learner->slope[o] *= learner->bend[o];
+    }
+    mixer_learn(mixer, outputs, learner->slope, learner->bend, !learner->lens.targets, weight);
+}
+
+static void teach_mixers(Adaptive *learner, const Moment *moment, bool late) {
+    uint32_t outputs = learner->setup->outputs->count;
+    if (uses_echo(learner) && !late) {
+        compare(learner, learner->preferences, moment->label);
+        teach_mixer(learner, &learner->echo, 1, moment->weight);
+    }
+    compare(learner, learner->blended, moment->label);
+    float *const *echoes = learner->echo.opinions;
+    for (uint32_t o = 0; o < outputs; o++) {
+        float missed = fabs(learner->slope[o]) < 1e-9 ? 0 : (float)-learner->slope[o];
+        float recent = echoes[ECHO_RECENT_ERROR][o];
+        recent += (float)ECHO_SHARE * (missed - recent);
+        echoes[ECHO_LAST_ERROR][o] = missed;
+        echoes[ECHO_RECENT_ERROR][o] = fabsf(recent) > 1e-9f && fabsf(recent) < 1e9f ? recent : 0;
+    }
+    teach_mixer(learner, &learner->blend, 0, moment->weight);
+}
+
+/* Cross-entropy, or squared error beside the recent one; bounded, so no one example decides. */
+static double loss_of(Adaptive *learner, int expert, const double *label) {
+    uint32_t outputs = learner->setup->outputs->count;
+    compare(learner, learner->blend.opinions[expert], label);
+    double loss = learner->lens.targets ? 0 : -maths_log(learner->bend[(uint32_t)label[0]]);
+    for (uint32_t o = 0; learner->lens.targets && o < outputs; o++) {
+        double ratio = learner->slope[o] / spread_of(learner, 0, o);
+        loss += ratio * ratio / (1.5 * outputs);
+    }
+    return maths_clamp(loss, 0, 8);
+}
+
+/* When the world changes, old examples hold the steady expert back. */
+static void watch_for_drift(Adaptive *learner, const double *label) {
+    double behind = loss_of(learner, EXPERT_STEADY, label) - loss_of(learner, EXPERT_QUICK, label);
+    learner->lag = maths_clamp(learner->lag + behind - LAG_ALLOWED, 0, LAG_LIMIT);
+    if (learner->lag == LAG_LIMIT) {
+        learner->lag = 0;
+        memory_trim(&learner->memory, learner->memory.count - learner->memory.count / 2);
+    }
+}
+
+/* A target so far out that it must be a fault, or the start of a new scale. */
+static bool is_wild(const Adaptive *learner, const double *label) {
+    for (uint32_t o = 0; learner->lens.targets && o < learner->setup->outputs->count; o++) {
+        const Scaler *target = &learner->lens.targets[o];
+        if (target->changes > 30 &&
+            fabs(scaler_scale(target, label[o], WILD_TARGET)) == WILD_TARGET) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static double shrinking(double steps, double youth, double least) {
+    return maths_clamp(1 / sqrt(1 + steps / youth), least, 1);
+}
+
+static bool replay(Adaptive *learner, float step_size) {
+    Expert *steady = &learner->experts[EXPERT_STEADY];
+    double youth = 1 / (1 + (double)steady->network.steps / REPLAY_YOUTH);
+    uint32_t count = (uint32_t)(learner->setup->params[REPLAYS] * (1 + REPLAY_BOOST * youth));
+    for (uint32_t i = 0; i < count && i < learner->memory.count; i++) {
+        uint32_t age = random_below(&learner->random, learner->memory.count);
+        Moment moment = memory_recall(&learner->memory, age);
+        if (is_wild(learner, moment.label)) {
+            continue;
+        }
+        if (!expert_forward(steady, lens_look(&learner->lens, &moment.row, &moment.past))) {
+            return false;
+        }
+        expert_descend(steady, error_of(learner, steady, &moment), step_size);
+    }
+    return true;
+}
+
+/* `share` shortens every step. */
+static bool teach_experts(Adaptive *learner, const Moment *moment, double share) {
+    double steps = (double)learner->experts[EXPERT_STEADY].network.steps;
+    double rate = share * learner->setup->params[REPLACEMENT_RATE];
+    const double step_sizes[EXPERT_COUNT] = {
+        STEADY_STEP * shrinking(steps, STEADY_YOUTH, STEADY_FLOOR), QUICK_STEP,
+        LINEAR_STEP * shrinking(steps, LINEAR_YOUTH, LINEAR_FLOOR)};
+    for (int e = 0; e < EXPERT_COUNT; e++) {
+        Expert *expert = &learner->experts[e];
+        /* The prediction's forward pass serves again, unless it was the average's. */
+        if ((expert->average || expert->network.missed) &&
+            !expert_forward(expert, &learner->lens.vector)) {
+            return false;
+        }
+        expert_learn(expert, error_of(learner, expert, moment), (float)(share * step_sizes[e]),
+                     e == EXPERT_STEADY ? STEADY_REPLACEMENT * rate : rate);
+    }
+    return share < 1 || (replay(learner, (float)step_sizes[EXPERT_STEADY]) &&
+                         memory_keep(&learner->memory, moment));
+}
+
+static void remember_label(Adaptive *learner, const double *label) {
+    Past *past = &learner->past;
+    size_t width = lens_label_width(&learner->lens);
+    memcpy(learner->last, label, width * sizeof *label);
+    if (learner->lens.lags) {
+        past->count += past->count < learner->lens.lags;
+        memmove(past->labels + width, past->labels, (past->count - 1) * width * sizeof *label);
+        memcpy(past->labels, label, width * sizeof *label);
+    }
+}
+
+static bool settle(Adaptive *learner) {
+    Expert *steady = &learner->experts[EXPERT_STEADY];
+    return steady->network.steps < SETTLED_STEPS || steady->average ||
+           (lens_settle(&learner->lens) && grow(learner) &&
+            expert_start_average(steady, &learner->lens));
 }
 
 static bool learn(void *state, const Row *row, const Lesson *lesson) {
-    Learner *learner = state;
-    Network *network = &learner->network;
-    const double *params = learner->setup->params;
-    if (network->missed) {
-        bool drawn = network->steps < SETTLED_STEPS;
-        if (!network_admit(network, &learner->encoder.vector, drawn)) {
-            return false;
-        }
-        forward(learner);
+    Adaptive *learner = state;
+    Lens *lens = &learner->lens;
+    /* The optimiser would scale a faint gradient back up, so a very light example shortens the
+     * step instead. */
+    double share = maths_clamp(lesson->weight / LIGHT_WEIGHT, 0, 1);
+    double label = lesson->label;
+    Moment moment = {.row = *row,
+                     .label = lens->targets ? lesson->values : &label,
+                     .past = learner->past,
+                     .weight = (float)maths_clamp(lesson->weight, LIGHT_WEIGHT, WEIGHT_LIMIT)};
+    bool wild = is_wild(learner, moment.label);
+    if (!wild && share == 1 && lens->encoder.rows > 1) {
+        teach_mixers(learner, &moment, lesson->late);
+        watch_for_drift(learner, moment.label);
     }
-    /* Adam would scale a faint gradient back up, so a very light example shortens the step. */
-    double weight = maths_clamp(lesson->weight, LIGHT_WEIGHT, WEIGHT_LIMIT);
-    double step_size = 0.003 * maths_clamp(lesson->weight / LIGHT_WEIGHT, 0, 1);
-    for (uint32_t o = 0; o < network->outputs; o++) {
-        double error =
-            maths_clamp(weight * gradient(learner, lesson, o), -KERNEL_BOUND, KERNEL_BOUND);
-        learner->error[o] = fabs(error) < 1e-12 ? 0 : (float)error;
+    bool rescaled = encoder_observe(&lens->encoder, row);
+    for (uint32_t o = 0; lens->targets && o < learner->setup->outputs->count; o++) {
+        rescaled |= scaler_observe(&lens->targets[o], moment.label[o]);
     }
-    network_descend(network, learner->error, (float)step_size, true);
-    TesterSettings settings = {TESTER_CONTRIBUTION, !learner->targets, 0.995f,
-                               params[REPLACEMENT_RATE], 300};
-    tester_observe(&learner->tester, &settings);
-    tester_replace(&learner->tester, &settings);
-    encoder_observe(&learner->encoder, row);
-    return true;
-}
-
-static bool feature(void *state, uint32_t index, Feature *found) {
-    Learner *learner = state;
-    if (index >= learner->network.design.features) {
+    if (rescaled) {
+        memory_trim(&learner->memory, 0);
+    }
+    if (wild) {
+        return true;
+    }
+    if (!teach_experts(learner, &moment, share)) {
         return false;
     }
-    tester_feature(&learner->tester, index, found);
-    found->network = "quick";
-    return true;
-}
-
-static void describe(void *state, uint32_t index, bool full, Buffer *out) {
-    Learner *learner = state;
-    if (full) {
-        report_weights(&learner->network, learner->setup, index, NULL, out);
-    }
-}
-
-static void importance(void *state, double *by_input) {
-    Learner *learner = state;
-    Attribution attribution = {&learner->network, &learner->encoder, !learner->targets, 1};
-    attribution_importance(&attribution, by_input);
-}
-
-static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
-    Learner *learner = state;
-    const Scaler *target =
-        learner->targets && learner->encoder.normalize ? &learner->targets[output] : NULL;
-    Attribution attribution = {&learner->network, &learner->encoder, !learner->targets,
-                               target ? target->deviation : 1};
-    const Vector *x = encoder_encode(&learner->encoder, row);
-    return (target ? target->mean : 0) +
-           attribution_explain(&attribution, row, x, output, by_input);
+    remember_label(learner, moment.label);
+    learner->echoing = !lesson->late;
+    return settle(learner);
 }
 
 const Algorithm adaptive_algorithm = {
     .name = "adaptive",
-    .summary = "Generate and Test that needs no tuning.",
+    .summary = "A blend of a steady network, a quick one and a linear model, with Generate and "
+               "Test to keep them learning. It needs no tuning.",
     .tasks = TASKS_SUPERVISED,
     .revision = 1,
     .params = {PARAMS, PARAM_COUNT},
@@ -187,8 +383,9 @@ const Algorithm adaptive_algorithm = {
     .codec = codec,
     .predict = predict,
     .learn = learn,
-    .feature = feature,
-    .describe = describe,
-    .importance = importance,
-    .explain = explain,
+    .feature = insight_feature,
+    .describe = insight_describe,
+    .own_input = "(recent labels)",
+    .importance = insight_importance,
+    .explain = insight_explain,
 };

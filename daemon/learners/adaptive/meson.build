@@ -1,1 +1,1 @@
-learner_sources += files('adaptive.c')
+learner_sources += files('adaptive.c', 'expert.c', 'insight.c', 'lens.c', 'memory.c', 'mixer.c')

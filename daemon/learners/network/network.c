@@ -61,6 +61,10 @@ static void redraw(const Network *network, float *row, uint32_t column, uint32_t
     Draw draw = unit->serial < design->features ? design->first_draw : design->later_draw;
     Random random = stream_for(network, slot, column);
     double weight = draw == DRAW_NORMAL ? random_normal(&random) : random_signed(&random);
+    if (design->rich && column % ROW_KINDS == ROW_KNOT) {
+        /* A feature is born smooth, and bends only where the data ask for it. */
+        weight = 0;
+    }
     row[slot] = unit->spread * (draw == DRAW_BINARY ? (weight < 0 ? -1.0f : 1.0f) : (float)weight);
     for (size_t plane = 1; plane < planes(network); plane++) {
         row[plane * network->in_width + slot] = 0;
@@ -167,9 +171,19 @@ bool network_admit(Network *network, const Vector *x, bool drawn) {
     return true;
 }
 
+uint32_t network_owner(const Network *network, const Schema *schema, uint32_t row) {
+    RowKind kind = network->design.rich ? row % ROW_KINDS : ROW_COLUMN;
+    uint32_t n = network->design.rich ? row / ROW_KINDS : row;
+    if (kind == ROW_COLUMN) {
+        return n < schema->column_count ? schema->columns[n].input : NONE;
+    }
+    n = kind == ROW_KNOT ? n / ROW_KNOTS : n;
+    return kind != ROW_OWN && n < schema_input_count(schema) ? n : NONE;
+}
+
 void network_forget(Network *network, const Schema *schema, uint32_t input) {
     for (uint32_t column = 0; column < network->columns; column++) {
-        if (schema->columns[column].input == input) {
+        if (network_owner(network, schema, column) == input) {
             heap_free(network->heap, network->in[column]);
             network->in[column] = NULL;
         }
@@ -209,7 +223,9 @@ void network_forward(Network *network, const Vector *x) {
 void network_backward(Network *network, const float *error) {
     Selection rows = {network->out, network->every_output, error, network->outputs, network->lanes};
     kernels->combine(network->delta, &rows);
-    kernels->backpropagate(network->design.activation, network->delta, network->active,
+    Activation kind = network->design.activation;
+    kernels->backpropagate(kind, network->delta,
+                           kind == ACTIVATION_HARD_SWISH ? network->sums : network->active,
                            network->lanes);
     if (network->design.linear) {
         memcpy(network->delta + network->lanes, error, network->outputs * sizeof *error);

@@ -18,6 +18,11 @@ typedef enum { DRAW_UNIFORM, DRAW_NORMAL, DRAW_BINARY } Draw;
 
 typedef enum { OUTPUT_INIT_ZERO, OUTPUT_INIT_NORMAL, OUTPUT_INIT_FEATURE_WISE } OutputInit;
 
+/* A rich network has more rows than the schema has columns, so the kinds are interleaved: row n of
+ * a kind is at n * ROW_KINDS + kind. An input has one presence row and ROW_KNOTS knots. */
+typedef enum { ROW_COLUMN, ROW_PRESENCE, ROW_KNOT, ROW_OWN, ROW_KINDS } RowKind;
+enum { ROW_KNOTS = 12 };
+
 typedef struct {
     uint32_t features;
     Activation activation;
@@ -26,6 +31,7 @@ typedef struct {
     OutputInit output_init;
     bool linear; /* a path straight from the inputs to the outputs */
     bool output_bias;
+    bool rich;
     uint64_t seed;
     uint32_t number, networks; /* which of how many in its learner; keeps feature ids apart */
 } NetworkDesign;
@@ -76,16 +82,13 @@ void network_forget(Network *network, const Schema *schema, uint32_t input);
 /* A column's row with every birth applied, or NULL if it was never admitted. */
 float *network_row(Network *network, uint32_t column);
 
-/* The same for a column of the schema. */
+/* The same for a column of the schema, in a rich network too. */
 static inline float *network_column(Network *network, uint32_t column) {
-    return network_row(network, column);
+    return network_row(network, network->design.rich ? column * ROW_KINDS : column);
 }
 
 /* The input that a row belongs to, or NONE. */
-static inline uint32_t network_owner(const Network *network, const Schema *schema, uint32_t row) {
-    (void)network;
-    return row < schema->column_count ? schema->columns[row].input : NONE;
-}
+uint32_t network_owner(const Network *network, const Schema *schema, uint32_t row);
 
 /* Fills `result`, skipping columns that were never admitted. */
 void network_forward(Network *network, const Vector *x);

@@ -10,7 +10,7 @@ void report_weights(Network *network, const Setup *setup, uint32_t slot, const c
     json_put_open(out, "inputs", '{');
     Buffer name = {0};
     for (uint32_t column = 0; column < setup->schema->column_count; column++) {
-        const float *row = network_row(network, column);
+        const float *row = network_column(network, column);
         if (row && setup->schema->columns[column].input != NONE) {
             name.size = 0;
             schema_column_name(setup->schema, column, &name);

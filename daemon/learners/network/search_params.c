@@ -55,7 +55,6 @@ void search_derive(Task task, double *params) {
         fill(&params[SEARCH_TESTER], TESTER_MAGNITUDE);
     } else if (task == TASK_CONTROL) {
         fill(&params[SEARCH_ACTIVATION], ACTIVATION_SIGMOID);
-        fill(&params[SEARCH_OUTPUT_INIT], OUTPUT_INIT_NORMAL);
     }
     if (params[SEARCH_ACTIVATION] == ACTIVATION_LTU) {
         fill(&params[SEARCH_BACKPROP], false);

@@ -46,8 +46,7 @@ void tester_observe(Tester *tester, const TesterSettings *settings) {
     }
 }
 
-/* A mature feature born before `births`: the least useful, or any. NONE if there is none. */
-static uint32_t pick(Tester *tester, const TesterSettings *settings, uint64_t births) {
+uint32_t tester_pick(Tester *tester, const TesterSettings *settings, uint64_t births) {
     const Network *network = tester->network;
     uint32_t picked = NONE;
     float least = INFINITY;
@@ -78,7 +77,7 @@ void tester_replace(Tester *tester, const TesterSettings *settings) {
     uint32_t due = (uint32_t)tester->owed;
     tester->owed -= due;
     for (uint64_t births = network->births; due > 0; due--) {
-        uint32_t slot = pick(tester, settings, births);
+        uint32_t slot = tester_pick(tester, settings, births);
         if (slot == NONE) {
             return;
         }

@@ -42,6 +42,9 @@ void tester_observe(Tester *tester, const TesterSettings *settings);
 /* Replaces the features that are due. */
 void tester_replace(Tester *tester, const TesterSettings *settings);
 
+/* A mature feature born before `births`: the least useful, or any. NONE if there is none. */
+uint32_t tester_pick(Tester *tester, const TesterSettings *settings, uint64_t births);
+
 /* Fills in all but the network's name. */
 void tester_feature(const Tester *tester, uint32_t slot, Feature *feature);
 
