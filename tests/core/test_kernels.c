@@ -93,8 +93,9 @@ START_TEST(functions_match_libm) {
         float x = (float)i / 100.3f, in[KERNEL_LANES] = {x}, out[KERNEL_LANES];
         kernels_portable.exponential(out, in, KERNEL_LANES);
         REQUIRE(fabs(out[0] / exp((double)x) - 1) < 5e-7, "exp(%g) is not %g", x, out[0]);
-        const double expected[ACTIVATION_COUNT] = {tanh((double)x), 1 / (1 + exp(-(double)x)),
-                                                   fmaxf(x, 0), x > 0, fmax(x, 0.01 * x)};
+        const double expected[ACTIVATION_COUNT] = {
+            tanh((double)x), 1 / (1 + exp(-(double)x)), fmaxf(x, 0),
+            x > 0,           fmax(x, 0.01 * x),         x * fmin(fmax(x / 3.0 + 0.5, 0), 1)};
         for (Activation kind = 0; kind < ACTIVATION_COUNT; kind++) {
             kernels_portable.activate(kind, out, in, KERNEL_LANES);
             REQUIRE(fabs(out[0] - expected[kind]) < 3e-7, "activation %d of %g", kind, x);

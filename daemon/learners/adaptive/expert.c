@@ -45,6 +45,9 @@ void expert_forget(Expert *expert, const Schema *schema, uint32_t input) {
         if (!expert->network.in[row]) {
             expert->rows[row] = (RowState){0};
         }
+        if (!expert->network.in[row] && expert->average) {
+            expert->averaged[row] = 0;
+        }
     }
 }
 

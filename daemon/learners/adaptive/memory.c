@@ -1,6 +1,6 @@
 #include "learners/adaptive/memory.h"
 
-enum { MOST_EXAMPLES = 4096, MOST_BYTES = 2 << 20 };
+enum { MOST_EXAMPLES = 4096, MOST_BYTES = 2 << 20, MOST_DROPPED = 1024 };
 
 /* An example is this, its label, the labels before it, and a column and a double for each cell.
  * The double of a time is its hour of the week. */
@@ -47,29 +47,36 @@ static void move_to(Memory *memory, char *bytes) {
     memory->first = 0;
 }
 
-/* Makes room for one more example. A quarter is left spare, so moves are rare. */
+/* Makes room for one more example, with some to spare so that moves are rare. Once the memory could
+ * have filled, it takes the room for all, so that refilling after a trim does not allocate. */
 static bool make_room(Memory *memory, size_t size) {
     Heap *heap = memory->lens->setup->heap;
-    if (!HEAP_RESERVE(heap, memory->starts, (size_t)memory->first + memory->count + 2) ||
+    bool grown_up = memory->lens->encoder.rows >= MOST_EXAMPLES;
+    size_t starts = grown_up ? MOST_EXAMPLES + MOST_DROPPED : memory->first + memory->count;
+    if (!HEAP_RESERVE(heap, memory->starts, starts + 2) ||
         !HEAP_RESERVE(heap, memory->labels, label_count(memory, memory->lens->lags))) {
         return false;
     }
-    if (start_of(memory, memory->count) + size <= memory->room &&
-        memory->first < MOST_EXAMPLES / 4) {
+    size_t needed = bytes_held(memory) + size;
+    if (grown_up) {
+        needed = needed / (memory->count + 1) * MOST_EXAMPLES + MOST_EXAMPLES;
+        needed = needed < MOST_BYTES ? needed : MOST_BYTES;
+    }
+    if (needed + needed / 16 <= memory->room) {
+        if (start_of(memory, memory->count) + size > memory->room ||
+            memory->first >= MOST_DROPPED) {
+            move_to(memory, memory->bytes);
+        }
         return true;
     }
-    size_t needed = bytes_held(memory) + size;
-    bool cramped = needed + needed / 8 > memory->room;
-    char *bytes = cramped ? heap_alloc(heap, needed + needed / 4, 1) : memory->bytes;
+    char *bytes = heap_alloc(heap, needed + needed / 4, 1);
     if (!bytes) {
         return false;
     }
     move_to(memory, bytes);
-    if (cramped) {
-        heap_free(heap, memory->bytes);
-        memory->bytes = bytes;
-        memory->room = needed + needed / 4;
-    }
+    heap_free(heap, memory->bytes);
+    memory->bytes = bytes;
+    memory->room = needed + needed / 4;
     return true;
 }
 
