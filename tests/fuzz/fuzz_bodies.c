@@ -1,0 +1,99 @@
+/* An input is a byte that picks the learner, and then requests with ~ between them. Each is a
+ * letter of KINDS and a body. */
+#include <stdlib.h>
+
+#include "fuzz/target.h"
+
+static const struct {
+    const char *method, *target;
+    char letter;
+    bool lines;
+} KINDS[] = {
+    {"POST", SUBJECT "/update", 'u', false},
+    {"POST", SUBJECT "/update", 'U', true},
+    {"POST", SUBJECT "/update?on_error=skip", 's', false},
+    {"POST", SUBJECT "/update?on_error=skip", 'S', true},
+    {"POST", SUBJECT "/predict", 'p', false},
+    {"POST", SUBJECT "/predict?on_error=skip", 'P', true},
+    {"POST", SUBJECT "/act", 'a', false},
+    {"POST", SUBJECT "/checkpoints", 'k', false},
+    {"PATCH", SUBJECT, 'm', false},
+    {"PUT", "/v1/learners/b", 'c', false},
+};
+
+enum { MOST_REQUESTS = 6 };
+
+static void decode(const Request *request, bool cjson_only, Call *call) {
+    Decoder decoder = {.cjson_only = cjson_only};
+    call_init(call, NULL);
+    call->args.skip = strstr(request->target, "skip");
+    call->error.status = decode_examples(&decoder, request->body, request->lines,
+                                         strstr(request->target, "update"), call, &call->error);
+    decoder_finish(&decoder);
+}
+
+static void compare_decoders(const Request *request) {
+    Call fast, slow;
+    decode(request, false, &fast);
+    decode(request, true, &slow);
+    PROMISE(fast.error.status == slow.error.status && fast.example == slow.example);
+    if (fast.error.status == STATUS_OK) {
+        PROMISE(fast.args.count == slow.args.count && fast.args.has_id == slow.args.has_id);
+        PROMISE(slice_equal(buffer_slice(&fast.packed), buffer_slice(&slow.packed)));
+    } else {
+        PROMISE(strcmp(fast.error.detail, slow.error.detail) == 0);
+    }
+    call_finish(&fast);
+    call_finish(&slow);
+}
+
+/* The body gets an allocation of its own, so that reading past its end is noticed. */
+static int send_one(Slice text) {
+    size_t kind = 0;
+    for (size_t i = 0; text.size && i < COUNT_OF(KINDS); i++) {
+        kind = KINDS[i].letter == text.data[0] ? i : kind;
+    }
+    size_t size = text.size ? text.size - 1 : 0;
+    char *body = malloc(size ? size : 1);
+    PROMISE(body);
+    memcpy(body, text.data + text.size - size, size);
+    Request request = {KINDS[kind].method, KINDS[kind].target, .body = {body, size},
+                       .lines = KINDS[kind].lines};
+    compare_decoders(&request);
+    int status = target_send(&request);
+    free(body);
+    return status;
+}
+
+static void require_unchanged(const Buffer *before) {
+    Buffer now = {0};
+    PROMISE(!target_export(&now) || slice_equal(buffer_slice(before), buffer_slice(&now)));
+    buffer_finish(&now);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size == 0) {
+        return 0;
+    }
+    target_install(data[0]);
+    /* With a short pending_ttl or a lower pending_max, the learner changes by itself. */
+    bool still = !memmem(data, size, "pending_", 8);
+    Buffer before = {0};
+    bool known = still && target_export(&before);
+    Slice rest = {(const char *)data + 1, size - 1};
+    for (int sent = 0; rest.size && sent < MOST_REQUESTS; sent++) {
+        if (send_one(target_split(&rest, '~')) < 300) {
+            known = still && target_export(&before);
+        } else if (known) {
+            require_unchanged(&before);
+        }
+    }
+    if (known) {
+        rig_unload(target_rig());
+        require_unchanged(&before); /* the journal must lead to the same bits */
+    }
+    buffer_finish(&before);
+    PROMISE(target_call("DELETE", SUBJECT, NULL) == 204);
+    target_call("DELETE", "/v1/learners/b", NULL);
+    return 0;
+}

@@ -1,0 +1,30 @@
+/* What the fuzz targets share. A target aborts when a promise is broken. */
+#ifndef COPPICE_TESTS_FUZZ_TARGET_H
+#define COPPICE_TESTS_FUZZ_TARGET_H
+
+#include "faults/rig.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#define SUBJECT "/v1/learners/a"
+
+#define PROMISE(condition) ((condition) ? (void)0 : target_broken(#condition, __FILE__, __LINE__))
+_Noreturn void target_broken(const char *condition, const char *file, int line);
+
+/* One rig serves the whole run. */
+Rig *target_rig(void);
+
+/* As rig_send and rig_call, and they check that the reply is well formed. */
+int target_send(const Request *request);
+int target_call(const char *method, const char *target, const char *body);
+
+/* Makes SUBJECT a small, trained learner. `which` picks the algorithm and task. */
+void target_install(size_t which);
+
+/* Replaces the contents of `out` with SUBJECT's snapshot. False if memory was short. */
+bool target_export(Buffer *out);
+
+/* Splits off what comes before the next `separator`, or all that is left. */
+Slice target_split(Slice *rest, char separator);
+
+#endif
