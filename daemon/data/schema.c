@@ -191,7 +191,12 @@ bool schema_holds(const Schema *schema, const Cell *cell) {
 void schema_column_name(const Schema *schema, uint32_t column, Buffer *out) {
     static const char *const WAVES[TIME_WAVES] = {".sin24", ".cos24", ".sin12", ".cos12"};
     const Column *about = &schema->columns[column];
-    buffer_add_slice(out, schema_input_name(schema, about->input));
+    Slice name = schema_input_name(schema, about->input);
+    size_t start = out->size;
+    buffer_add_slice(out, name);
+    if (about->kind == CELL_NUMBER) {
+        return;
+    }
     if (about->kind == CELL_LEVEL) {
         Slice word = dictionary_word(&schema->inputs[about->input].words, about->part);
         if (level_is_bucket(word)) {
@@ -200,10 +205,16 @@ void schema_column_name(const Schema *schema, uint32_t column, Buffer *out) {
             buffer_add_byte(out, '=');
             buffer_add_slice(out, word);
         }
-    } else if (about->kind == CELL_TIME && about->part < TIME_WAVES) {
+    } else if (about->part < TIME_WAVES) {
         buffer_add_text(out, WAVES[about->part]);
-    } else if (about->kind == CELL_TIME) {
-        buffer_printf(out, "=%s", timestamp_weekdays[about->part - TIME_WAVES]);
+    } else {
+        buffer_printf(out, ".%s", timestamp_weekdays[about->part - TIME_WAVES]);
+    }
+    /* Names become the keys of one object, where an input called "city=Oslo" could hide another. */
+    Slice whole = {buffer_slice(out).data + start, out->size - start};
+    if ((name.size && memchr(name.data, '=', name.size)) ||
+        dictionary_find(&schema->names, whole) != NONE) {
+        buffer_printf(out, " (column %u)", column);
     }
 }
 

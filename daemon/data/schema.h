@@ -118,7 +118,7 @@ static inline bool level_is_bucket(Slice word) {
     return word.size == 2 && word.data[0] == '\xff';
 }
 
-/* Appends a column's name for people: "temp", "city=Oslo", "when.sin24", "when=mon". */
+/* Appends a column's name for people: "temp", "city=Oslo", "when.sin24", "when.mon". */
 void schema_column_name(const Schema *schema, uint32_t column, Buffer *out);
 
 #endif

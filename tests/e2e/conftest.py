@@ -1,10 +1,11 @@
 """Fixtures. COPPICE_BUILD names the build folder under test."""
 
+import itertools
 import signal
 
 import pytest
 
-from harness import Daemon
+from harness import Daemon, Learner
 
 
 @pytest.fixture
@@ -26,3 +27,14 @@ def start_daemon():
 @pytest.fixture
 def daemon(start_daemon):
     return start_daemon()
+
+
+@pytest.fixture
+def create(daemon):
+    """create("regression", seed=7) makes a Learner on `daemon`."""
+    numbers = itertools.count()
+
+    def make(task, **definition):
+        return Learner(daemon, f"l{next(numbers)}").create({"task": task, **definition})
+
+    return make

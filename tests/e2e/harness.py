@@ -1,10 +1,98 @@
-"""What the end-to-end tests share."""
+"""What the end-to-end tests share. Every reply that they get is checked against the schema."""
 
+import random
 import sys
+import time
 from pathlib import Path
+
+import contract
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "benchmarks"))
 
-from daemon import BUILD, NDJSON, ROOT, Client, Daemon, Reply  # noqa: E402
+import daemon as plain  # noqa: E402
+from daemon import BUILD, NDJSON, ROOT, Reply  # noqa: E402
 
-__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Reply"]
+__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "refused", "rows"]
+
+
+class Client(plain.Client):
+    def request(self, method, path, body=None, headers=None):
+        reply = super().request(method, path, body, headers)
+        contract.check_reply(method, path, reply)
+        if reply.status < 300:
+            contract.check_accepted(method, path, body)
+        return reply
+
+
+class Daemon(Client, plain.Daemon):
+    pass
+
+
+class Learner:
+    """The routes of one learner. Those named for a verb must succeed, and give their JSON."""
+
+    def __init__(self, client, name):
+        self.client, self.name, self.path = client, name, f"/v1/learners/{name}"
+
+    def request(self, method, route="", body=None, headers=None):
+        return self.client.request(method, self.path + route, body, headers)
+
+    def create(self, definition):
+        reply = self.request("PUT", "", definition)
+        assert reply.status == 201, reply.body
+        return self
+
+    def get(self, route=""):
+        return self.client.call("GET", self.path + route)
+
+    def post(self, route, body=None):
+        return self.client.call("POST", self.path + route, body)
+
+    def patch(self, **changes):
+        return self.client.call("PATCH", self.path, changes)
+
+    def predict(self, x, **more):
+        return self.post("/predict", {"x": x, **more})
+
+    def update(self, x, y, **more):
+        return self.post("/update", {"x": x, "y": y, **more})
+
+    def learn(self, examples):
+        return self.post("/update", examples)
+
+    def act(self, **turn):
+        return self.post("/act", turn)
+
+    def metrics_once(self, holds):
+        """Waits for something that the daemon does in its own time."""
+        deadline = time.monotonic() + 60
+        while not holds(metrics := self.get("/metrics")):
+            assert time.monotonic() < deadline, metrics
+            time.sleep(0.02)
+        return metrics
+
+    def snapshot(self):
+        reply = self.request("GET", "/snapshot")
+        assert reply.status == 200, reply.body
+        return reply.body
+
+
+def refused(reply, status, code, *named):
+    """Requires this error, with a detail that holds each of `named`."""
+    assert (reply.status, reply.json.get("code")) == (status, code), reply.body
+    for word in named:
+        assert word in reply.json["detail"], reply.body
+    return reply.json
+
+
+def rows(task, count, seed=0):
+    """Examples in which `a` and `colour` decide the target, and `noise` does not."""
+    rng = random.Random(seed)
+    examples = []
+    for _ in range(count):
+        x = {"a": round(rng.gauss(0, 1), 1), "colour": rng.choice(["red", "green", "blue"]),
+             "noise": rng.randrange(4)}
+        y = 10 + 3 * x["a"] + 4 * (x["colour"] == "red") + rng.gauss(0, 0.3)
+        label = "low" if y < 9 else "high" if y > 13 else "middle"
+        examples.append({"x": x, "y": y if task == "regression" else label})
+    return examples
