@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/layout.h"
-
 enum { BATCH_ROWS = 1000, BATCH_BYTES = 1 << 20, COMPLAINT_LIMIT = 10, WARNING_LIMIT = 20 };
 
 const Field *feed_field(const Row *row, const char *name) {
@@ -145,9 +143,8 @@ static void pass_on(Feed *feed, const char *pointer, const char *lead) {
     const cJSON *list = session_at(feed->session, pointer);
     for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
         const char *text = coppice_json_text(entry);
-        if (text && feed->warnings.count < WARNING_LIMIT &&
-            layout_find(&feed->kept_names, text) == SIZE_MAX &&
-            layout_find(&feed->warnings, text) == SIZE_MAX) {
+        if (text && feed->warnings.count < WARNING_LIMIT && !record_has(&feed->kept_names, text) &&
+            !record_has(&feed->warnings, text)) {
             record_add(&feed->warnings, text, strlen(text));
             print_note("%s: %s", lead, text);
         }

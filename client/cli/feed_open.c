@@ -144,18 +144,9 @@ static Exit find_columns(const Feed *feed, Option option, Record *found) {
     return EXIT_OK;
 }
 
-static bool has_exactly(const Record *names, const char *name) {
-    for (size_t i = 0; i < names->count; i++) {
-        if (!strcmp(record_cell(names, i), name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool feed_is_input(const Feed *feed, const char *name) {
-    return *name && !has_exactly(&feed->targets, name) && !has_exactly(&feed->id, name) &&
-           !has_exactly(&feed->weight, name) && !has_exactly(&feed->ignored, name);
+    return *name && !record_has(&feed->targets, name) && !record_has(&feed->id, name) &&
+           !record_has(&feed->weight, name) && !record_has(&feed->ignored, name);
 }
 
 /* Flat records may have columns named x and y too, but their x is no object or array. */
@@ -177,7 +168,7 @@ static bool holds_whole_rows(const Feed *feed) {
 static bool shares_an_input(const Feed *feed) {
     const Record *names = reader_names(feed->reader);
     for (size_t i = 0; i < names->count; i++) {
-        if (has_exactly(&feed->expected, record_cell(names, i))) {
+        if (record_has(&feed->expected, record_cell(names, i))) {
             return true;
         }
     }

@@ -100,12 +100,39 @@ Exit command_list(Session *session) {
     return show_listing(session, (Listing){NULL, "learners", "after", NULL});
 }
 
+/* Each baseline shrinks to its first score, so that a point fits on a line. */
+static void show_history(cJSON *points) {
+    for (cJSON *point = points->child; point; point = point->next) {
+        cJSON *baselines = cJSON_DetachItemFromObjectCaseSensitive(point, "baselines");
+        for (const cJSON *one = baselines ? baselines->child : NULL; one; one = one->next) {
+            const cJSON *score = coppice_json_at(one, "/accuracy");
+            score = score ? score : coppice_json_at(one, "/mae");
+            if (score) {
+                cJSON_AddItemToObject(cJSON_AddObjectToObject(point, one->string), score->string,
+                                      cJSON_Duplicate(score, false));
+            }
+        }
+        cJSON_Delete(baselines);
+    }
+    print_table(points);
+}
+
 Exit command_history(Session *session) {
-    return show_listing(session, (Listing){"metrics/history", "points", "from", NULL});
+    return show_listing(session, (Listing){"metrics/history", "points", "from", show_history});
+}
+
+/* An input may have a thousand levels, so the table gives their number. */
+static void show_inputs(cJSON *inputs) {
+    for (cJSON *input = inputs->child; input; input = input->next) {
+        int levels = cJSON_GetArraySize(coppice_json_at(input, "/levels"));
+        cJSON_DeleteItemFromObjectCaseSensitive(input, "levels");
+        cJSON_AddNumberToObject(input, "levels", levels);
+    }
+    print_table(inputs);
 }
 
 Exit command_inputs(Session *session) {
-    return show_listing(session, (Listing){"inputs", "inputs", NULL, NULL});
+    return show_listing(session, (Listing){"inputs", "inputs", NULL, show_inputs});
 }
 
 Exit command_checkpoints(Session *session) {
@@ -155,8 +182,19 @@ Exit command_features(Session *session) {
     return show_view(session, view, NULL);
 }
 
+static void show_learner(cJSON *learner) {
+    cJSON *inputs = cJSON_DetachItemFromObjectCaseSensitive(learner, "inputs");
+    cJSON *types = cJSON_AddObjectToObject(learner, "inputs");
+    for (const cJSON *input = inputs ? inputs->child : NULL; input; input = input->next) {
+        cJSON_AddStringToObject(types, coppice_json_text(coppice_json_at(input, "/name")),
+                                coppice_json_text(coppice_json_at(input, "/type")));
+    }
+    print_fields(learner);
+    cJSON_Delete(inputs);
+}
+
 Exit command_show(Session *session) {
-    return show_view(session, NULL, NULL);
+    return show_view(session, NULL, show_learner);
 }
 
 static void add_scores(cJSON *table, const char *who, const cJSON *scores) {

@@ -6,20 +6,18 @@
 #include "cli/commands.h"
 #include "cli/feed.h"
 #include "reader/cell.h"
-#include "reader/layout.h"
 
 /* Whole numbers are classes if there are few of them, each seen often, in a narrow range. */
-enum { FEW_CLASSES = 10, ROWS_PER_CLASS = 5, LABELS_KEPT = 64, SAMPLE_NEEDED = 100 };
+enum { FEW_CLASSES = 10, ROWS_PER_CLASS = 5, SAMPLE_NEEDED = 100 };
 
 typedef enum { UNDECIDED, CLASSIFICATION, REGRESSION } Task;
 
 typedef struct {
     Task task;
     bool numbers_as_classes; /* guessed, so a fraction later on shows the guess to be wrong */
-    size_t numbers, fractions, words, nested;
+    size_t numbers, fractions, words, near_numbers, nested;
     double least, most;
-    Record labels;
-    bool warned_of_case;
+    Record labels; /* the different ones, until there are more than a few */
 } Targets;
 
 /* JSON may quote its numbers, and the daemon reads them all the same. */
@@ -34,25 +32,14 @@ static bool number_in(const Field *field, double *value) {
     return json;
 }
 
-static void note_label(Feed *feed, Targets *targets, const Field *field, size_t line) {
+static void note_label(Record *labels, const Field *field) {
     const char *label = field->json ? field->json : field->text;
-    for (size_t i = 0; i < targets->labels.count; i++) {
-        if (!strcmp(record_cell(&targets->labels, i), label)) {
-            return;
-        }
+    if (labels->count <= FEW_CLASSES && !record_has(labels, label)) {
+        record_add(labels, label, strlen(label));
     }
-    size_t alike = field->json ? SIZE_MAX : layout_find(&targets->labels, label);
-    if (alike != SIZE_MAX && strlen(label) > 1 && !targets->warned_of_case) {
-        Problem note;
-        problem_fill(&note, line, "\"%.80s\" and \"%.80s\" look alike, but are two classes", label,
-                     record_cell(&targets->labels, alike));
-        feed_note(feed, &note);
-        targets->warned_of_case = true;
-    }
-    record_add(&targets->labels, label, strlen(label));
 }
 
-static void tally(Feed *feed, Targets *targets, const Field *field, size_t line) {
+static void tally(Targets *targets, const Field *field) {
     double value;
     if (number_in(field, &value)) {
         targets->least = targets->numbers ? fmin(targets->least, value) : value;
@@ -62,15 +49,15 @@ static void tally(Feed *feed, Targets *targets, const Field *field, size_t line)
     } else {
         ++*(field->kind == FIELD_NESTED ? &targets->nested : &targets->words);
     }
-    if (targets->labels.count < LABELS_KEPT) {
-        note_label(feed, targets, field, line);
-    }
+    targets->near_numbers +=
+        field->kind == FIELD_TEXT && !cell_is_code(field->text) && cell_is_near_number(field->text);
+    note_label(&targets->labels, field);
 }
 
 static ReadResult judge_target(Feed *feed, const Field *field, size_t line, Problem *problem) {
     Targets *targets = feed->context;
     if (targets->task == UNDECIDED) {
-        tally(feed, targets, field, line);
+        tally(targets, field);
         return READ_OK;
     }
     double value;
@@ -122,7 +109,10 @@ static const char *infer(const Feed *feed, Targets *targets) {
     }
     targets->task = CLASSIFICATION;
     if (targets->words) {
-        return "the target holds labels, not numbers";
+        /* Amounts written as "12 kg" would each become a class of their own. */
+        bool amounts = distinct > FEW_CLASSES && 2 * (targets->near_numbers + targets->numbers) >
+                                                     targets->words + targets->numbers;
+        return amounts ? NULL : "the target holds labels, not numbers";
     }
     double span = targets->most - targets->least;
     bool is_binary = distinct == 2 && targets->most == 1 && targets->least >= -1;

@@ -174,13 +174,13 @@ static void flatten_into(Record *flat, const cJSON *object) {
     coppice_text_finish(&path);
 }
 
-/* The place of `name` among every `stride`th cell, or past the end. */
-static size_t place_of(const Record *record, const char *name, size_t stride) {
-    size_t at = 0;
-    while (at < record->count && strcmp(record_cell(record, at), name) != 0) {
-        at += stride;
+static const char *value_named(const Record *flat, const char *name) {
+    for (size_t i = 0; i < flat->count; i += 2) {
+        if (!strcmp(record_cell(flat, i), name)) {
+            return record_cell(flat, i + 1);
+        }
     }
-    return at;
+    return "-";
 }
 
 static bool is_figure(const char *cell) {
@@ -216,7 +216,7 @@ void print_table(const cJSON *rows) {
     for (const cJSON *row = first; row; row = row->next) {
         flatten_into(&flat, row);
         for (size_t i = 0; i < flat.count; i += 2) {
-            if (place_of(&names, record_cell(&flat, i), 1) == names.count) {
+            if (!record_has(&names, record_cell(&flat, i))) {
                 record_add(&names, record_cell(&flat, i), strlen(record_cell(&flat, i)));
             }
         }
@@ -227,8 +227,7 @@ void print_table(const cJSON *rows) {
     for (const cJSON *row = first; row; row = row->next) {
         flatten_into(&flat, row);
         for (size_t i = 0; i < names.count; i++) {
-            size_t at = place_of(&flat, record_cell(&names, i), 2);
-            const char *cell = at < flat.count ? record_cell(&flat, at + 1) : "-";
+            const char *cell = value_named(&flat, record_cell(&names, i));
             record_add(&cells, cell, strlen(cell));
         }
     }

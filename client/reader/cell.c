@@ -6,7 +6,8 @@
 
 #define DIGITS "0123456789"
 
-/* "None" is absent on purpose: it is as often a real level, as in "garage: None". */
+/* "None" is absent on purpose: it is as often a real level, as in "garage: None". For speed,
+ * cell_is_missing knows the first characters of these. */
 static const char usual_missing[] = "NA,N/A,n/a,?,NaN,nan,null,NULL,\\N,<NA>,#N/A,#DIV/0!,#VALUE!,"
                                     "#REF!,#NUM!,#NAME?,#NULL!";
 
@@ -15,7 +16,7 @@ static bool is_digit(char c) {
 }
 
 bool cell_is_missing(const char *text, const char *words) {
-    if (!*text || (!words && is_digit(*text))) {
+    if (!*text || (!words && !strchr("Nn?\\<#", *text))) {
         return !*text;
     }
     size_t size = strlen(text);

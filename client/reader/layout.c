@@ -10,25 +10,37 @@
 
 enum { SAMPLE_RECORDS = 200, HEADER_DEPTH = 100 };
 
-/* The next letter or digit in lower case, or 0. The calling thread's locale must be UTF-8. */
-static wint_t next_letter(const char **at) {
-    *at += strspn(*at, " _-");
-    wchar_t wide = (unsigned char)**at;
-    size_t size = wide >= 0x80 ? mbrtowc(&wide, *at, strnlen(*at, 4), &(mbstate_t){0}) : wide != 0;
-    *at += size > 4 ? 1 : size;
-    return towlower((wint_t)wide);
-}
-
-bool layout_same_name(const char *a, const char *b) {
+static wint_t next_wide_letter(const char **at) {
     static locale_t utf8;
     utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     locale_t before = uselocale(utf8);
+    wchar_t wide = (unsigned char)**at;
+    size_t size = mbrtowc(&wide, *at, strnlen(*at, 4), &(mbstate_t){0});
+    *at += size > 4 ? 1 : size;
+    wint_t lower = towlower((wint_t)wide);
+    uselocale(before);
+    return lower;
+}
+
+/* The next character that matters, in lower case, or 0. */
+static wint_t next_letter(const char **at) {
+    while (**at == ' ' || **at == '_' || **at == '-' || (**at == '.' && !(*at)[1])) {
+        ++*at;
+    }
+    unsigned char byte = (unsigned char)**at;
+    if (byte >= 0x80) {
+        return next_wide_letter(at);
+    }
+    *at += byte != 0;
+    return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
+}
+
+static bool same_name(const char *a, const char *b) {
     wint_t left, right;
     size_t letters = 0;
     while ((left = next_letter(&a)) == (right = next_letter(&b)) && left) {
         letters++;
     }
-    uselocale(before);
     return letters && left == right;
 }
 
@@ -40,7 +52,7 @@ size_t layout_find(const Record *names, const char *name) {
     }
     size_t found = SIZE_MAX, matches = 0;
     for (size_t i = 0; i < names->count; i++) {
-        if (layout_same_name(record_cell(names, i), name)) {
+        if (same_name(record_cell(names, i), name)) {
             found = i;
             matches++;
         }

@@ -12,10 +12,8 @@ char layout_separator(Source *source);
  * `skipped` is set if there is something above it. */
 size_t layout_header(Source *source, char separator, const Record *expected, bool *skipped);
 
-/* Whether two names differ only in letter case, spaces and punctuation such as _ and -. */
-bool layout_same_name(const char *a, const char *b);
-
-/* The cell that is `name`, or else the only one that is nearly so; SIZE_MAX if there is none. */
+/* The cell that is `name`, or else the only one that differs from it just in letter case, spaces,
+ * _ and -, or a final full stop. SIZE_MAX if there is none. */
 size_t layout_find(const Record *names, const char *name);
 
 #endif

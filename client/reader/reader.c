@@ -49,10 +49,12 @@ static ReadResult detect_format(Reader *reader, Problem *problem) {
     do {
         ReadResult result = source_next(reader->source, &line, problem);
         if (result != READ_OK) {
-            return result == READ_END ? problem_fail(problem, 0, "the input is empty") : result;
+            return result == READ_END
+                       ? problem_fail(problem, 0, "the input is empty, or holds only comments")
+                       : result;
         }
         first = line.text + strspn(line.text, " \t");
-    } while (!*first || *first == '`');
+    } while (!*first || record_is_remark(first));
     if (reader->options.format != FORMAT_AUTO) {
         return READ_OK;
     }
@@ -134,6 +136,9 @@ Reader *reader_open(const char *path, const ReaderOptions *options, Problem *pro
 
 void reader_close(Reader *reader) {
     if (reader) {
+        for (size_t i = 0; i < reader->names.count; i++) {
+            record_finish(&reader->columns[i].levels);
+        }
         source_close(reader->source);
         record_finish(&reader->header);
         record_finish(&reader->names);

@@ -49,6 +49,9 @@ typedef struct {
     size_t present;
     Sighting numbers, codes, words, near_numbers;
     Sighting points, commas; /* numbers that can be read with that decimal mark only */
+    Record levels;           /* the first few different words */
+    Sighting lookalike;      /* a word that differs from one of them only as a slip would */
+    size_t original;         /* which one */
     bool verbatim;
 } Column;
 

@@ -31,8 +31,8 @@ void record_add_exactly(Record *record, const char *text, size_t size) {
 
 /* The size of the blank at the start or end of `text`, or 0. Pasted text brings the wide ones. */
 static size_t blank_at(const char *text, size_t size, bool at_end) {
-    static const char *const blanks[] = {" ",      "\t",     "\n",     "\xc2\xa0", "\u202f",
-                                         "\u200b", "\u3000", "\ufeff", "\x1a"};
+    static const char *const blanks[] = {" ",      "\t",     "\n",     "\r",     "\xc2\xa0",
+                                         "\u202f", "\u200b", "\u3000", "\ufeff", "\x1a"};
     unsigned char edge = size ? (unsigned char)text[at_end ? size - 1 : 0] : 'x';
     for (size_t i = 0; (edge <= ' ' || edge >= 0x80) && i < sizeof blanks / sizeof *blanks; i++) {
         size_t length = strlen(blanks[i]);
@@ -51,6 +51,15 @@ void record_add(Record *record, const char *text, size_t size) {
         size -= blank;
     }
     record_add_exactly(record, text, size);
+}
+
+bool record_has(const Record *record, const char *cell) {
+    for (size_t i = 0; i < record->count; i++) {
+        if (!strcmp(record_cell(record, i), cell)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 size_t record_filled(const Record *record) {
@@ -167,9 +176,17 @@ static const char *split_member(Record *record, const char *at, const char *limi
     return end;
 }
 
+bool record_is_remark(const char *line) {
+    line = skip_blanks(line);
+    return *line == '#' || !strncmp(line, "//", 2) || !strncmp(line, "```", 3);
+}
+
 ReadResult record_read_object(Record *record, Source *source, Problem *problem) {
     Line line;
-    ReadResult result = next_line(source, &line, problem);
+    ReadResult result;
+    do {
+        result = next_line(source, &line, problem);
+    } while (result == READ_OK && record_is_remark(line.text));
     if (result != READ_OK) {
         return result;
     }

@@ -27,11 +27,16 @@ static inline const char *record_cell(const Record *record, size_t index) {
     return index < record->count ? record->store.data + record->starts[index] : "";
 }
 
+bool record_has(const Record *record, const char *cell);
+
 /* How many cells are not empty. */
 size_t record_filled(const Record *record);
 
 /* Reads the next record that has something in it. */
 ReadResult record_read_delimited(Record *record, Source *source, char separator, Problem *problem);
+
+/* Whether a line among JSON objects is a comment. */
+bool record_is_remark(const char *line);
 
 /* Reads the next JSON object as three cells a member: its name, its JSON as written (so that no
  * digit is lost), and its text. */

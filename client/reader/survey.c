@@ -6,10 +6,28 @@
 #include "reader/layout.h"
 #include "reader/state.h"
 
+enum { LEVELS_KEPT = 64 };
+
 static void sight(Sighting *sighting, size_t line, const char *text) {
     if (!sighting->count++) {
         sighting->line = line;
         snprintf(sighting->text, sizeof sighting->text, "%s", text);
+    }
+}
+
+/* Short words are left alone: grades and chords do differ by a sign or by their case. */
+static void survey_word(Column *column, size_t line, const char *text) {
+    Record *levels = &column->levels;
+    size_t size = strlen(text);
+    if (levels->count == LEVELS_KEPT || size < 3 || size >= sizeof column->lookalike.text) {
+        return;
+    }
+    size_t alike = layout_find(levels, text);
+    if (alike == SIZE_MAX) {
+        record_add(levels, text, size);
+    } else if (strcmp(record_cell(levels, alike), text) != 0) {
+        column->original = column->lookalike.count ? column->original : alike;
+        sight(&column->lookalike, line, text);
     }
 }
 
@@ -25,6 +43,7 @@ static void survey_cell(Column *column, size_t line, const char *text) {
         sight(&column->numbers, line, text);
     } else if (!cell_flag(text)) {
         sight(&column->words, line, text);
+        survey_word(column, line, text);
         if (cell_is_near_number(text)) {
             sight(&column->near_numbers, line, text);
         }
@@ -38,7 +57,12 @@ static void survey_record(Reader *reader) {
     const Record *record = &reader->record;
     if (reader_is_json(reader)) {
         for (size_t i = 0; i < record->count; i += 3) {
-            reader_member_column(reader, record_cell(record, i), i / 3);
+            size_t at = reader_member_column(reader, record_cell(record, i), i / 3);
+            const char *text = record_cell(record, i + 2);
+            if (at != SIZE_MAX && *record_cell(record, i + 1) == '"' &&
+                !cell_is_missing(text, reader->options.missing)) {
+                survey_word(&reader->columns[at], record->line, text);
+            }
         }
         return;
     }
@@ -122,7 +146,7 @@ static bool describe_column(const Reader *reader, size_t index, Problem *note) {
     const Column *column = &reader->columns[index];
     const char *name = record_cell(&reader->names, index);
     const Sighting *words = &column->words, *near = &column->near_numbers;
-    if (!column->present || column->verbatim) {
+    if (!(column->present || column->levels.count) || column->verbatim) {
         return false;
     }
     if (!*name) {
@@ -142,6 +166,10 @@ static bool describe_column(const Reader *reader, size_t index, Problem *note) {
                      "column \"%.80s\" is read as text, since \"%s\" is neither a plain number nor "
                      "a date like 2024-01-31",
                      name, near->text);
+    } else if (column->lookalike.count) {
+        problem_fill(note, column->lookalike.line,
+                     "\"%s\" and \"%s\" in column \"%.80s\" look alike, but count as two values",
+                     column->lookalike.text, record_cell(&column->levels, column->original), name);
     } else {
         return false;
     }

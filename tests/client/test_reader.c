@@ -162,6 +162,7 @@ static const struct {
     {"a,price\n1,2\nb,c\n3,4\n", "b=3 c=4 | ", {.header_line = 3}},
     {"price\n1\n2\n", "price=1 | price=2 | ", {0}},
     {"\n \n", "the input is empty", {0}},
+    {"// by hand\n{\"a\":1}\n", "a=1 | ", {0}},
     {"PK\3\4", "save the sheet as CSV", {0}},
     {"[\n{\"a\":1}]", "line 1: this is a JSON array", {0}},
     {"{\"a\":12345678901234567891,\"b\":{\"c\": [1]}}",
