@@ -81,8 +81,18 @@ static void add_group(Output *output, const char *title, const char *path, const
     coppice_text_finish(&pointer);
 }
 
+/* An algorithm may feed itself something, such as recent labels, that is not among the inputs. */
+static void add_explained(Record *names, const cJSON *reply) {
+    const cJSON *parts = coppice_json_at(reply, "/explanation/inputs");
+    for (const cJSON *part = parts ? parts->child : NULL; part && part->string; part = part->next) {
+        if (!record_has(names, part->string)) {
+            record_add_exactly(names, part->string, strlen(part->string));
+        }
+    }
+}
+
 /* The first reply settles the columns. */
-static void write_header(const Feed *feed, Output *output, const cJSON *reply) {
+static void write_header(Feed *feed, Output *output, const cJSON *reply) {
     const cJSON *prediction = coppice_json_at(reply, "/prediction");
     const cJSON *probabilities = coppice_json_at(reply, "/probabilities");
     add_group(output, "prediction", "/prediction", NULL, prediction);
@@ -90,6 +100,7 @@ static void write_header(const Feed *feed, Output *output, const cJSON *reply) {
         add_group(output, "probability", "/probabilities", NULL, probabilities);
     }
     if (session_option(feed->session, OPT_EXPLAIN)) {
+        add_explained(&feed->expected, reply);
         add_group(output, "base", "/explanation/base", NULL, prediction);
         add_group(output, "contribution", "/explanation/inputs", &feed->expected, prediction);
     }

@@ -164,7 +164,7 @@ def test_predictions_are_the_daemons_and_explanations_add_up(daemon, coppice, sa
     for got, row, reply in zip(read_table(run.stdout), ROWS, wanted, strict=True):
         assert (got.pop("town"), float(got.pop("prediction"))) == (row["town"], reply["prediction"])
         assert sum(float(part or 0) for part in got.values()) == pytest.approx(
-            reply["prediction"], rel=1e-3, abs=1e-2)
+            reply["prediction"], rel=1e-4, abs=1e-3)
     lines = coppice("predict", "a", "--json", text=table(ROWS)).stdout.splitlines()
     assert list(map(json.loads, lines)) == wanted
     assert "no column is an input" in coppice.error(3, "predict", "a", text="p,q\n1,2\n")

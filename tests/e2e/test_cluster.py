@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from command_line import CommandLine, environment, wait_until
-from harness import ROOT, Client
+from harness import ROOT, plain
 
 DEPLOY = ROOT / "scripts" / "deploy"
 SMALL = {"task": "regression", "algorithm": "generate_and_test", "params": {"features": 4}}
@@ -23,7 +23,9 @@ def names_on(daemon):
     return {one["name"] for one in daemon.call("GET", "/v1/learners")["learners"]}
 
 
-class Cluster(Client):
+class Cluster(plain.Client):
+    """The proxy has replies of its own, so they are not held to the daemon's schema."""
+
     def __init__(self, daemons, folder):
         self.nodes = {f"node{i}": daemon for i, daemon in enumerate(daemons, 1)}
         self.folder = folder
@@ -113,7 +115,7 @@ def test_a_dead_node_spares_the_others_and_returns_whole(cluster):
 
 def test_no_partial_answer_passes_for_the_whole(cluster):
     assert "/nodes/node1" in cluster.coppice.error(1, "list")
-    assert cluster.request("GET", "/nodes/node9/healthz").json["code"] == "unknown_route"
+    assert cluster.request("GET", "/nodes/node9/healthz").json["code"] == "not_found"
     assert cluster.request("GET", "/").headers["Location"] == "/nodes/node1/"
 
 
