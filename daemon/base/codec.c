@@ -5,11 +5,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "stored floats are little-endian; a big-endian port must swap them here");
 
-void codec_u64(Codec *codec, uint64_t *value) {
-    if (codec->out) {
-        buffer_add_varint(codec->out, *value);
-        return;
-    }
+void codec_read_long(Codec *codec, uint64_t *value) {
     uint64_t sum = 0;
     for (unsigned shift = 0; shift < 64 && !codec->failed && codec->at < codec->end; shift += 7) {
         unsigned char byte = (unsigned char)*codec->at++;
@@ -21,14 +17,6 @@ void codec_u64(Codec *codec, uint64_t *value) {
     }
     codec->failed = true;
     *value = 0;
-}
-
-void codec_u32(Codec *codec, uint32_t *value, uint32_t most) {
-    uint64_t wide = codec->out ? *value : 0;
-    codec_u64(codec, &wide);
-    if (!codec->out) {
-        *value = codec_require(codec, wide <= most) ? (uint32_t)wide : 0;
-    }
 }
 
 void codec_count(Codec *codec, uint32_t *count, uint32_t most) {

@@ -48,9 +48,28 @@ static inline bool codec_require(Codec *codec, bool condition) {
     return condition && codec_ok(codec);
 }
 
-void codec_u64(Codec *codec, uint64_t *value);
+void codec_read_long(Codec *codec, uint64_t *value);
+
+/* Every example passes through a dozen of these, nearly all of one byte, so they are inline. */
+static inline void codec_u64(Codec *codec, uint64_t *value) {
+    if (codec->out) {
+        buffer_add_varint(codec->out, *value);
+    } else if (codec->at < codec->end && !codec->failed && (unsigned char)*codec->at < 0x80) {
+        *value = (unsigned char)*codec->at++;
+    } else {
+        codec_read_long(codec, value);
+    }
+}
+
 /* Fails when a value read is above `most`. */
-void codec_u32(Codec *codec, uint32_t *value, uint32_t most);
+static inline void codec_u32(Codec *codec, uint32_t *value, uint32_t most) {
+    uint64_t wide = codec->out ? *value : 0;
+    codec_u64(codec, &wide);
+    if (!codec->out) {
+        *value = codec_require(codec, wide <= most) ? (uint32_t)wide : 0;
+    }
+}
+
 /* As codec_u32 for the length of a list, which must also fit in the bytes left. */
 void codec_count(Codec *codec, uint32_t *count, uint32_t most);
 void codec_bool(Codec *codec, bool *value);

@@ -22,6 +22,49 @@ static const char *scan_digits(const char *at, const char *end, uint64_t *sum) {
     return at;
 }
 
+/* As scan_digits, eight bytes at a time. Fractions differ in length, so a loop over single digits
+ * would end on a mispredicted branch. */
+static const char *scan_fraction(const char *at, const char *end, uint64_t *sum) {
+    static const uint32_t SHIFTS[9] = {1,      10,      100,      1000,     10000,
+                                       100000, 1000000, 10000000, 100000000};
+    for (unsigned count = 8; count == 8; at += count) {
+        if (end - at < 8) {
+            return scan_digits(at, end, sum);
+        }
+        uint64_t bytes;
+        memcpy(&bytes, at, sizeof bytes);
+        bytes ^= 0x3030303030303030u;
+        uint64_t others = ((bytes + 0x7676767676767676u) | bytes) & 0x8080808080808080u;
+        count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+        /* Neighbours merge into pairs, fours and then one number; the first byte counts most. */
+        bytes = count ? bytes << (64 - 8 * count) : 0;
+        bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ffu;
+        bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffffu;
+        *sum = *sum * SHIFTS[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
+    }
+    return at;
+}
+
+static Wide power_of_five(int exponent) {
+    static const uint64_t SMALL[8] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
+    static const uint64_t EIGHTHS[4] = {1, 390625, 152587890625, 59604644775390625};
+    return (Wide)SMALL[exponent % 8] * EIGHTHS[exponent / 8];
+}
+
+/* digits / 10^places, for the 17 digits that most languages print. One wide division gives 63 or
+ * 64 bits, and the remainder in the last of them makes the conversion round correctly. */
+static double divide_exactly(uint64_t digits, int places) {
+    uint64_t five = (uint64_t)power_of_five(places);
+    int up = __builtin_clzll(digits), down = __builtin_clzll(five);
+    Wide dividend = (Wide)(digits << up) << 63;
+    uint64_t quotient = (uint64_t)(dividend / (five << down));
+    quotient |= (Wide)quotient * (five << down) != dividend;
+    uint64_t bits = (uint64_t)(1023 - 63 - up + down - places) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return (double)quotient * power;
+}
+
 /* strtod needs a NUL, so it gets a copy. No digit past the 768th can change the rounding, except
  * by being there at all, so a longer tail is folded into one. */
 static double convert_slowly(const char *at, const char *end, long exponent) {
@@ -50,6 +93,16 @@ static double convert_slowly(const char *at, const char *end, long exponent) {
     return strtod(copy, NULL);
 }
 
+__attribute__((noinline)) static double convert_long(const char *at, const char *end,
+                                                     uint64_t digits, long exponent) {
+    long significant = 0;
+    for (const char *digit = at; digit < end; digit++) {
+        significant += *digit != '.' && (significant || *digit != '0');
+    }
+    bool fits = significant >= 1 && significant <= 19 && exponent <= 0 && exponent >= -27;
+    return fits ? divide_exactly(digits, (int)-exponent) : convert_slowly(at, end, exponent);
+}
+
 static const char *scan_exponent(const char *at, const char *end, long *exponent) {
     bool negative = at < end && *at == '-';
     at += at < end && (*at == '-' || *at == '+');
@@ -75,7 +128,7 @@ const char *number_scan(const char *at, const char *end, double *value) {
     long exponent = 0;
     if (at < end && *at == '.') {
         const char *fraction = at + 1;
-        at = scan_digits(fraction, end, &digits);
+        at = scan_fraction(fraction, end, &digits);
         if (at == fraction) {
             return NULL;
         }
@@ -94,7 +147,7 @@ const char *number_scan(const char *at, const char *end, double *value) {
         size = (double)(int64_t)digits;
         size = exponent < 0 ? size / TENS[-exponent] : size * TENS[exponent];
     } else {
-        size = convert_slowly(first, last, exponent);
+        size = convert_long(first, last, digits, exponent);
     }
     static const double SIGNS[2] = {1, -1};
     *value = size * SIGNS[negative];
@@ -123,12 +176,6 @@ size_t number_format_integer(uint64_t value, char text[NUMBER_TEXT_SIZE]) {
     memcpy(text, reversed + at, size);
     text[size] = '\0';
     return size;
-}
-
-static Wide power_of_five(int exponent) {
-    static const uint64_t SMALL[8] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
-    static const uint64_t EIGHTHS[4] = {1, 390625, 152587890625, 59604644775390625};
-    return (Wide)SMALL[exponent % 8] * EIGHTHS[exponent / 8];
 }
 
 /* floor(log10(2^exponent)) */

@@ -257,10 +257,36 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
     binder->row = (Row){binder->cells, (uint32_t)(cell - binder->cells)};
 }
 
+/* The commonest example of all holds a number for every name, and every name has had one before.
+ * Its row follows from the layout alone. Returns false for any other example. */
+static bool fill_numbers(Binder *binder, const Schema *schema, const Fields *x) {
+    enum { PACKED = 1 + sizeof(double) };
+    if (!binder->lenient || x->values.size != (size_t)x->count * PACKED) {
+        return false;
+    }
+    for (uint32_t rank = 0; rank < x->count; rank++) {
+        const Slot *slot = &binder->slots[rank];
+        const char *packed = x->values.data + (size_t)slot->position * PACKED;
+        Cell *cell = &binder->cells[rank];
+        *cell = (Cell){.column = schema->inputs[slot->input].number_column,
+                       .input = (uint16_t)slot->input,
+                       .kind = CELL_NUMBER};
+        memcpy(&cell->number, packed + 1, sizeof(double));
+        if (packed[0] != VALUE_NUMBER || cell->column == NONE || !isfinite(cell->number)) {
+            return false;
+        }
+    }
+    binder->partial = binder->quoted = false;
+    binder->row = (Row){.cells = binder->cells, .count = x->count};
+    return true;
+}
+
 Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error) {
     TRY(resolve(binder, schema, x, error));
-    read_values(binder, x);
-    fill_row(binder, schema, false);
+    if (!fill_numbers(binder, schema, x)) {
+        read_values(binder, x);
+        fill_row(binder, schema, false);
+    }
     return STATUS_OK;
 }
 

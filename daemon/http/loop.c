@@ -11,7 +11,7 @@
 
 /* libmicrohttpd zeroes this for every request, and bodies stream through it, so it is kept small.
  * It also bounds the headers. */
-enum { CONNECTION_MEMORY = 16 * 1024 };
+enum { CONNECTION_MEMORY = 8 * 1024 };
 
 static const double SWEEP_EVERY = 0.25, GRACE = 3;
 
@@ -174,7 +174,15 @@ static void serve_round(Loop *loop) {
     loop->now = clock_steady();
     loop->round++;
     loop->again = false;
+    loop->ready_end = &loop->ready;
     MHD_run(loop->daemon);
+    /* Between two sockets' system calls the weights would fall out of the cache, and two loops
+     * would pull them from core to core at every step. */
+    *loop->ready_end = NULL;
+    for (Connection *each = loop->ready, *next; each; each = next) {
+        next = each->next_ready;
+        exchange_run(&each->exchange, false);
+    }
     if (loop->submitted) {
         loop->submitted = false;
         service_flush(loop->site->service);

@@ -28,7 +28,7 @@ typedef struct Connection {
     double started;
     size_t received, most;
     LIST_ENTRY(Connection) all;
-    struct Connection *next_finished;
+    struct Connection *next_ready, *next_finished;
     Exchange exchange;
 } Connection;
 
@@ -50,8 +50,9 @@ struct Loop {
     unsigned running;
     uint64_t round;
     double now;
-    bool submitted; /* this round may have queued a change */
-    bool again;     /* libmicrohttpd has work that no socket will announce */
+    Connection *ready, **ready_end; /* changing calls, to run together at the end of the round */
+    bool submitted;                 /* this round may have queued a change */
+    bool again;                     /* libmicrohttpd has work that no socket will announce */
 
     pthread_mutex_t lock; /* guards the rest */
     bool sleeping;

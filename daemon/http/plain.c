@@ -20,6 +20,53 @@ static inline bool take_text(Scanner *scanner, Slice *text) {
     return at < scanner->end;
 }
 
+/* The number of bytes in `word` before the first that is a quote, a backslash, a control character
+ * or beyond ASCII; 8 if there is none. */
+static inline unsigned count_ordinary(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101u;
+    uint64_t special = (((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) |
+                        (word - ones * ' ') | word) &
+                       ones * 0x80;
+    return special ? (unsigned)__builtin_ctzll(special) / 8 : 8;
+}
+
+enum { SHORT_NAME = 24, SHORT_MEMBER = SHORT_NAME + 16 };
+
+/* Takes `"name": number` with a short ASCII name, and the comma after it, for as long as they come.
+ * It is the general loop below with everything in registers, and no call to copy a few bytes. */
+static void take_numeric_members(Scanner *scanner, Draft *draft) {
+    const char *at = scanner->at, *end = scanner->end;
+    while (end - at > SHORT_MEMBER && draft->count + 1 < LIMIT_INPUTS) {
+        const char *name = at + (*at == ' ') + 1;
+        size_t size = 0;
+        for (unsigned run = 8; run == 8 && size < SHORT_NAME; size += run) {
+            uint64_t word;
+            memcpy(&word, name + size, sizeof word);
+            run = count_ordinary(word);
+        }
+        if (name[-1] != '"' || name[size] != '"' || name[size + 1] != ':') {
+            break;
+        }
+        double number;
+        const char *start = name + size + 2 + (name[size + 2] == ' ');
+        const char *after = number_scan(start, end, &number);
+        if (!after || after == end || *after != ',' || after - start > LIMIT_NUMBER_BYTES ||
+            !isfinite(number)) {
+            break;
+        }
+        char *room = buffer_room(&draft->names, 1 + SHORT_NAME);
+        if (!room) {
+            break;
+        }
+        draft->names.size += 1 + size;
+        room[0] = (char)size;
+        memcpy(room + 1, name, SHORT_NAME);
+        draft_value(draft, value_number(number));
+        at = after + 1;
+    }
+    scanner->at = at;
+}
+
 static inline bool take_key(Scanner *scanner, Slice *key) {
     return scan_take(scanner, '"') && take_text(scanner, key) && scan_take(scanner, ':');
 }
@@ -51,6 +98,7 @@ static bool take_inputs(Scanner *scanner, Draft *draft, Fields *fields) {
         Slice name;
         Value value;
         if (named) {
+            take_numeric_members(scanner, draft);
             if (!take_key(scanner, &name) || name.size > LIMIT_NAME_BYTES) {
                 return false;
             }

@@ -198,7 +198,13 @@ static enum MHD_Result run(Connection *connection) {
     connection->phase = PHASE_RUNNING;
     connection->round = loop->round;
     loop->running++;
-    exchange_run(&connection->exchange, false);
+    const Operation *operation = connection->exchange.route->operation;
+    if (operation && operation->flags & OP_CHANGES) {
+        *loop->ready_end = connection; /* its reply must wait for the round's commit anyway */
+        loop->ready_end = &connection->next_ready;
+    } else {
+        exchange_run(&connection->exchange, false);
+    }
     if (connection->phase == PHASE_FINISHED) {
         return reply(connection);
     }

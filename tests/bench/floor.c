@@ -49,7 +49,7 @@ static struct MHD_Daemon *start(struct sockaddr_in *address) {
     MHD_add_response_header(response, "Content-Type", "application/json");
     return MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, handle, response,
                             MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                            (size_t)16384, MHD_OPTION_END);
+                            (size_t)8192, MHD_OPTION_END);
 }
 
 int main(int argc, char **argv) {
