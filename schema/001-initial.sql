@@ -35,6 +35,13 @@ CREATE TABLE checkpoints (
 );
 CREATE UNIQUE INDEX checkpoints_order ON checkpoints (learner, id);
 
+-- Automatic checkpoints with a damaged page. SQLite can neither read nor delete such a row.
+CREATE TABLE unreadable (
+    learner    INTEGER NOT NULL,
+    checkpoint INTEGER NOT NULL,
+    PRIMARY KEY (learner, checkpoint)
+) WITHOUT ROWID;
+
 -- Predictions that wait for their labels, oldest first by `ordinal`.
 CREATE TABLE pending (
     ordinal INTEGER PRIMARY KEY,
@@ -111,6 +118,7 @@ END;
 CREATE TRIGGER learner_deleted AFTER DELETE ON learners BEGIN
     DELETE FROM journal WHERE learner = old.id;
     DELETE FROM checkpoints WHERE learner = old.id;
+    DELETE FROM unreadable WHERE learner = old.id;
     DELETE FROM pending WHERE learner = old.id;
     DELETE FROM replies WHERE learner = old.id;
     DELETE FROM traces WHERE learner = old.id;

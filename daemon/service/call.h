@@ -109,6 +109,7 @@ struct Call {
     const Operation *then; /* to run next, once `name` and `then_name` have been swapped */
     char then_name[NAME_BYTES + 1];
     Buffer carried; /* from one operation to the next */
+    size_t charged; /* to the budget, for what a batch has put in `change` */
     bool wrote;
     unsigned retries;
 };

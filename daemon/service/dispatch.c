@@ -15,6 +15,10 @@ static void submit_again(Job *job) {
 
 static void finish(Call *call, const Error *failure) {
     directory_release(call->learner);
+    if (call->charged) {
+        budget_give(&call->service->budget, call->charged);
+        call->charged = 0;
+    }
     /* A call that wrote nothing itself only saw what has since been rolled back. */
     bool retry = failure && !call->wrote && call->retries++ < MOST_RETRIES;
     bool onward = !failure && call->error.status == STATUS_OK && call->then;

@@ -113,8 +113,13 @@ static bool sleep_a_tick(Janitor *janitor) {
 
 static void *run(void *argument) {
     Janitor *janitor = argument;
-    double keys_due = clock_steady() + KEY_SWEEP_EVERY;
+    double keys_due = clock_steady() + KEY_SWEEP_EVERY, probe_due = 0;
     while (sleep_a_tick(janitor)) {
+        /* A balancer may send no change to a degraded daemon, so none can be waited for. */
+        if (store_failing(janitor->service->store) && clock_steady() >= probe_due) {
+            store_probe(janitor->service->store, &(Error){0});
+            probe_due = clock_steady() + RETRY_AFTER;
+        }
         sweep_all(janitor->service);
         if (clock_steady() >= keys_due) {
             drop_old_keys(janitor);

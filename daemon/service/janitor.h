@@ -1,4 +1,5 @@
-/* The thread through which time acts: it ends expired ids and episodes, and drops old keys. */
+/* The thread through which time acts: it ends expired ids and episodes, drops old keys, and
+ * notices when a failing disk has mended. */
 #ifndef COPPICE_SERVICE_JANITOR_H
 #define COPPICE_SERVICE_JANITOR_H
 

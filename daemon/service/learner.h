@@ -37,6 +37,7 @@ struct Learner {
     bool damaged;
     uint64_t seq, last_checkpoint;
     uint64_t base_id, base_seq; /* the newest sound automatic checkpoint; 0 for none */
+    uint64_t unreadable_id;     /* one met while loading that cannot be deleted; 0 for none */
     double replay_seconds;      /* what a replay from there would take, about */
     size_t replay_bytes;
     double checkpoint_after; /* after a failed write, no automatic checkpoint before this */

@@ -6,6 +6,7 @@
 #include "service/problem.h"
 
 enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32 };
+enum { LARGEST_CHANGE = 768 << 20, CHARGE_STEP = 64 << 10 };
 
 typedef struct {
     Call *call;
@@ -20,6 +21,25 @@ typedef Status Step(Work *work, Example *example, Error *error);
 
 static bool blames_example(Status status) {
     return status != STATUS_FULL && status != STATUS_UNAVAILABLE && status != STATUS_DAMAGED;
+}
+
+/* With a sample at every step, a batch writes far more than its body holds. The buffers have no
+ * budget of their own, because a checkpoint must get through them even when it is spent. */
+static Status charge_change(Call *call, Error *error) {
+    size_t size = call->change.writes.size + call->change.entry.size;
+    if (size < call->charged + CHARGE_STEP) {
+        return STATUS_OK;
+    }
+    if (size > LARGEST_CHANGE) {
+        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
+                         "the batch and its traces pass %d MiB; send smaller batches",
+                         LARGEST_CHANGE >> 20);
+    }
+    if (!budget_take(&call->service->budget, size - call->charged)) {
+        return error_no_memory(error);
+    }
+    call->charged = size;
+    return STATUS_OK;
 }
 
 static Status each_example(Work *work, Step *step, bool answering, Error *error) {
@@ -49,6 +69,7 @@ static Status each_example(Work *work, Step *step, bool answering, Error *error)
         if (out->failed || change_failed(&call->change)) {
             return error_no_memory(error);
         }
+        TRY(charge_change(call, error));
     }
     return STATUS_OK;
 }

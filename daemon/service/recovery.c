@@ -49,26 +49,40 @@ static Status replay(Learner *learner, uint64_t seq, State **state, Error *error
     return STATUS_OK;
 }
 
+static Status try_base(Learner *learner, uint64_t id, State **state, Error *error) {
+    Cursor row = learner_read(learner, READ_CHECKPOINT, ARGS(INTEGER(id)));
+    Status status = cursor_next(&row)
+                        ? recovery_read_checkpoint(learner->service, &row, state, error)
+                        : damaged(error, "its row is missing");
+    if (status == STATUS_OK) {
+        learner->base_id = id;
+        learner->base_seq = cursor_integer(&row, 1);
+    }
+    Status closed = cursor_close(&row, error);
+    if (closed == STATUS_DAMAGED) {
+        learner->unreadable_id = id;
+        return damaged(error, "a page of the file cannot be read");
+    }
+    return closed ? closed : status;
+}
+
 /* Leaves *state NULL if no automatic checkpoint is sound: the journal may reach back far enough. */
 static Status load_base(Learner *learner, State **state, bool *repair, Error *error) {
-    Status status = STATUS_DAMAGED;
     learner->base_id = learner->base_seq = 0;
-    Cursor rows = learner_read(learner, READ_BASES, NO_ARGS);
-    while (status == STATUS_DAMAGED && cursor_next(&rows)) {
-        status = recovery_read_checkpoint(learner->service, &rows, state, error);
-        if (status == STATUS_OK) {
-            learner->base_id = cursor_integer(&rows, 0);
-            learner->base_seq = cursor_integer(&rows, 1);
-        } else if (status == STATUS_DAMAGED && rows.error.status == STATUS_OK) {
-            log_error("learner %s: checkpoint %" PRIu64 " is damaged (%s); rebuilding from what "
-                      "came before it",
-                      learner->name, cursor_integer(&rows, 0), error->detail);
-            learner->service->damaged_checkpoints++;
-            *repair = true;
+    for (uint64_t id = INT64_MAX;;) {
+        Cursor row = learner_read(learner, READ_BASE, ARGS(INTEGER(id)));
+        id = cursor_next(&row) ? cursor_integer(&row, 0) : 0;
+        TRY(cursor_close(&row, error));
+        Status status = id ? try_base(learner, id, state, error) : STATUS_OK;
+        if (status != STATUS_DAMAGED) {
+            return status;
         }
+        log_error("learner %s: checkpoint %" PRIu64 " is damaged (%s); rebuilding from what "
+                  "came before it",
+                  learner->name, id, error->detail);
+        learner->service->damaged_checkpoints++;
+        *repair = true;
     }
-    TRY(cursor_close(&rows, error));
-    return status == STATUS_DAMAGED ? STATUS_OK : status;
 }
 
 static Status refuse_damaged(const Learner *learner, Error *error) {
@@ -134,6 +148,15 @@ static void set_base(Learner *learner, uint64_t id, uint64_t seq) {
     learner->wants_checkpoint = false;
 }
 
+/* Deletes the automatic checkpoints but one, and the journal up to `seq`. */
+static void drop_history(Call *call, uint64_t kept, uint64_t seq) {
+    if (call->learner->unreadable_id) {
+        call_write(call, WRITE_UNREADABLE, ARGS(INTEGER(call->learner->unreadable_id)));
+    }
+    call_write(call, DELETE_BASES, ARGS(INTEGER(kept)));
+    call_write(call, DELETE_JOURNAL, ARGS(INTEGER(seq)));
+}
+
 void recovery_checkpoint(Call *call) {
     Learner *learner = call->learner;
     learner->wants_checkpoint = false;
@@ -144,8 +167,7 @@ void recovery_checkpoint(Call *call) {
     state_save(learner->state, &saved);
     /* The call itself does not depend on this, so it goes ahead if memory is short. */
     if (!saved.failed && buffer_room(&call->change.writes, saved.size + 256)) {
-        call_write(call, DELETE_BASES, ARGS(INTEGER(learner->base_id)));
-        call_write(call, DELETE_JOURNAL, ARGS(INTEGER(learner->base_seq)));
+        drop_history(call, learner->base_id, learner->base_seq);
         uint64_t id = recovery_write_checkpoint(call, "auto", slice_of(""), buffer_slice(&saved),
                                                 learner->seq);
         set_base(learner, id, learner->seq);
@@ -160,8 +182,7 @@ void recovery_start_from(Call *call, State *state, bool checkpoint) {
     learner->touched = true;
     Buffer saved = {0};
     state_save(state, &saved);
-    call_write(call, DELETE_BASES, ARGS(INTEGER(0)));
-    call_write(call, DELETE_JOURNAL, ARGS(INTEGER(INT64_MAX)));
+    drop_history(call, 0, INT64_MAX);
     state_log_whole(buffer_slice(&saved), &(Log){.change = &call->change});
     set_base(learner, 0, 0);
     if (checkpoint) {

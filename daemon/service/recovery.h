@@ -8,7 +8,7 @@
 /* The learner must be settled. */
 Status recovery_load(Learner *learner, Error *error);
 
-/* Checks and reads the state in a row of READ_BASES or READ_CHECKPOINT. */
+/* Checks and reads the state in a row of READ_CHECKPOINT. */
 Status recovery_read_checkpoint(Service *service, Cursor *row, State **state, Error *error);
 
 /* Adds a checkpoint of these saved bytes to the call, and returns its id. */

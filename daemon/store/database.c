@@ -15,14 +15,26 @@ extern const Embedded embedded_migrations[];
 
 enum { APPLICATION_ID = 0x436f7070 /* "Copp" */, BUSY_MILLISECONDS = 2000 };
 
+/* sqlite3_system_errno is not set by a commit that fails, but the log file keeps its own. */
+static int last_errno(sqlite3 *sqlite) {
+    sqlite3_file *log = NULL;
+    int cause = 0, code = sqlite3_extended_errcode(sqlite);
+    if (code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_FSYNC) {
+        sqlite3_file_control(sqlite, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    }
+    if (log && log->pMethods) {
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    }
+    return cause ? cause : sqlite3_system_errno(sqlite);
+}
+
 Status database_error(const Database *database, int code, Error *error) {
-    int cause = database && database->sqlite ? sqlite3_system_errno(database->sqlite) : 0;
     code &= 0xff;
+    int cause = code == SQLITE_IOERR && database ? last_errno(database->sqlite) : 0;
     if (code == SQLITE_NOMEM) {
         return error_no_memory(error);
     }
-    if (code == SQLITE_FULL ||
-        (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG))) {
+    if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
         return error_set(error, STATUS_FULL, "disk_full",
                          "the disk is full, so nothing was changed; free some space and retry");
     }
@@ -125,7 +137,8 @@ static Status inspect(const char *path, Error *error) {
     int code = connect_to(path, SQLITE_OPEN_READONLY, &database);
     code = code ? code : identify(database, &identity);
     database_close(database);
-    if (code == SQLITE_NOTADB) {
+    /* SQLite takes a file of one byte for an empty one, and would write over it. */
+    if (code == SQLITE_NOTADB || about.st_size == 1) {
         return refuse(path, "it is not a SQLite database; choose another --db", error);
     }
     /* Other failures, such as a first start that was cut short, are left to the writer. */

@@ -4,6 +4,9 @@
 #define LIVE "learner = ?1 AND checkpoint = 0"
 #define DOOMED LIVE " AND ordinal > ?2 AND ordinal <= ?3 AND ordinal % ?4 != 0"
 #define STEPS "learner = ?1 AND checkpoint = ?2 AND step BETWEEN ?3 AND ?4 ORDER BY ordinal"
+#define BASES                                                                                      \
+    "learner = ?1 AND id NOT IN (SELECT checkpoint FROM unreadable WHERE learner = ?1) AND kind "  \
+    "= 'auto'"
 #define NEWEST(column)                                                                             \
     "(SELECT " column " FROM journal WHERE learner = id ORDER BY seq DESC LIMIT 1)"
 #define LAST_POSITION "coalesce((SELECT max(position) FROM replies WHERE learner = ?1), 0)"
@@ -19,9 +22,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [READ_JOURNAL] =
         "SELECT seq, entries, checksum, body FROM journal WHERE learner = ?1 AND seq > ?2"
         " ORDER BY seq",
-    [READ_BASES] =
-        "SELECT id, seq, checksum, state FROM checkpoints WHERE learner = ?1 AND kind = 'auto'"
-        " ORDER BY id DESC",
+    [READ_BASE] = "SELECT id FROM checkpoints WHERE " BASES " AND id < ?2 ORDER BY id DESC LIMIT 1",
     [READ_CHECKPOINT] =
         "SELECT kind, seq, checksum, state FROM checkpoints WHERE learner = ?1 AND id = ?2",
     [READ_CHECKPOINTS] =
@@ -45,6 +46,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [WRITE_LEARNER_STATUS] = "UPDATE learners SET frozen = ?2, due = ?3 WHERE id = ?1",
     [WRITE_JOURNAL] = "INSERT INTO journal VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
     [WRITE_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+    [WRITE_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
     [WRITE_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4)",
     /* A reply counts as at least 512 bytes, so one bound limits both their number and size. */
     [WRITE_REPLY] =
@@ -57,7 +59,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [DELETE_LEARNER] = "DELETE FROM learners WHERE id = ?1",
     [DELETE_JOURNAL] = "DELETE FROM journal WHERE learner = ?1 AND seq <= ?2",
     [DELETE_CHECKPOINT] = "DELETE FROM checkpoints WHERE learner = ?1 AND id = ?2",
-    [DELETE_BASES] = "DELETE FROM checkpoints WHERE learner = ?1 AND kind = 'auto' AND id != ?2",
+    [DELETE_BASES] = "DELETE FROM checkpoints WHERE " BASES " AND id != ?2",
     [DELETE_OLD_UNDOS] =
         "DELETE FROM checkpoints WHERE learner = ?1 AND id IN (SELECT id FROM checkpoints"
         " WHERE learner = ?1 AND kind = 'undo' ORDER BY id DESC LIMIT -1 OFFSET ?2)",

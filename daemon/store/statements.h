@@ -10,7 +10,7 @@
 typedef enum {
     READ_LEARNERS,    /* (all) -> id, name, task, algorithm, frozen, due, checkpoints, seq, step */
     READ_JOURNAL,     /* after seq -> seq, entries, checksum, body */
-    READ_BASES,       /* -> id, seq, checksum, state: the automatic checkpoints, newest first */
+    READ_BASE,        /* before id -> id: the newest automatic checkpoint */
     READ_CHECKPOINT,  /* id -> kind, seq, checksum, state */
     READ_CHECKPOINTS, /* id, or 0 for all -> id, kind, label, step, time, bytes */
     READ_PENDING,     /* id -> body */
@@ -25,6 +25,7 @@ typedef enum {
     WRITE_LEARNER_STATUS, /* frozen, due */
     WRITE_JOURNAL,        /* seq, entries, step, checksum, body */
     WRITE_CHECKPOINT,     /* id, kind, label, step, time, seq, checksum, state */
+    WRITE_UNREADABLE,     /* checkpoint id */
     WRITE_PENDING,        /* id, time, body */
     WRITE_REPLY,          /* key, time, fingerprint, status, lines, body */
     WRITE_TRACE,          /* ordinal, step, time, features */

@@ -71,14 +71,34 @@ static bool is_to_write(const Change *change) {
     return !change_is_empty(change) && !change->channel->failed;
 }
 
-/* Ends the transaction, and keeps track of whether the disk is failing. */
+static int roll_back(Store *store) {
+    return sqlite3_get_autocommit(store->writer->sqlite)
+               ? SQLITE_OK
+               : database_run(store->writer, ROLL_BACK, 0, NO_ARGS);
+}
+
+static int begin(Store *store) {
+    int code = roll_back(store); /* one that itself failed left the last transaction open */
+    return code ? code : database_run(store->writer, BEGIN_TRANSACTION, 0, NO_ARGS);
+}
+
+static int commit(Store *store, int code) {
+    return code ? code : database_run(store->writer, COMMIT_TRANSACTION, 0, NO_ARGS);
+}
+
+/* Writes some pages, and leaves every table as it was. */
+static int commit_nothing(Store *store) {
+    int code = begin(store);
+    code = code ? code : database_run(store->writer, WRITE_PROBE, NO_LEARNER, NO_ARGS);
+    code = code ? code : database_run(store->writer, DELETE_JOURNAL, NO_LEARNER, ARGS(INTEGER(0)));
+    return commit(store, code);
+}
+
+/* Takes the result of a transaction, and keeps track of whether the disk is failing. */
 static bool conclude(Store *store, int code) {
-    code = code ? code : database_run(store->writer, COMMIT_TRANSACTION, 0, NO_ARGS);
     if (code != SQLITE_OK) {
         database_error(store->writer, code, &store->failure);
-        if (!sqlite3_get_autocommit(store->writer->sqlite)) {
-            database_run(store->writer, ROLL_BACK, 0, NO_ARGS);
-        }
+        roll_back(store);
         buffer_reset(&store->row);
     }
     if (atomic_exchange(&store->failing, code != SQLITE_OK) != (code != SQLITE_OK)) {
@@ -86,14 +106,6 @@ static bool conclude(Store *store, int code) {
                  code ? store->failure.detail : "the database takes writes again");
     }
     return code == SQLITE_OK;
-}
-
-static int begin(Store *store) {
-    /* A rollback that itself failed left the last transaction open. */
-    int code = sqlite3_get_autocommit(store->writer->sqlite)
-                   ? SQLITE_OK
-                   : database_run(store->writer, ROLL_BACK, 0, NO_ARGS);
-    return code ? code : database_run(store->writer, BEGIN_TRANSACTION, 0, NO_ARGS);
 }
 
 static StoreCounts write_all(Store *store, Change *changes) {
@@ -109,10 +121,14 @@ static StoreCounts write_all(Store *store, Change *changes) {
     for (const Change *change = changes; change && code == SQLITE_OK; change = change->next) {
         code = is_to_write(change) ? write_change(store, change, &run) : SQLITE_OK;
     }
-    if (conclude(store, code ? code : write_run(store, &run))) {
+    if (conclude(store, commit(store, code ? code : write_run(store, &run)))) {
         counts.commits = 1;
         return counts;
     }
+    /* A commit that failed late, as at its sync, is whole in the log, and a start after a crash
+     * would bring the refused calls back. The next transaction is written over it. */
+    commit_nothing(store);
+    roll_back(store);
     for (Change *change = changes; change; change = change->next) {
         if (!change_is_empty(change)) {
             change->channel->failed = true;
@@ -319,11 +335,7 @@ Status store_probe(Store *store, Error *error) {
         /* A log that has been copied is written over, which needs no new space. */
         sqlite3_wal_checkpoint_v2(store->writer->sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
                                   NULL);
-        int code = begin(store);
-        code = code ? code : database_run(store->writer, WRITE_PROBE, NO_LEARNER, NO_ARGS);
-        code =
-            code ? code : database_run(store->writer, DELETE_JOURNAL, NO_LEARNER, ARGS(INTEGER(0)));
-        sound = conclude(store, code);
+        sound = conclude(store, commit_nothing(store));
     }
     Status status = sound ? STATUS_OK : store->failure.status;
     if (!sound) {
