@@ -2,3 +2,13 @@ rig_lib = static_library('rig', 'rig.c', include_directories: test_includes,
   dependencies: server_dep)
 rig_dep = declare_dependency(link_with: rig_lib, include_directories: test_includes,
   dependencies: server_dep)
+
+test('failures',
+  executable('test_failures', 'test_failures.c', 'scenario.c', 'disk.c', test_main,
+    dependencies: [rig_dep, check_dep],
+    link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free']),
+  suite: 'faults', timeout: 900)
+
+# The daemon itself, on a disk that end-to-end tests can fill, break and stall.
+executable('coppiced_faulty', main_sources, 'disk.c', 'disk_by_file.c',
+  include_directories: test_includes, dependencies: server_dep)
