@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 python=/usr/bin/python3
 export python
 
-# Installs whichever packages of the named groups are missing: build, test, lint, bench.
+# Installs whichever packages of the named groups are missing, as scripts/packages lists them.
 install_packages() {
     local group package wanted=() missing=() as_root=()
     for group in "$@"; do

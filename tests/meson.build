@@ -1,5 +1,6 @@
-# The benchmarks' programs need no test library.
+# These programs need no test library.
 subdir('bench')
+subdir('portability')
 
 check_dep = dependency('check', required: false)
 if not check_dep.found()

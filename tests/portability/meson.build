@@ -1,0 +1,1 @@
+executable('digest', 'digest.c', dependencies: core_dep)
