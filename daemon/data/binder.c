@@ -233,6 +233,7 @@ static uint32_t column_for(Schema *schema, const Slot *slot, CellKind kind, bool
 
 static void fill_row(Binder *binder, Schema *schema, bool grow) {
     Cell *cell = binder->cells;
+    uint32_t unseen = 0; /* they fill the array from its end */
     binder->partial = binder->quoted = false;
     for (Slot *slot = binder->slots; slot < binder->slots + binder->count; slot++) {
         const Input *input = slot->input == NONE ? NULL : &schema->inputs[slot->input];
@@ -250,11 +251,17 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
         cell->column = slot->input == NONE ? NONE : column_for(schema, slot, cell->kind, grow);
         if (cell->column == NONE) {
             binder->partial = true;
+            if (input) {
+                binder->cells[binder->count - ++unseen] = *cell;
+            }
         } else {
             cell++;
         }
     }
-    binder->row = (Row){binder->cells, (uint32_t)(cell - binder->cells)};
+    binder->row = (Row){.cells = binder->cells,
+                        .count = (uint32_t)(cell - binder->cells),
+                        .unseen = unseen ? &binder->cells[binder->count - unseen] : NULL,
+                        .unseen_count = unseen};
 }
 
 /* The commonest example of all holds a number for every name, and every name has had one before.

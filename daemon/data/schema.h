@@ -74,6 +74,9 @@ typedef struct {
 typedef struct {
     const Cell *cells;
     uint32_t count;
+    /* Values of known inputs that have no column yet, such as a new level, in no set order. */
+    const Cell *unseen;
+    uint32_t unseen_count;
 } Row;
 
 /* An entry of a definition's `inputs`. A list of them is packed with declaration_codec. */

@@ -71,7 +71,7 @@ static void push_number(Lens *lens, const Cell *cell) {
 }
 
 static void push_time(Lens *lens, const Cell *cell) {
-    const Vector *waves = encoder_encode(&lens->encoder, &(Row){cell, 1});
+    const Vector *waves = encoder_encode(&lens->encoder, &(Row){.cells = cell, .count = 1});
     for (uint32_t i = 0; i < waves->count; i++) {
         push(&lens->vector, ROW_COLUMN, waves->index[i], waves->value[i]);
     }

@@ -47,7 +47,7 @@ Row choice_row(Choice *choice, const Schema *schema) {
         }
     }
     choice->count = kept;
-    return (Row){choice->cells, kept};
+    return (Row){.cells = choice->cells, .count = kept};
 }
 
 /* The column implies the input and the kind. */

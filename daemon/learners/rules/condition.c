@@ -51,6 +51,15 @@ void condition_codec(Condition *condition, const Schema *schema, Codec *codec) {
     }
 }
 
+static const Cell *find_unseen(const Row *row, uint32_t input) {
+    for (uint32_t i = 0; i < row->unseen_count; i++) {
+        if (row->unseen[i].input == input) {
+            return &row->unseen[i];
+        }
+    }
+    return NULL;
+}
+
 const Cell *row_find(const Row *row, uint32_t input) {
     uint32_t low = 0, high = row->count;
     if (input < high && row->cells[input].input == input) {
@@ -64,5 +73,6 @@ const Cell *row_find(const Row *row, uint32_t input) {
             high = middle;
         }
     }
-    return low < row->count && row->cells[low].input == input ? &row->cells[low] : NULL;
+    bool found = low < row->count && row->cells[low].input == input;
+    return found ? &row->cells[low] : find_unseen(row, input);
 }

@@ -57,7 +57,7 @@ uint32_t aspect_code_count(Aspect aspect, const Input *input);
 
 void condition_codec(Condition *condition, const Schema *schema, Codec *codec);
 
-/* The input's cell in a row, or NULL. */
+/* The input's cell in a row, unseen or not; NULL if it is missing. */
 const Cell *row_find(const Row *row, uint32_t input);
 
 #endif

@@ -81,6 +81,9 @@ bool matrix_covers(const Matrix *matrix, const Row *row) {
     for (uint32_t i = 0; matrix->required_count && i < row->count; i++) {
         present += bits_test(matrix->required, row->cells[i].input);
     }
+    for (uint32_t i = 0; i < row->unseen_count; i++) {
+        present += bits_test(matrix->required, row->unseen[i].input);
+    }
     return !refused && present == matrix->required_count;
 }
 

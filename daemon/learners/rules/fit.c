@@ -3,30 +3,48 @@
 enum { SPARE_SLOTS = 16, LEAST_COVER = 3 };
 
 /* A rule that has been admitted stays until it is worth this share of its price. */
-#define KEEP 0.5
+static const double KEEP = 0.5;
 /* A swap must gain this much, or rules would change with every ripple in the window. */
-#define SWAP_MARGIN 1.5
-#define LEVEL_PRICE 2
+static const double SWAP_MARGIN = 3;
 /* Breaks the tie between a level and the other two of three for the wider, as ELF would. */
 static const double LONE_LEVEL_PRICE = 0.01;
 static const double SCORE_LIMIT = 30;
 
-/* Noise alone gains about twice the logarithm of the number of candidates tried. */
+/* The best of many candidates gains about twice the logarithm of their number from noise alone,
+ * and more if it has several outputs to gain from; the prices are set just above that. They fall
+ * as rules are found, each being evidence that there are more, and as classes become predictable,
+ * which leaves less noise to fit. */
 static void set_prices(Fit *fit) {
     const RuleSet *set = fit->set;
-    double scale = set->setup->task == TASK_CLASSIFICATION ? 0.5 : 1;
-    fit->rule_price = scale * 1.2 * maths_log(set->window.count + 1);
+    double noise = fit->problem.unexplained * fit->problem.unexplained;
+    double scale = set->setup->task == TASK_CLASSIFICATION ? 0.1 + 0.9 * noise : 1;
+    double rule = 1.2 * maths_log(set->window.count + 1) - 2.5 * maths_log(rule_set_count(set));
+    double outputs = 4 * noise * noise * sqrt(fit->problem.count - 1.0);
+    fit->rule_price = scale * maths_clamp(rule, 1, INFINITY) + outputs;
     fit->condition_price =
         scale * (2 + 1.5 * maths_log(schema_input_count(set->setup->schema) + 1));
+    fit->list_price = scale * 1.5;
+}
+
+double fit_list_price(const Fit *fit, double lists) {
+    return lists > 3 ? fit->list_price * maths_log(lists / 3) : 0;
+}
+
+static double price_of_levels(const Fit *fit, const Condition *condition) {
+    const Input *input = &fit->set->setup->schema->inputs[condition->input];
+    uint32_t listed = bits_count(condition->listed, CODE_WORDS);
+    uint32_t levels = aspect_code_count(condition->aspect, input) - CODE_FIRST;
+    double lists = 1;
+    for (uint32_t i = 0; i < listed && i + listed < levels; i++) {
+        lists *= (levels - i) / (i + 1.0);
+    }
+    return fit_list_price(fit, lists) + (listed < 2 ? LONE_LEVEL_PRICE : 0);
 }
 
 static double price_of(const Fit *fit, const Rule *rule) {
     double price = fit->rule_price + rule->count * fit->condition_price;
     for (const Condition *at = rule->conditions; at < rule->conditions + rule->count; at++) {
-        if (!aspect_is_ordered(at->aspect)) {
-            uint32_t listed = bits_count(at->listed, CODE_WORDS);
-            price += listed < 2 ? LONE_LEVEL_PRICE : LEVEL_PRICE * (listed - 2);
-        }
+        price += aspect_is_ordered(at->aspect) ? 0 : price_of_levels(fit, at);
     }
     return price;
 }

@@ -14,7 +14,7 @@ typedef struct {
     Solver solvers[PROBLEM_PARTS]; /* one for each part */
     double *numbers;               /* behind the solvers */
     uint32_t *covered;             /* what fit_select chose */
-    double rule_price, condition_price;
+    double rule_price, condition_price, list_price;
     double prices[RULE_SET_MOST];
     double unseen[RULE_SET_MOST]; /* a guess at a rule's worth to the outputs left out */
     /* Operations so far, weighted to about a nanosecond each. Unlike a clock it repeats. */
@@ -29,6 +29,9 @@ typedef struct {
 
 /* Solves for the rules as they are, and drops those that no longer pay. */
 bool fit_start(Fit *fit, RuleSet *set, Random *random);
+
+/* The price of choosing one list of levels from that many. */
+double fit_list_price(const Fit *fit, double lists);
 
 Offer fit_appraise(Fit *fit, const Rule *candidate);
 bool fit_accept(Fit *fit, const Rule *candidate, Offer offer);

@@ -10,12 +10,17 @@ static const double WEIGHT_FENCE = 20;
  * an exact fit would go on to explain its own rounding errors. */
 static const double NOISE_FLOOR = 1e-7, SIZE_FLOOR = 1e-14;
 
-#define NUMBER_RIDGE 20
-#define CLASS_RIDGE 0.3
-/* Classes that compete all move at once, so each takes a shorter step than it would alone. */
-#define CAUTION 1.3
+/* Ridges, in samples' worth of stiffness. They shrink with the share of the loss that is left, so
+ * a target that rules can match is matched exactly, and by one rule where two could share. */
+static const double NUMBER_RIDGE = 60;
+static const double CLASS_RIDGE = 3, CLASS_RIDGE_LEAST = 0.05;
+static const double BINARY_RIDGE_MOST = 1, CLASS_RIDGE_MOST = 0.3;
+
+/* A sure prediction has almost no curvature. Without a floor, a wrong one would ask for an endless
+ * step, and a right one would not object to being overturned. */
+static const double MISTAKE_CURVATURE = 0.2, SURE_CURVATURE = 0.007;
 /* Of the samples that ask less than this of a class, a few stand for the rest. */
-#define FAINT 0.03
+static const double FAINT = 0.06;
 
 /* The value of that rank from the top, counting from 1, among sign * values[i * stride]. */
 static double ranked(const double *values, size_t stride, uint32_t count, uint32_t rank,
@@ -102,9 +107,9 @@ static void state_number(Problem *problem, RuleSet *set, Part *part) {
     set->spreads[part->output] = maths_clamp(sqrt(noise), 0, WINDOW_LARGEST);
     double least = NOISE_FLOOR * sqrt(variance) + SIZE_FLOOR * fabs(part->centre) + 1e-150;
     part->unit = maths_clamp(sqrt(noise), least, INFINITY);
-    /* The ridge vanishes with the noise, so a target that rules can match is matched exactly. */
     double unexplained = variance > 0 ? noise / variance : 1;
     part->ridge = NUMBER_RIDGE * unexplained * unexplained;
+    problem->unexplained += unexplained / problem->count;
     for (Demand *demand = part->demands; demand < end; demand++) {
         demand->pull = demand->stiffness * ((demand->pull - part->centre) / part->unit);
     }
@@ -124,36 +129,81 @@ static void score_classes(Problem *problem, const RuleSet *set, uint32_t sample)
     scores_to_probabilities(problem->probabilities, classes);
 }
 
-static void state_classes(Problem *problem, RuleSet *set, Random *random) {
-    double caution = problem->count == 1 ? 1 : CAUTION, owed[PROBLEM_PARTS], faint = FAINT;
+typedef struct {
+    double first, second;
+} Leaders;
+
+static Leaders find_leaders(const double *probabilities, uint32_t count) {
+    Leaders leaders = {0};
+    for (const double *at = probabilities; at < probabilities + count; at++) {
+        double lesser = *at < leaders.first ? *at : leaders.first;
+        leaders.first = *at < leaders.first ? leaders.first : *at;
+        leaders.second = lesser < leaders.second ? leaders.second : lesser;
+    }
+    return leaders;
+}
+
+/* Adds what the sample just scored asks of each part. `owed` carries the faint demands that each
+ * has skipped. */
+static void demand_classes(Problem *problem, const RuleSet *set, uint32_t sample, double *owed) {
+    Leaders leaders = find_leaders(problem->probabilities, set->setup->outputs->count);
+    double least = SURE_CURVATURE * maths_clamp(4.0 / problem->count, 0, 1);
     for (uint32_t p = 0; p < problem->count; p++) {
         Part *part = &problem->parts[p];
-        part->unit = 1;
-        part->ridge = part->constant_ridge = problem->count == 1 ? 0.3 : CLASS_RIDGE;
-        owed[p] = faint * random_unit(random);
+        double own = problem->probabilities[part->output], weight = problem->weights[sample];
+        double error = (part->output == set->window.samples[sample].label) - own;
+        double size = fabs(error) + least;
+        if (size < FAINT) {
+            owed[p] += size;
+            if (owed[p] < FAINT) {
+                continue;
+            }
+            owed[p] -= FAINT;
+            weight *= FAINT / size;
+        }
+        /* A class and its rival both move to close the same gap, so each goes only its share. */
+        double rival = own == leaders.first ? leaders.second : leaders.first;
+        double curvature = own * (1 - own + (problem->count > 1 ? rival : 0));
+        curvature = least + maths_clamp(curvature, MISTAKE_CURVATURE * fabs(error), 1);
+        float stiffness = (float)(weight * curvature);
+        double score = maths_clamp(problem->scores[part->output], -1e3, 1e3);
+        part->demands[part->count++] =
+            (Demand){stiffness * score + weight * error, stiffness, 0, sample};
+    }
+}
+
+/* How much of their probability the labels would lack if only their frequencies were known. */
+static double prior_miss(Problem *problem, const Window *window) {
+    uint32_t classes = window->setup->outputs->count;
+    double *counts = problem->scores, total = 0, squares = 0;
+    memset(counts, 0, classes * sizeof *counts);
+    for (uint32_t i = 0; i < window->count; i++) {
+        counts[window->samples[i].label] += problem->weights[i];
+        total += problem->weights[i];
+    }
+    for (uint32_t o = 0; o < classes; o++) {
+        squares += counts[o] * counts[o];
+    }
+    return total - squares / total;
+}
+
+static void state_classes(Problem *problem, RuleSet *set, Random *random) {
+    double owed[PROBLEM_PARTS], miss = 0;
+    for (uint32_t p = 0; p < PROBLEM_PARTS; p++) {
+        owed[p] = FAINT * random_unit(random);
     }
     for (uint32_t i = 0; i < set->window.count; i++) {
         score_classes(problem, set, i);
-        for (uint32_t p = 0; p < problem->count; p++) {
-            Part *part = &problem->parts[p];
-            double probability = problem->probabilities[part->output];
-            double error = (part->output == set->window.samples[i].label) - probability;
-            double size = fabs(error), weight = problem->weights[i];
-            if (size < faint) {
-                owed[p] += size;
-                if (owed[p] < faint || size < 1e-12) {
-                    continue;
-                }
-                owed[p] -= faint;
-                weight *= faint / size;
-            }
-            /* A confident mistake has almost no curvature, and would ask for an endless step. */
-            double curvature = maths_clamp(probability * (1 - probability), size * 0.2, 1);
-            float stiffness = (float)(caution * weight * curvature);
-            double score = maths_clamp(problem->scores[part->output], -1e3, 1e3);
-            part->demands[part->count++] =
-                (Demand){stiffness * score + weight * error, stiffness, 0, i};
-        }
+        demand_classes(problem, set, i, owed);
+        miss += problem->weights[i] * (1 - problem->probabilities[set->window.samples[i].label]);
+    }
+    double prior = prior_miss(problem, &set->window);
+    problem->unexplained = prior > 0 && miss < prior ? miss / prior : 1;
+    double ridge = maths_clamp(CLASS_RIDGE * problem->unexplained, CLASS_RIDGE_LEAST,
+                               problem->count == 1 ? BINARY_RIDGE_MOST : CLASS_RIDGE_MOST);
+    for (Part *part = problem->parts; part < problem->parts + problem->count; part++) {
+        part->unit = 1;
+        part->ridge = part->constant_ridge = ridge;
     }
     for (uint32_t o = 0; o < set->setup->outputs->count; o++) {
         set->spreads[o] = 1;
@@ -191,6 +241,7 @@ bool problem_state(Problem *problem, RuleSet *set, Random *random) {
     }
     weigh_samples(problem, set);
     problem->plain = set->setup->task == TASK_REGRESSION;
+    problem->unexplained = 0;
     for (uint32_t p = 0; p < problem->count; p++) {
         problem->parts[p].demands = problem->demands + p * room;
         if (set->setup->task == TASK_REGRESSION) {

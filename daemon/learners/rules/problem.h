@@ -31,6 +31,7 @@ typedef struct {
     uint32_t count;
     Part parts[PROBLEM_PARTS];
     bool plain;                     /* every part has every sample, with a stiffness of 1 */
+    double unexplained;             /* the rules' loss, as a share of a constant's */
     uint32_t words;                 /* in a sample's set of slots */
     uint64_t *fired;                /* for each sample, the slots whose rules it meets */
     double *weights;                /* for each sample */

@@ -48,6 +48,27 @@ void rule_intersect(Rule *rule, const Window *window) {
     }
 }
 
+static bool is_needed(const Rule *rule, uint32_t index) {
+    for (uint32_t word = 0; word < rule->stride; word++) {
+        uint64_t others = UINT64_MAX;
+        for (uint32_t i = 0; i < rule->count; i++) {
+            others &= i == index ? UINT64_MAX : rule_condition_cover(rule, i)[word];
+        }
+        if (others != rule->cover[word]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void rule_simplify(Rule *rule) {
+    for (uint32_t i = rule->count; i > 0; i--) {
+        if (!is_needed(rule, i - 1)) {
+            rule_remove(rule, i - 1);
+        }
+    }
+}
+
 uint32_t rule_test(const Rule *rule, const Row *row, const Schema *schema) {
     uint32_t tested = 0;
     for (uint32_t i = 0; i < rule->count; i++) {

@@ -31,6 +31,9 @@ uint32_t rule_find(const Rule *rule, const Condition *condition);
 void rule_remove(Rule *rule, uint32_t index);
 void rule_intersect(Rule *rule, const Window *window);
 
+/* Removes the conditions that make no difference to the cover. */
+void rule_simplify(Rule *rule);
+
 /* A bit for each condition that the row meets. */
 uint32_t rule_test(const Rule *rule, const Row *row, const Schema *schema);
 

@@ -5,7 +5,7 @@
 #include "learners/rules/tracker.h"
 
 enum { MAX_RULES, WINDOW, SEARCH_EVERY, TRACKING, PARAM_COUNT };
-enum { SEARCH_EVERY_MOST = 100000, WAIT_MOST = 1 << 24 };
+enum { USUAL_INTERVAL = 64, SEARCH_EVERY_MOST = 65536, WINDOW_MOST = 65536 };
 
 static const Param PARAMS[PARAM_COUNT] = {
     [MAX_RULES] = {.name = "max_rules",
@@ -18,11 +18,11 @@ static const Param PARAMS[PARAM_COUNT] = {
                 .type = PARAM_INTEGER,
                 .fallback = 4096,
                 .least = 2 * WINDOW_BLOCK,
-                .most = 65536,
+                .most = WINDOW_MOST,
                 .meaning = "How many recent examples the rules are fitted to."},
     [SEARCH_EVERY] = {.name = "search_every",
                       .type = PARAM_INTEGER,
-                      .fallback = 64,
+                      .fallback = USUAL_INTERVAL,
                       .least = 1,
                       .most = SEARCH_EVERY_MOST,
                       .changeable = true,
@@ -36,10 +36,12 @@ static const Param PARAMS[PARAM_COUNT] = {
                              "predicted better than their fit to the window."},
 };
 
-/* The usual round, and the work that it spends on searching for each example since the last. */
-enum { USUAL_INTERVAL = 64, NEW_CLASS_WAIT = 4, IDLE_MOST = 16, IDLE_STRETCH = 4 };
-#define SEARCH_WORK 30000
-#define STEP_WORK 60000
+/* While the window is short, a search comes each time that it has grown by one part in GROWTH. */
+enum { GROWTH = 40, NEW_CLASS_WAIT = 4 };
+/* Searches that find nothing stretch the interval, once the window is past its first examples. */
+enum { IDLE_MOST = 16, IDLE_STRETCH = 4, IDLE_AFTER = 256 };
+/* For each example, in the units of Fit.work: what trying candidates gets, and the most in all. */
+enum { SEARCH_WORK = 22000, STEP_WORK = 42000 };
 
 typedef struct {
     RuleSet set;
@@ -83,7 +85,7 @@ static void forget(void *state, uint32_t input) {
 static void codec(void *state, Codec *stored, uint32_t revision) {
     (void)revision;
     Learner *learner = state;
-    codec_u32(stored, &learner->wait, WAIT_MOST);
+    codec_u32(stored, &learner->wait, WINDOW_MOST + WINDOW_BLOCK);
     codec_u32(stored, &learner->idle, IDLE_MOST);
     codec_u32(stored, &learner->classes, setup_of(learner)->outputs->count);
     tracker_codec(&learner->tracker, stored);
@@ -105,7 +107,7 @@ static void predict(void *state, const Row *row, double *out) {
  * the problem makes them costly. */
 static bool search(Learner *learner) {
     RuleSet *set = &learner->set;
-    double interval = maths_clamp(set->window.count / 24.0, 1, USUAL_INTERVAL);
+    double interval = maths_clamp((double)set->window.count / GROWTH, 1, USUAL_INTERVAL);
     uint64_t next_id = set->next_id;
     if (!search_run(&learner->search, set, (uint64_t)(interval * SEARCH_WORK))) {
         return false;
@@ -114,7 +116,8 @@ static bool search(Learner *learner) {
     learner->idle = set->next_id > next_id ? 0 : learner->idle + (learner->idle < IDLE_MOST);
     learner->classes = set->setup->outputs->count;
     interval = maths_clamp((double)learner->search.fit.work / STEP_WORK, interval, INFINITY);
-    interval *= set->window.count < 256 ? 1 : 1 + (IDLE_STRETCH - 1.0) * learner->idle / IDLE_MOST;
+    interval *=
+        set->window.count < IDLE_AFTER ? 1 : 1 + (IDLE_STRETCH - 1.0) * learner->idle / IDLE_MOST;
     interval *= set->setup->params[SEARCH_EVERY] / USUAL_INTERVAL;
     /* A young learner never waits longer than it has lived. */
     learner->wait = (uint32_t)maths_clamp(interval, 1, set->window.count);

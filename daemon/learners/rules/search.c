@@ -1,7 +1,7 @@
 #include "learners/rules/search.h"
 
-enum { SPLITS_TRIED = 2 };
-#define PARENTS_A_MOVE 4
+/* Appraising is several times cheaper in a plain problem, which can afford more blind changes. */
+enum { SPLITS_TRIED = 2, PARENTS_A_MOVE = 3, CHANGES_A_PARENT = 1, PLAIN_CHANGES_A_PARENT = 4 };
 
 /* Below this a profit is a rounding error. */
 static const double LEAST_PROFIT = 1e-3;
@@ -133,7 +133,7 @@ static void try_splits(Search *search, uint32_t lifted) {
         }
     }
     for (const Split *split = splits; split < splits + SPLITS_TRIED; split++) {
-        for (int side = 0; side < 2 && split->gain > 1 * search->fit.condition_price; side++) {
+        for (int side = 0; side < 2 && split->gain > search->fit.condition_price; side++) {
             rule_copy(&search->candidate, &search->parent);
             if (narrow(search, &search->candidate, &split->sides[side])) {
                 consider(search, &search->candidate);
@@ -142,26 +142,37 @@ static void try_splits(Search *search, uint32_t lifted) {
     }
 }
 
+/* Conditions drawn blindly find inputs that matter only together. */
+static void try_from_scratch(Search *search) {
+    rule_copy(&search->parent, rule_at(search, 0));
+    for (uint32_t blind = draw(search, 4); blind > 1; blind--) {
+        change(search, &search->parent, CHANGE_NARROW);
+    }
+    try_splits(search, NONE);
+}
+
 static void try_a_parent(Search *search) {
-    uint32_t dice = draw(search, 100), slot = dice < 15 ? 0 : draw_slot(search);
-    Rule *parent = &search->parent;
-    rule_copy(parent, rule_at(search, slot));
-    /* A condition drawn blindly finds inputs that matter only together. */
-    bool as_it_is = slot ? dice < 45 : dice % 2;
-    Change how = dice < 80 ? CHANGE_WIDEN : dice < 95 ? CHANGE_INVERT : CHANGE_BORROW;
-    if (as_it_is) {
+    enum { SCRATCH = 15, AS_IT_IS = 45, REPLACED = 63, WIDENED = 80, INVERTED = 95, SIDES = 100 };
+    uint32_t dice = draw(search, SIDES), slot = draw_slot(search);
+    if (dice < SCRATCH || slot == 0) {
+        try_from_scratch(search);
+        return;
+    }
+    Change how = dice < WIDENED ? CHANGE_WIDEN : dice < INVERTED ? CHANGE_INVERT : CHANGE_BORROW;
+    rule_copy(&search->parent, rule_at(search, slot));
+    if (dice < AS_IT_IS) {
         try_splits(search, NONE);
-    } else if (change(search, parent, how)) {
-        consider(search, parent);
+    } else if (change(search, &search->parent, how)) {
+        consider(search, &search->parent);
         /* With the rule's own weight lifted, the best split is the best stand-in for the condition
          * that it lost. */
-        try_splits(search, slot && how == CHANGE_WIDEN && dice % 2 ? slot : NONE);
+        try_splits(search, dice < REPLACED ? slot : NONE);
     }
 }
 
 static bool make_a_move(Search *search, uint64_t end) {
     search->offer = (Offer){LEAST_PROFIT, NONE};
-    uint32_t changes = (uint32_t)(search->fit.problem.plain ? 4 : 1);
+    uint32_t changes = search->fit.problem.plain ? PLAIN_CHANGES_A_PARENT : CHANGES_A_PARENT;
     for (int i = 0; i < PARENTS_A_MOVE && search->fit.work < end; i++) {
         search->fit.work += 1000;
         try_a_parent(search);
@@ -172,6 +183,7 @@ static bool make_a_move(Search *search, uint64_t end) {
     if (search->offer.profit == LEAST_PROFIT) {
         return true;
     }
+    rule_simplify(&search->best);
     table_round_cuts(&search->table, &search->best);
     return fit_accept(&search->fit, &search->best, search->offer);
 }

@@ -2,8 +2,6 @@
 
 /* Keeps a nearly empty side from dividing by nothing. */
 static const float LEAST_RIDGE = 0.1f;
-/* Sorting levels by their residuals flatters a long list, by about this much for each. */
-static const double LEVEL_FLATTERY = 1.5;
 
 bool splitter_start(Splitter *splitter, Fit *fit, const Table *table) {
     Heap *heap = fit->set->setup->heap;
@@ -173,9 +171,11 @@ static bool improve_list(Splitter *splitter, const View *view, uint16_t *order, 
     sort_by_residual(splitter, order, count);
     sweep(splitter, order, count - 1, gains);
     uint32_t best = 0;
+    double lists = 1;
     for (uint32_t size = 1; size < count; size++) {
-        uint32_t shorter = size < count - size ? size : count - size;
-        double gain = gains[size - 1] - LEVEL_FLATTERY * (shorter - 1);
+        lists *= (count - size + 1.0) / size;
+        double gain = gains[size - 1];
+        gain -= gain > split->gain ? fit_list_price(splitter->fit, lists) : 0;
         best = gain > split->gain ? size : best;
         split->gain = gain > split->gain ? gain : split->gain;
     }

@@ -228,14 +228,13 @@ void view_permitted(const View *view, const Condition *condition, uint64_t *perm
 
 static void find_cover(const View *view, const Condition *condition, uint32_t samples,
                        uint64_t *cover) {
-    double sign = condition->negated ? -1 : 1;
     for (uint32_t start = 0; start < samples; start += 64) {
         uint64_t word = 0;
         uint32_t i = samples - start < 64 ? samples : start + 64;
         while (!view->numbers && i > start) {
             word = 2 * word + (bits_test(condition->listed, view->codes[--i]) ^ condition->negated);
         }
-        while (sign > 0 && i > start) {
+        while (!condition->negated && i > start) {
             word = 2 * word + (view->numbers[--i] > condition->cut);
         }
         while (i > start) {

@@ -7,19 +7,16 @@ typedef struct {
     double keep;            /* what an offset keeps of itself when its rule fires */
 } Pace;
 
-static Pace pace_at(uint32_t p) {
-    const Pace PACES[RULE_SET_PACES] = {
-        {0.01, 0.1, 0.998}, {0.1, 0.3, 0.99}, {0.3, 0.6, 0.95}, {0.8, 0.2, 0.95}};
-    return PACES[p];
-}
+static const Pace PACES[RULE_SET_PACES] = {
+    {0.003, 0.03, 0.9995}, {0.03, 0.2, 0.995}, {0.2, 0.6, 0.98}, {0.7, 0.3, 0.99}};
 
-#define DISCOUNT 0.997
-#define ADVANTAGE 0.99
+static const double DISCOUNT = 0.997;
+/* A pace leads only if its loss is under this share of the fitted weights'. */
+static const double ADVANTAGE = 0.99;
 /* A probability moves at most a quarter as fast as its score. */
-#define CLASS_STEP 3
+static const double CLASS_STEP = 4, LEAST_PROBABILITY = 1e-3;
 /* In deviations of the residuals. */
-#define ERROR_LIMIT 4
-#define OFFSET_LIMIT 8
+static const double ERROR_LIMIT = 6, OFFSET_LIMIT = 8;
 
 bool tracker_grow(Tracker *tracker, const Setup *setup) {
     return HEAP_RESERVE(setup->heap, tracker->errors, setup->outputs->count);
@@ -57,11 +54,11 @@ void tracker_predict(const RuleSet *set, const uint64_t *fired, uint32_t pace, d
 /* Each of the next two turns a prediction into the step that it calls for, and returns its loss. */
 
 static double judge_classes(const RuleSet *set, const Lesson *lesson, double *values) {
-    double loss = -maths_log(values[lesson->label] + 1e-3);
+    double loss = -maths_log(maths_clamp(values[lesson->label], LEAST_PROBABILITY, 1));
     for (uint32_t o = 0; o < set->setup->outputs->count; o++) {
         values[o] = CLASS_STEP * ((o == lesson->label) - values[o]);
     }
-    return loss + 1e-3;
+    return loss;
 }
 
 static double judge_numbers(const RuleSet *set, const Lesson *lesson, double *values) {
@@ -92,7 +89,7 @@ static double settle(double value) {
 
 static void step(RuleSet *set, const uint64_t *fired, uint32_t pace, double share,
                  const double *errors) {
-    Pace about = pace_at(pace);
+    Pace about = PACES[pace];
     double count = bits_count(fired, RULE_SET_WORDS), keep = 1 - share * (1 - about.keep);
     for (BitCursor at = bits_start(fired, RULE_SET_WORDS); bits_next(&at);) {
         double rate = share * (about.rules / count + (at.bit ? 0 : about.constant));

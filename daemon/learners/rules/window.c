@@ -5,7 +5,7 @@
 /* Wide rows and many outputs shorten the window, which bounds its memory and a search's time. */
 enum { MOST_CELLS = 1 << 19, MOST_SCORES = 1 << 18, LEAST_BLOCKS = 2 };
 
-enum { DRIFT_BLOCKS = 2, CALM_LEAST = 4, CALM_MOST = 16 };
+enum { DRIFT_BLOCKS = 2, DRIFT_DEVIATIONS = 3, CALM_LEAST = 4, CALM_MOST = 16 };
 
 static uint32_t cell_count(const Window *window) {
     return window->count ? window->samples[window->count - 1].end : 0;
@@ -69,14 +69,20 @@ static double block_miss(const Window *window, uint32_t block) {
     return sum / (WINDOW_BLOCK - 2);
 }
 
-/* The miss that matters: for classes a fixed one, else a share of how far targets lie apart. */
-static double notable_miss(const Window *window) {
+/* The miss of guessing each of the newest targets to be the one before it. */
+static double naive_miss(const Window *window) {
     size_t width = target_width(window);
     double sum = 0;
     for (size_t i = (window->count - WINDOW_BLOCK) * width; i < window->count * width; i++) {
         sum += fabs(window->targets[i] - window->targets[i - width]);
     }
-    return width ? 0.1 * sum / WINDOW_BLOCK : 0.1;
+    return sum / WINDOW_BLOCK;
+}
+
+/* Dropping the window is costly, so a rise must matter as well as be beyond chance. A class is
+ * missed by at most 1, which leaves a noisy stream little room to rise. */
+static double notable_miss(const Window *window, double usual) {
+    return target_width(window) ? 1.5 * usual + 0.1 * naive_miss(window) : 1.1 * usual + 0.05;
 }
 
 bool window_has_drifted(const Window *window) {
@@ -97,7 +103,7 @@ bool window_has_drifted(const Window *window) {
     }
     double mean = sum / calm;
     double deviation = sqrt(maths_clamp(squares / calm - mean * mean, 0, INFINITY));
-    return recent > 1.5 * mean + 3 * deviation + notable_miss(window);
+    return recent > notable_miss(window, mean) + DRIFT_DEVIATIONS * deviation;
 }
 
 void window_drop(Window *window, uint32_t blocks) {
