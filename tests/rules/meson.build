@@ -1,4 +1,4 @@
-foreach name : ['elf']
+foreach name : ['elf', 'rules', 'solver']
   test(name, executable('test-' + name, 'test_@0@.c'.format(name), 'driver.c', test_main,
-    dependencies: [core_dep, check_dep]), timeout: 300)
+    dependencies: support_dep), timeout: 600)
 endforeach

@@ -103,7 +103,7 @@ static Fields colour(Driver *driver, const char *level) {
     return draft_fields(&driver->x, SHAPE_OBJECT);
 }
 
-START_TEST(missing_is_a_level) {
+START_TEST(missing_is_a_level_and_a_new_level_is_not_missing) {
     static const char *const LEVELS[] = {"red", "blue", "green", ""};
     Driver driver;
     driver_start(&driver, "elf", TASK_REGRESSION, NULL, 0);
@@ -115,6 +115,7 @@ START_TEST(missing_is_a_level) {
     ck_assert_uint_ne(driver_find_rule(&driver, "colour not in {null}"), NONE);
     ck_assert_double_eq_tol(driver_predict(&driver, colour(&driver, "")), 2, 1e-6);
     ck_assert_double_eq_tol(driver_predict(&driver, colour(&driver, "red")), 10, 1e-6);
+    ck_assert_double_eq_tol(driver_predict(&driver, colour(&driver, "never seen")), 10, 1e-6);
     driver_finish(&driver);
 }
 END_TEST
@@ -124,6 +125,6 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, finds_the_features_of_table_3);
     tcase_add_test(tests, deletes_features_whose_weights_stay_near_zero);
     tcase_add_test(tests, the_cap_bounds_features_and_memory);
-    tcase_add_test(tests, missing_is_a_level);
+    tcase_add_test(tests, missing_is_a_level_and_a_new_level_is_not_missing);
     return "elf";
 }

@@ -16,10 +16,12 @@ static const double SCORE_LIMIT = 30;
  * which leaves less noise to fit. */
 static void set_prices(Fit *fit) {
     const RuleSet *set = fit->set;
-    double noise = fit->problem.unexplained * fit->problem.unexplained;
-    double scale = set->setup->task == TASK_CLASSIFICATION ? 0.1 + 0.9 * noise : 1;
+    double left = fit->problem.unexplained, parts = fit->problem.count;
+    double scale = set->setup->task == TASK_CLASSIFICATION
+                       ? maths_clamp(0.07 + left * (left + 1.2 / parts), 0, 1)
+                       : 1;
     double rule = 1.2 * maths_log(set->window.count + 1) - 2.5 * maths_log(rule_set_count(set));
-    double outputs = 4 * noise * noise * sqrt(fit->problem.count - 1.0);
+    double outputs = 4 * (left * left) * (left * left) * sqrt(parts - 1);
     fit->rule_price = scale * maths_clamp(rule, 1, INFINITY) + outputs;
     fit->condition_price =
         scale * (2 + 1.5 * maths_log(schema_input_count(set->setup->schema) + 1));

@@ -20,7 +20,7 @@ static const double BINARY_RIDGE_MOST = 1, CLASS_RIDGE_MOST = 0.3;
  * step, and a right one would not object to being overturned. */
 static const double MISTAKE_CURVATURE = 0.2, SURE_CURVATURE = 0.007;
 /* Of the samples that ask less than this of a class, a few stand for the rest. */
-static const double FAINT = 0.06;
+static const double FAINT = 0.1;
 
 /* The value of that rank from the top, counting from 1, among sign * values[i * stride]. */
 static double ranked(const double *values, size_t stride, uint32_t count, uint32_t rank,

@@ -3,6 +3,8 @@
 /* Appraising is several times cheaper in a plain problem, which can afford more blind changes. */
 enum { SPLITS_TRIED = 2, PARENTS_A_MOVE = 3, CHANGES_A_PARENT = 1, PLAIN_CHANGES_A_PARENT = 4 };
 
+enum { MATCHED_WORK = 5000000 };
+
 /* Below this a profit is a rounding error. */
 static const double LEAST_PROFIT = 1e-3;
 
@@ -197,8 +199,9 @@ bool search_run(Search *search, RuleSet *set, uint64_t budget) {
         !splitter_start(&search->splitter, fit, &search->table)) {
         return false;
     }
-    /* A costly refit is worth a longer search. */
-    uint64_t end = fit->work + (budget > fit->work ? budget : fit->work);
+    /* A costly refit is worth a longer search, up to a point. */
+    uint64_t matching = fit->work < MATCHED_WORK ? fit->work : MATCHED_WORK;
+    uint64_t end = fit->work + (budget > matching ? budget : matching);
     while (search->table.count && fit->work < end) {
         if (!make_a_move(search, end)) {
             return false;
