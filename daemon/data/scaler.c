@@ -72,8 +72,7 @@ static void accumulate(Scaler *scaler, double value) {
     double share = 1.0 / HORIZON;
     if (scaler->count < HORIZON) {
         share = 1 / ++scaler->count;
-    } else if (scaler->changes == HORIZON) {
-        scaler->restarts = 0;
+        scaler->restarts -= scaler->count == HORIZON && scaler->restarts > 0;
     }
     scaler->mean += share * gap;
     double variance = (1 - share) * (deviation * deviation + share * gap * gap);

@@ -1,0 +1,4 @@
+foreach name : ['adaptive', 'insight', 'parts', 'robustness']
+  test(name, executable('test_' + name, 'test_' + name + '.c', 'stream.c', test_main,
+    dependencies: support_dep), suite: 'adaptive', timeout: 900)
+endforeach

@@ -26,17 +26,19 @@ static const Param PARAMS[PARAM_COUNT] = {
                          "off to predict rows that do not follow on from the last update."},
 };
 
-static const double QUICK_STEP = 0.005, STEADY_STEP = 0.008, LINEAR_STEP = 0.12;
+static const double QUICK_STEP = 0.005, STEADY_STEP = 0.006, LINEAR_STEP = 0.12;
 /* The steps after which a step size starts to fall, and the share of it that always remains. */
-static const double STEADY_YOUTH = 300, STEADY_FLOOR = 0.1, LINEAR_YOUTH = 10, LINEAR_FLOOR = 0.03;
+static const double STEADY_YOUTH = 1200, STEADY_FLOOR = 0.1, LINEAR_YOUTH = 10, LINEAR_FLOOR = 0.03;
 static const double REPLAY_YOUTH = 2000, REPLAY_BOOST = 2, STEADY_REPLACEMENT = 0.2;
+/* A past example whose class has this probability is not worth learning again. */
+static const double KNOWN = 0.997;
 /* In deviations of the target: the most that it counts for, and where it is taken for a fault. */
 static const double TARGET_LIMIT = 10, WILD_TARGET = 100;
 /* In recent mean errors: beyond this, an error pulls no harder (Huber's loss). */
-static const double HUBER = 2, SPREAD_SHARE = 0.01, ECHO_SHARE = 0.15;
+static const double HUBER = 1.6, SPREAD_SHARE = 0.01, ECHO_SHARE = 0.15;
 /* The steady expert is out of date once its loss has exceeded the quick one's by LAG_ALLOWED a
  * step, and by LAG_LIMIT in all. */
-static const double LAG_ALLOWED = 0.2, LAG_LIMIT = 30;
+static const double LAG_ALLOWED = 0.2, LAG_LIMIT = 30, USUAL_LAG_SHARE = 0.001, MOST_LOSS = 8;
 static const double WEIGHT_LIMIT = 100, LIGHT_WEIGHT = 1e-3, PREFERENCE_RANGE = 50;
 
 static void *create(const Setup *setup) {
@@ -118,6 +120,7 @@ static void codec(void *state, Codec *stored, uint32_t revision) {
     codec_doubles(stored, learner->spread[0], width);
     codec_doubles(stored, learner->spread[1], width);
     codec_double(stored, &learner->lag);
+    codec_double(stored, &learner->usual_lag);
 }
 
 /* A label as a preference or a probability. */
@@ -250,16 +253,23 @@ static double loss_of(Adaptive *learner, int expert, const double *label) {
         double ratio = learner->slope[o] / spread_of(learner, 0, o);
         loss += ratio * ratio / (1.5 * outputs);
     }
-    return maths_clamp(loss, 0, 8);
+    return maths_clamp(loss, 0, MOST_LOSS);
 }
 
-/* When the world changes, old examples hold the steady expert back. */
+/* When the world changes, the steady expert falls further behind the quick one than it usually is.
+ * It then drops its older examples, and learns as if it were younger. */
 static void watch_for_drift(Adaptive *learner, const double *label) {
     double behind = loss_of(learner, EXPERT_STEADY, label) - loss_of(learner, EXPERT_QUICK, label);
-    learner->lag = maths_clamp(learner->lag + behind - LAG_ALLOWED, 0, LAG_LIMIT);
+    double share = maths_clamp(1 / (double)learner->lens.encoder.rows, USUAL_LAG_SHARE, 1);
+    learner->usual_lag = maths_clamp(learner->usual_lag + share * (behind - learner->usual_lag),
+                                     -MOST_LOSS, MOST_LOSS);
+    behind -= LAG_ALLOWED + maths_clamp(learner->usual_lag, 0, MOST_LOSS);
+    learner->lag = maths_clamp(learner->lag + behind, 0, LAG_LIMIT);
     if (learner->lag == LAG_LIMIT) {
         learner->lag = 0;
         memory_trim(&learner->memory, learner->memory.count - learner->memory.count / 2);
+        Expert *steady = &learner->experts[EXPERT_STEADY];
+        steady->age = steady->age / 2;
     }
 }
 
@@ -292,14 +302,17 @@ static bool replay(Adaptive *learner, float step_size) {
         if (!expert_forward(steady, lens_look(&learner->lens, &moment.row, &moment.past))) {
             return false;
         }
-        expert_descend(steady, error_of(learner, steady, &moment), step_size);
+        const float *error = error_of(learner, steady, &moment);
+        if (learner->lens.targets || learner->bend[(uint32_t)moment.label[0]] < KNOWN) {
+            expert_descend(steady, error, step_size);
+        }
     }
     return true;
 }
 
 /* `share` shortens every step. */
 static bool teach_experts(Adaptive *learner, const Moment *moment, double share) {
-    double steps = (double)learner->experts[EXPERT_STEADY].network.steps;
+    double steps = learner->experts[EXPERT_STEADY].age;
     double rate = share * learner->setup->params[REPLACEMENT_RATE];
     const double step_sizes[EXPERT_COUNT] = {
         STEADY_STEP * shrinking(steps, STEADY_YOUTH, STEADY_FLOOR), QUICK_STEP,
@@ -357,6 +370,7 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
         rescaled |= scaler_observe(&lens->targets[o], moment.label[o]);
     }
     if (rescaled) {
+        learner->experts[EXPERT_STEADY].age /= 4;
         memory_trim(&learner->memory, 0);
     }
     if (wild) {

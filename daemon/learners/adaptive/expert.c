@@ -1,13 +1,13 @@
 #include "learners/adaptive/expert.h"
 
 /* Steps between the costlier chores, whose results change slowly. */
-enum { MATURITY = 300, OBSERVE_EVERY = 4, WEIGH_EVERY = 4 };
+enum { MATURITY = 300, OLDEST = 100000, OBSERVE_EVERY = 4, WEIGH_EVERY = 4 };
 
 /* Step sizes beside that of the features' input weights. */
-static const float CLASS_OUTPUT_PACE = 0.6f, NUMBER_OUTPUT_PACE = 0.3f, LINEAR_PACE = 0.5f;
-static const float PACE_HORIZON = 1000, MOST_NOVELTY = 10, LEAST_MERIT = 0.1f, MOST_MERIT = 4;
+static const float CLASS_OUTPUT_PACE = 0.45f, NUMBER_OUTPUT_PACE = 0.3f, LINEAR_PACE = 0.4f;
+static const float PACE_HORIZON = 1000, MOST_NOVELTY = 10, LEAST_MERIT = 0.1f, MOST_MERIT = 6;
 /* The average spans this share of the steps so far, up to a limit. */
-static const float AVERAGE_SHARE = 0.1f, AVERAGE_SPAN = 1000;
+static const float AVERAGE_SHARE = 0.1f, AVERAGE_SPAN = 500;
 static const float UTILITY_DECAY = 0.98f, NEGLIGIBLE_ERROR = 1e-4f;
 
 bool expert_init(Expert *expert, const Setup *setup, uint32_t features, uint32_t number) {
@@ -220,7 +220,7 @@ static void blend(float *restrict average, const float *restrict now, float shar
 /* A row is averaged only when it is used, by as much as the time since then calls for. */
 static void update_average(Expert *expert) {
     Network *network = &expert->network;
-    float span = (float)maths_clamp(AVERAGE_SHARE * (float)network->steps, 1, AVERAGE_SPAN);
+    float span = (float)maths_clamp(AVERAGE_SHARE * (float)expert->age, 1, AVERAGE_SPAN);
     uint32_t every = 1 + (uint32_t)(span / 32);
     for (uint32_t i = 0; i < network->used.count; i++) {
         uint32_t row = network->used.index[i];
@@ -279,6 +279,7 @@ void expert_learn(Expert *expert, const float *error, float step_size, double re
     set_paces(expert);
     expert_descend(expert, error, step_size);
     expert->network.steps++;
+    expert->age += expert->age < OLDEST;
     if (expert->average) {
         update_average(expert);
     }
@@ -316,6 +317,7 @@ void expert_codec(Expert *expert, const Lens *lens, Codec *codec) {
     if (expert->average) {
         network_codec(expert->average, codec);
     }
+    codec_u32(codec, &expert->age, OLDEST);
     tester_codec(&expert->tester, codec);
     codec_floats(codec, expert->mean_active, network->lanes);
     bounded_codec(expert->in_moment, network->in_width, INFINITY, codec);

@@ -27,6 +27,7 @@ typedef struct {
     float *in_moment, *out_moment; /* their shares are the network's two decays */
     RowState *rows;
     float *paced; /* room for a vector's values */
+    uint32_t age; /* its steps, up to a limit; lowering it shortens the average */
     bool softmax;
 } Expert;
 

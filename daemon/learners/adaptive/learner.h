@@ -21,10 +21,10 @@ typedef struct {
     Memory memory;
     Random random;
     Past past;
-    bool echoing;      /* the last label came in time to say something about the next */
-    double *last;      /* that label */
-    double *spread[2]; /* for each number, the recent mean error before and after the echo */
-    double lag;        /* how far the steady expert has fallen behind the quick one */
+    bool echoing;          /* the last label came in time to say something about the next */
+    double *last;          /* that label */
+    double *spread[2];     /* for each number, the recent mean error before and after the echo */
+    double lag, usual_lag; /* how far the steady expert has fallen behind the quick one */
 
     /* From the last prediction. */
     float *blended, *preferences;

@@ -6,7 +6,7 @@
 
 enum { N = MIXER_OPINIONS };
 
-static const double MIX_DECAY = 0.998, PRIOR = 5, MOST_WEIGHT = 8;
+static const double MIX_DECAY = 0.9985, PRIOR = 5, MOST_WEIGHT = 8;
 
 void mixer_init(Mixer *mixer, double start) {
     *mixer = (Mixer){.start = start};
