@@ -99,6 +99,27 @@ START_TEST(lags_feed_classes_back) {
 }
 END_TEST
 
+static double mean_prediction_of_rare_claims(const char *params) {
+    Subject subject;
+    start(&subject, TASK_REGRESSION, params);
+    Random random = random_start(7, 0);
+    double x, sum = 0;
+    for (int t = 0; t < 5000; t++) {
+        Fields inputs = normals(&random, &x, 1);
+        Prediction said =
+            subject_update(&subject, inputs, scalar("%d", random_below(&random, 10) ? 0 : 100));
+        sum += said.count ? said.values[0] : 0;
+    }
+    subject_finish(&subject);
+    return sum / 5000;
+}
+
+START_TEST(predicts_the_mean_when_not_robust) {
+    ck_assert_double_eq_tol(mean_prediction_of_rare_claims("robust=false"), 10, 1.5);
+    ck_assert_double_lt(mean_prediction_of_rare_claims(""), 5);
+}
+END_TEST
+
 START_TEST(recovers_from_a_reversal) {
     Subject subject;
     start(&subject, TASK_CLASSIFICATION, "");
@@ -159,6 +180,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, the_echo_follows_a_persistent_target_and_costs_little_otherwise);
     tcase_add_test(tests, lags_reach_further_back);
     tcase_add_test(tests, lags_feed_classes_back);
+    tcase_add_test(tests, predicts_the_mean_when_not_robust);
     tcase_add_test(tests, recovers_from_a_reversal);
     tcase_add_test(tests, replacement_can_be_switched_off);
     tcase_add_loop_test(tests, a_young_learner_is_small, TASK_REGRESSION, TASK_CONTROL);

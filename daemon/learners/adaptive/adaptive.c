@@ -8,7 +8,7 @@
 #include "learners/adaptive/learner.h"
 #include "learners/network/softmax.h"
 
-enum { FEATURES, LAGS, REPLACEMENT_RATE, REPLAYS, ECHO, PARAM_COUNT };
+enum { FEATURES, LAGS, REPLACEMENT_RATE, REPLAYS, ECHO, ROBUST, PARAM_COUNT };
 
 static const Param PARAMS[PARAM_COUNT] = {
     [FEATURES] = {"features", PARAM_INTEGER, 128, 1, LIMIT_FEATURES,
@@ -24,6 +24,9 @@ static const Param PARAMS[PARAM_COUNT] = {
     [ECHO] = {"echo", PARAM_BOOLEAN, true, .changeable = true,
               .meaning = "Whether the latest labels and errors may adjust a prediction. Switch it "
                          "off to predict rows that do not follow on from the last update."},
+    [ROBUST] = {"robust", PARAM_BOOLEAN, true, .changeable = true, .tasks = TASKS(TASK_REGRESSION),
+                .meaning = "Whether large errors count for less, which draws predictions towards "
+                           "the median. Switch it off for the mean of a skewed target."},
 };
 
 static const double QUICK_STEP = 0.005, STEADY_STEP = 0.006, LINEAR_STEP = 0.12;
@@ -36,6 +39,7 @@ static const double KNOWN = 0.997;
 static const double TARGET_LIMIT = 10, WILD_TARGET = 100;
 /* In recent mean errors: beyond this, an error pulls no harder (Huber's loss). */
 static const double HUBER = 1.6, SPREAD_SHARE = 0.01, ECHO_SHARE = 0.15;
+static const double DEVIATION_PER_SPREAD = 1.25; /* for normal errors */
 /* The steady expert is out of date once its loss has exceeded the quick one's by LAG_ALLOWED a
  * step, and by LAG_LIMIT in all. */
 static const double LAG_ALLOWED = 0.2, LAG_LIMIT = 30, USUAL_LAG_SHARE = 0.001, MOST_LOSS = 8;
@@ -201,11 +205,16 @@ static double spread_of(const Adaptive *learner, int stage, uint32_t output) {
     return maths_clamp(learner->spread[stage][output], 1e-5, KERNEL_BOUND);
 }
 
+/* The error beyond which a number pulls no harder. */
+static double bearable(const Adaptive *learner, double spread) {
+    return learner->setup->params[ROBUST] != 0 ? HUBER * spread : 2 * TARGET_LIMIT;
+}
+
 /* The loss's gradient at an expert's last outputs. */
 static const float *error_of(Adaptive *learner, const Expert *expert, const Moment *moment) {
     compare(learner, expert->network.result, moment->label);
     for (uint32_t o = 0; o < expert->network.outputs; o++) {
-        double most = learner->lens.targets ? HUBER * spread_of(learner, 0, o) : 1;
+        double most = learner->lens.targets ? bearable(learner, spread_of(learner, 0, o)) : 1;
         double error = moment->weight * maths_clamp(learner->slope[o], -most, most);
         learner->error[o] = fabs(error) < 1e-9 ? 0 : (float)error;
     }
@@ -218,9 +227,10 @@ static void teach_mixer(Adaptive *learner, Mixer *mixer, int stage, double weigh
     double share = maths_clamp(1 / (double)learner->lens.encoder.rows, SPREAD_SHARE, 1);
     for (uint32_t o = 0; learner->lens.targets && o < outputs; o++) {
         double size = fabs(learner->slope[o]), spread = spread_of(learner, stage, o);
-        learner->spread[stage][o] = spread += share * (size - spread);
-        spread = 1.25 * spread_of(learner, stage, o);
-        learner->bend[o] = 1 / (spread * (size > HUBER * spread ? size / HUBER : spread));
+        learner->spread[stage][o] = spread + share * (size - spread);
+        spread = DEVIATION_PER_SPREAD * spread_of(learner, stage, o);
+        double most = bearable(learner, spread);
+        learner->bend[o] = (size > most ? most / size : 1) / (spread * spread);
         learner->slope[o] *= learner->bend[o];
     }
     mixer_learn(mixer, outputs, learner->slope, learner->bend, !learner->lens.targets, weight);
@@ -251,7 +261,7 @@ static double loss_of(Adaptive *learner, int expert, const double *label) {
     double loss = learner->lens.targets ? 0 : -maths_log(learner->bend[(uint32_t)label[0]]);
     for (uint32_t o = 0; learner->lens.targets && o < outputs; o++) {
         double ratio = learner->slope[o] / spread_of(learner, 0, o);
-        loss += ratio * ratio / (1.5 * outputs);
+        loss += ratio * ratio / (DEVIATION_PER_SPREAD * DEVIATION_PER_SPREAD * outputs);
     }
     return maths_clamp(loss, 0, MOST_LOSS);
 }

@@ -4,7 +4,7 @@
 enum { MATURITY = 300, OLDEST = 100000, OBSERVE_EVERY = 4, WEIGH_EVERY = 4 };
 
 /* Step sizes beside that of the features' input weights. */
-static const float CLASS_OUTPUT_PACE = 0.45f, NUMBER_OUTPUT_PACE = 0.3f, LINEAR_PACE = 0.4f;
+static const float OUTPUT_PACE = 0.45f, LINEAR_PACE = 0.4f;
 static const float PACE_HORIZON = 1000, MOST_NOVELTY = 10, LEAST_MERIT = 0.1f, MOST_MERIT = 6;
 /* The average spans this share of the steps so far, up to a limit. */
 static const float AVERAGE_SHARE = 0.1f, AVERAGE_SPAN = 500;
@@ -131,7 +131,7 @@ static void step_outputs(Expert *expert, const float *error, float step_size) {
     for (uint32_t o = 0; o < network->outputs; o++) {
         squares += error[o] * error[o];
     }
-    step_size *= expert->softmax ? CLASS_OUTPUT_PACE : NUMBER_OUTPUT_PACE;
+    step_size *= OUTPUT_PACE;
     for (uint32_t j = 0; j < network->lanes; j++) {
         network->rate[j] = step_size;
     }
