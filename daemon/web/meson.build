@@ -1,1 +1,3 @@
-web_files = files('index.html')
+web_files = files('api.js', 'app.js', 'checkpoints.js', 'curve.js', 'dom.js', 'features.js',
+  'format.js', 'heatmap.js', 'icon.svg', 'index.html', 'inputs.js', 'learner.js', 'plot.js',
+  'roster.js', 'scores.js', 'style.css', 'theme.js', 'timeline.js', 'trial.js')

@@ -1,0 +1,129 @@
+// The shell: which learner is shown, when to ask the daemon again, and what to say when it fails.
+import { call, hasToken, setToken } from "./api.js";
+import { byId } from "./dom.js";
+import { createLearner } from "./learner.js";
+import { createRoster, linkTo } from "./roster.js";
+import { startTheme } from "./theme.js";
+
+const POLL_MS = 2000;
+const LONGEST_WAIT_MS = 30000;
+// Waiting this many times as long as a round took keeps the page a small load on a busy daemon.
+const REST_FACTOR = 4;
+
+const roster = createRoster(refresh);
+let view = null, timer = 0, failures = 0;
+let busy = false, again = false, paused = false, locked = false;
+
+// Anything else in the address, such as "..", could name another route.
+const selected = () => (/^#\/([A-Za-z0-9][\w.-]*)$/.exec(location.hash) || ["", ""])[1];
+
+function report(status, notice = "") {
+  for (const [id, text] of [["status", status], ["notice", notice]]) {
+    // Both are read aloud whenever they are written.
+    if (byId(id).textContent !== text) {
+      byId(id).textContent = text;
+    }
+  }
+  byId("status").dataset.state = status;
+  byId("notice").hidden = !notice;
+}
+
+function open(name) {
+  if ((view ? view.name : "") !== name) {
+    view = name ? createLearner(name, refresh) : null;
+    byId("learner").replaceChildren(...(view ? [view.node] : []));
+    document.title = name ? `${name} · Coppice` : "Coppice";
+  }
+}
+
+function askForToken() {
+  byId("refused").textContent = hasToken() ? "The daemon refused that token." : "";
+  setToken("");
+  locked = true;
+  open("");
+  for (const id of ["roster", "welcome", "sign-out"]) {
+    byId(id).hidden = true;
+  }
+  byId("sign-in").hidden = false;
+  byId("token").focus();
+  report("Locked");
+}
+
+async function round() {
+  const [health] = await Promise.all([call("GET", "healthz"), roster.load()]);
+  if (locked) {
+    return;
+  }
+  if (!selected() && roster.first()) {
+    history.replaceState(null, "", linkTo(roster.first()));
+  }
+  byId("version").textContent = `v${health.version}`;
+  byId("sign-in").hidden = true;
+  byId("sign-out").hidden = !hasToken();
+  byId("welcome").hidden = selected() !== "";
+  roster.show(selected());
+  open(selected());
+  report(paused ? "Paused" : "Live", health.status === "ok" ? "" :
+    "The database refuses writes, so nothing new is learned. Is its disk full?");
+  if (view) {
+    await view.refresh(roster.find(view.name));
+  }
+}
+
+// Runs a round now, or straight after the one under way, and plans the next.
+async function refresh() {
+  clearTimeout(timer);
+  again = busy;
+  if (busy || locked) {
+    return;
+  }
+  busy = true;
+  const began = performance.now();
+  try {
+    await round();
+    failures = 0;
+  } catch (error) {
+    failures++;
+    if (error.status === 401) {
+      askForToken();
+    } else {
+      report("Offline", `${error.message} What is shown may be out of date.`);
+    }
+  }
+  busy = false;
+  const wait = Math.max(POLL_MS * 1.5 ** failures, REST_FACTOR * (performance.now() - began));
+  timer = again ? setTimeout(refresh) : setTimeout(poll, Math.min(wait, LONGEST_WAIT_MS));
+}
+
+function poll() {
+  if (!paused && !document.hidden) {
+    refresh();
+  }
+}
+
+byId("sign-in").onsubmit = (event) => {
+  event.preventDefault();
+  setToken(byId("token").value.trim());
+  byId("token").value = "";
+  locked = false;
+  refresh();
+};
+byId("sign-out").onclick = () => {
+  setToken("");
+  location.reload();
+};
+byId("pause").onclick = () => {
+  paused = !paused;
+  byId("pause").textContent = paused ? "Resume" : "Pause";
+  report(paused ? "Paused" : "Live");
+  poll();
+};
+byId("skip").onclick = () => byId("main").focus();
+for (const node of document.querySelectorAll(".here")) {
+  node.textContent = new URL(".", location.href).href.slice(0, -1);
+}
+startTheme(byId("theme"), () => view && view.redraw());
+addEventListener("resize", () => view && view.redraw());
+addEventListener("hashchange", refresh);
+document.addEventListener("visibilitychange", poll);
+refresh();

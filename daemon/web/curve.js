@@ -1,0 +1,59 @@
+// A chart of lines over steps.
+import { fill, h, svg } from "./dom.js";
+import { moment, whole } from "./format.js";
+import {
+  axisLabel, BOTTOM, createPlot, LEFT, RIGHT, scaleOf, stepAxis, swatch, ticks,
+} from "./plot.js";
+
+const TOP = 8;
+
+export function createCurve(label) {
+  const picture = svg("svg", { "aria-hidden": "true" });
+  const plot = createPlot(label, picture);
+
+  // `points` have a step and a time. Each of `lines` is { kind, name, values }, with a value or
+  // null for each point; `measure` has `format` and `tick` for them, and `floor` if 0 must show.
+  function draw(span, points, lines, measure) {
+    const { clientWidth: width, clientHeight: height } = plot.node;
+    const values = lines.flatMap((line) => line.values).filter(Number.isFinite);
+    const levels = ticks(Math.min(...values, measure.floor ? 0 : Infinity),
+      Math.max(...values) || 1, 5);
+    const x = scaleOf(span.from, span.to, LEFT, width - RIGHT);
+    const y = scaleOf(levels[0], levels[levels.length - 1], height - BOTTOM, TOP);
+    const places = points.map(({ step }) => x(Math.min(step, span.to)));
+    const dot = (line, at) => Number.isFinite(line.values[at]) && svg("circle",
+      { class: `dot ${line.kind}`, cx: places[at], cy: y(line.values[at]), r: 3.5 });
+    const path = (line) => svg("polyline", {
+      class: `line ${line.kind}`,
+      points: line.values.flatMap((value, at) =>
+        (Number.isFinite(value) ? [`${places[at].toFixed(1)},${y(value).toFixed(1)}`] : []))
+        .join(" "),
+    });
+
+    fill(picture,
+      svg("g", null, levels.map((level) => [
+        svg("line", { class: "grid", x1: LEFT, x2: width - RIGHT, y1: y(level), y2: y(level) }),
+        axisLabel(y(level), measure.tick(level))]), stepAxis(span, x, height)),
+      [...lines].reverse().map((line) => [path(line), dot(line, points.length - 1)]));
+
+    plot.setGrid({
+      columns: points.length,
+      rows: 1,
+      locate(left) {
+        const gaps = places.map((place) => Math.abs(place - left));
+        return [gaps.indexOf(Math.min(...gaps)), 0];
+      },
+      inspect: (at) => ({
+        x: places[at],
+        mark: [svg("line",
+          { class: "cursor", x1: places[at], x2: places[at], y1: TOP, y2: height - BOTTOM }),
+        lines.map((line) => dot(line, at))],
+        tip: [h("strong", null, `Step ${whole(points[at].step)}`),
+          lines.map((line) => h("div", null, swatch(line.kind, line.name),
+            h("b", null, measure.format(line.values[at])))),
+          points[at].time !== null && h("small", null, moment(points[at].time))],
+      }),
+    });
+  }
+  return { node: plot.node, draw };
+}

@@ -1,0 +1,164 @@
+// Builds and updates the page. Strings only ever become text nodes, never markup.
+
+export const byId = (id) => document.getElementById(id);
+
+const nodesOf = (children) => children.flat(Infinity)
+  .filter((child) => child !== null && child !== undefined && child !== false)
+  .map((child) => (child instanceof Node ? child : document.createTextNode(child)));
+
+function build(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes || {})) {
+    if (name.startsWith("on")) {
+      node[name] = value;
+    } else if (name === "style") {
+      // The content security policy refuses the attribute, and allows this.
+      Object.assign(node.style, value);
+    } else if (value !== false) {
+      node.setAttribute(name, value === true ? "" : value);
+    }
+  }
+  for (const child of nodesOf(children)) {
+    node.append(child);
+  }
+  return node;
+}
+
+// h("p.quiet", { title: "Hint" }, "Text", child)
+export function h(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = build(document.createElement(tag), attributes, children);
+  node.classList.add(...classes);
+  return node;
+}
+
+export function svg(tag, attributes, ...children) {
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function patch(old, fresh) {
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== fresh.data) {
+      old.data = fresh.data;
+    }
+    return;
+  }
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (value === null) {
+      old.removeAttribute(name);
+    } else if (name === "style") {
+      old.style.cssText = fresh.style.cssText;
+    } else if (value !== old.getAttribute(name)) {
+      old.setAttribute(name, value);
+    }
+  }
+  old.onclick = fresh.onclick;
+  reconcile(old, [...fresh.childNodes]);
+}
+
+function reconcile(parent, nodes) {
+  nodes.forEach((fresh, index) => {
+    const old = parent.childNodes[index];
+    if (!old) {
+      parent.append(fresh);
+    } else if (old.nodeName === fresh.nodeName) {
+      patch(old, fresh);
+    } else {
+      old.replaceWith(fresh);
+    }
+  });
+  while (parent.childNodes.length > nodes.length) {
+    parent.lastChild.remove();
+  }
+}
+
+// Makes `parent` show `children` by changing only what differs, so that a refresh disturbs no
+// click, scroll or selection. Focus follows a control's data-key when rows change places.
+export function fill(parent, ...children) {
+  const focused = document.activeElement;
+  const key = parent.contains(focused) && focused.dataset.key;
+  reconcile(parent, nodesOf(children));
+  if (key && (focused.dataset.key !== key || !focused.isConnected)) {
+    const moved = parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    if (moved) {
+      moved.focus({ preventScroll: true });
+    } else {
+      focused.blur();
+    }
+  }
+}
+
+export function card(name, title, tools, ...body) {
+  return h("section.card", { id: name, "aria-labelledby": `${name}-title` },
+    h("div.heading", null, h("h2", { id: `${name}-title` }, title), h("div.row", null, tools)),
+    body);
+}
+
+export const empty = (text) => h("p.empty", null, text);
+
+export const failure = (error) => h("p.error", { role: "alert" }, error.message);
+
+export function table(headings, rows) {
+  return h("div.scroll", null, h("table", null,
+    h("thead", null, h("tr", null, headings.map((text) => h("th", { scope: "col" }, text)))),
+    h("tbody", null, rows.map((row) => h("tr", null, row.map((cell) => h("td", null, cell)))))));
+}
+
+// `share` runs from 0 to 1; with `signed`, from -1 to 1 about the middle.
+export function bar(share, signed) {
+  const width = 100 * Math.min(Math.abs(share) || 0, 1) / (signed ? 2 : 1);
+  const left = signed ? 50 - (share < 0 ? width : 0) : 0;
+  return h("span.bar", { "aria-hidden": "true" },
+    h(share < 0 ? "i.against" : "i", { style: { left: `${left}%`, width: `${width}%` } }));
+}
+
+// The largest `limit` of some [name, number] pairs, by size.
+export function bars(pairs, format, signed, limit = 8) {
+  const sorted = [...pairs].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, limit);
+  const scale = signed && sorted.length ? Math.abs(sorted[0][1]) : 1;
+  return h("ul.bars", null,
+    sorted.map(([name, value]) => h("li", null, h("span.name", { title: name }, name),
+      bar(value / scale, signed), h("span.figure", null, format(value)))),
+    pairs.length > limit && h("li.quiet", null, `and ${pairs.length - limit} smaller`));
+}
+
+// A row of buttons of which one is pressed. `options` are [value, text] pairs.
+export function choice(label, options, onChoose) {
+  const buttons = options.map(([value, text], index) => h("button", {
+    type: "button",
+    "aria-pressed": String(index === 0),
+    onclick() {
+      buttons.forEach((button, at) => button.setAttribute("aria-pressed", String(at === index)));
+      onChoose(value);
+    },
+  }, text));
+  return h("div.choice", { role: "group", "aria-label": label }, buttons);
+}
+
+// A list that starts short. `draw` turns the items that are shown into nodes.
+export function growingList(first, draw) {
+  const node = h("div");
+  let limit = first;
+  function show(items) {
+    const onclick = () => {
+      limit = items.length > limit ? limit * 4 : first;
+      show(items);
+    };
+    const words = items.length > limit ? `Show more of the ${items.length}` : "Show fewer";
+    fill(node, draw(items.slice(0, limit)),
+      items.length > first && h("button.link.more", { onclick }, words));
+  }
+  return { node, show };
+}
+
+// A modal dialog. Any of its `buttons` closes it, and the promise gives that button's value.
+export function dialog(title, body, buttons) {
+  const node = h("dialog.card", { "aria-label": title }, h("h2", null, title), body,
+    h("form.row", { method: "dialog" }, buttons));
+  document.body.append(node);
+  node.showModal();
+  return new Promise((resolve) => node.addEventListener("close", () => {
+    node.remove();
+    resolve(node.returnValue);
+  }));
+}

@@ -1,0 +1,71 @@
+// The features that a learner has now, as rules where they can be read so, and one feature's life.
+import { createCurve } from "./curve.js";
+import { bar, bars, card, dialog, empty, failure, fill, growingList, h, table } from "./dom.js";
+import { counted, number, partsOf, percent, signed, whole } from "./format.js";
+
+export const ruleText = ({ rule }) => h("span.text.rule", null, rule);
+
+// With several classes or outputs, the one that the rule raises most.
+export function ruleEffect({ weight }) {
+  const [name, value] = partsOf(weight).reduce((best, part) => (part[1] > best[1] ? part : best));
+  return [name !== "" && h("span.text.label", null, name), signed(value)];
+}
+
+export function createFeatures(openFeature) {
+  const title = h("span"), note = h("span.quiet");
+  const opener = ({ id }, content) =>
+    h("button.link", { "data-key": id, onclick: () => openFeature(id) }, content);
+
+  const list = growingList(8, (features) => {
+    const worth = ({ utility }) =>
+      h("span.worth", null, bar(utility / features[0].utility), h("span", null, number(utility)));
+    if (features.length === 0) {
+      return empty("None has been found yet.");
+    }
+    return "rule" in features[0]
+      ? table(["When", "Effect", "Covers", "Utility"], features.map((one) =>
+        [opener(one, ruleText(one)), ruleEffect(one), percent(one.coverage), worth(one)]))
+      : table(["Feature", "Slot", "Age in steps", "Utility"], features.map((one) =>
+        [opener(one, `Feature ${one.id}`), `${one.network} ${one.slot}`, whole(one.age),
+          worth(one)]));
+  });
+
+  function show(features) {
+    fill(title, features.some((one) => "rule" in one) ? "Rules" : "Features");
+    fill(note, features.length > 0 && "most useful first");
+    list.show(features);
+  }
+  return { node: card("features", title, note, list.node), show };
+}
+
+function particulars(feature) {
+  const weights = (title, values) => values !== undefined && values !== null && h("div", null,
+    h("h3", null, title),
+    bars(partsOf(values).map(([name, value]) => [name || "target", value]), signed, true));
+  return [
+    h("p.quiet", null, `Slot ${feature.slot} of the ${feature.network} network · ` +
+      `${counted(feature.age, "step")} old · utility ${number(feature.utility)}`),
+    "rule" in feature && h("p", null, ruleText(feature)),
+    h("div.pair", null, weights("Weights from inputs", feature.inputs),
+      weights("Weights to outputs", feature.outputs || feature.weight))];
+}
+
+export async function showFeature(api, id) {
+  const now = h("div", null, empty("Loading…")), curve = createCurve("Its utility over time");
+  const life = h("div", { hidden: true }, h("h3", null, "Utility over its life"), curve.node);
+  dialog(`Feature ${id}`, [now, life], h("button", null, "Close"));
+  try {
+    const [{ samples }, feature] = await Promise.all([api.get(`/traces?feature=${id}`),
+      api.get(`/features/${id}`).catch((error) => error.status !== 404 && Promise.reject(error))]);
+    fill(now, feature ? particulars(feature) : h("p.quiet", null, "It has been replaced."));
+    life.hidden = samples.length === 0;
+    if (samples.length) {
+      const values = samples.map((sample) => sample.features[0].utility);
+      curve.draw({ from: samples[0].step, to: samples[samples.length - 1].step }, samples,
+        [{ kind: "model", name: "Utility", values }],
+        { format: number, tick: number, floor: true });
+    }
+  } catch (error) {
+    fill(now, failure(error));
+  }
+}

@@ -1,0 +1,123 @@
+// One learner's page: loads what its panels show, and only when something may have changed.
+import { learnerApi } from "./api.js";
+import { createCheckpoints } from "./checkpoints.js";
+import { card, choice, empty, failure, fill, h, table } from "./dom.js";
+import { createFeatures, showFeature } from "./features.js";
+import { bytes } from "./format.js";
+import { createHeatmap } from "./heatmap.js";
+import { createInputs } from "./inputs.js";
+import { createClasses, createScores, tiles } from "./scores.js";
+import { createTimeline, spanOf } from "./timeline.js";
+import { createTrial } from "./trial.js";
+
+// Checkpoints, parameters and pending ids change without a step.
+const IDLE_REFRESH_MS = 15000;
+
+function createPanels(api, task, onChange) {
+  const openFeature = (id) => showFeature(api, id);
+  const figures = h("dl.tiles"), settings = h("div");
+  const scores = createScores(task), heatmap = createHeatmap(openFeature);
+  const features = createFeatures(openFeature), inputs = createInputs(), trial = createTrial(api);
+  const checkpoints = createCheckpoints(api, onChange);
+  const classes = task === "classification" && createClasses();
+  const node = h("div", null, figures, h("div.columns", null,
+    h("div.stack", null, scores.node, heatmap.node, features.node, checkpoints.node),
+    h("div.stack", null, inputs.node, trial.node, classes && classes.node,
+      card("settings", "Parameters", null,
+        h("details", null, h("summary", null, "Show them"), settings)))));
+
+  function show({ definition, metrics, ...lists }) {
+    features.show(lists.features);
+    inputs.show(lists.inputs);
+    trial.show(definition, lists.inputs);
+    checkpoints.show(lists.checkpoints);
+    if (classes) {
+      classes.show(metrics);
+    }
+    fill(settings, table(["Parameter", "Value"],
+      Object.entries({ ...definition.params, seed: definition.seed })
+        .map(([name, value]) => [name, h("span.text", null, JSON.stringify(value))])));
+  }
+  return { task, node, figures, scores, heatmap, show };
+}
+
+// `wake` asks for a round of polling at once.
+export function createLearner(name, wake) {
+  const api = learnerApi(name), timeline = createTimeline(api);
+  const facts = h("div.facts"), problem = h("div"), body = h("div", null, empty("Loading…"));
+  let panels = null, data = null, recent = false, loadedAt = -Infinity;
+
+  function reload() {
+    loadedAt = -Infinity;
+    wake();
+  }
+
+  const range = choice("Steps shown", [[false, "Whole life"], [true, "Recent"]], (chosen) => {
+    recent = chosen;
+    reload();
+  });
+  const node = h("article", null,
+    h("div.heading.title", null, h("div", null, h("h1", null, name), facts), range), problem, body);
+
+  function redraw() {
+    if (data) {
+      const { span, features } = data;
+      panels.scores.show(span, timeline.scores(span));
+      panels.heatmap.show(span, [...timeline.traces(span), { step: span.to, features }]);
+    }
+  }
+
+  async function load() {
+    loadedAt = performance.now();
+    const [definition, metrics, { features }, { inputs }, { checkpoints }] = await Promise.all([
+      ...["", "/metrics", "/features", "/inputs", "/checkpoints"].map(api.get),
+      timeline.loadScores()]);
+    const span = spanOf(definition, recent);
+    await timeline.loadTraces(span);
+    data = { definition, metrics, features, inputs, checkpoints, span };
+    if (!panels || panels.task !== definition.task) {
+      panels = createPanels(api, definition.task, reload);
+      body.replaceChildren(panels.node);
+    }
+    fill(facts, [definition.task, definition.algorithm, bytes(definition.memory)]
+      .map((text) => h("span", null, text)), definition.frozen && h("span.bad", null, "frozen"));
+    fill(problem);
+    panels.show(data);
+    redraw();
+  }
+
+  // A damaged learner cannot be read, but its checkpoints can, and restoring one mends it.
+  async function explain(error) {
+    data = panels = null;
+    fill(facts);
+    fill(problem, h("div.card", null, failure(error),
+      error.status === 404 && h("a", { href: "#" }, "Back to the learners")));
+    body.replaceChildren();
+    const { checkpoints } = await api.get("/checkpoints").catch(() => ({}));
+    if (checkpoints) {
+      const panel = createCheckpoints(api, reload);
+      panel.show(checkpoints);
+      body.append(panel.node);
+    }
+  }
+
+  // `summary` is the learner's entry in the list, if it has one.
+  async function refresh(summary) {
+    const unchanged = data && summary &&
+      ["step", "frozen", "task"].every((key) => summary[key] === data.definition[key]);
+    try {
+      if (!unchanged || performance.now() - loadedAt > IDLE_REFRESH_MS) {
+        await load();
+      }
+      fill(panels.figures, tiles(data.definition, data.metrics, summary && summary.rate));
+    } catch (error) {
+      if (!error.status || error.status === 401 || (data && error.status !== 404)) {
+        loadedAt = -Infinity;
+        throw error;
+      }
+      await explain(error);
+    }
+    range.hidden = !data;
+  }
+  return { name, node, refresh, redraw };
+}

@@ -1,0 +1,107 @@
+// Test-then-train scores: the headline figures, the curve beside its baselines, and the classes.
+import { createCurve } from "./curve.js";
+import { card, choice, empty, fill, growingList, h, table } from "./dom.js";
+import { compact, counted, number, percent, precise, whole } from "./format.js";
+import { swatch } from "./plot.js";
+
+const errorTick = (value) => (Math.abs(value) >= 1e4 && Math.abs(value) < 1e12
+  ? compact(value) : precise(value));
+const measureOf = (key, name, rest) =>
+  ({ key, name, format: number, tick: errorTick, floor: true, ...rest });
+
+const TASKS = {
+  classification: {
+    measures: [
+      measureOf("accuracy", "Accuracy",
+        { format: percent, tick: (value) => `${number(100 * value)}%`, floor: false, rises: true }),
+      measureOf("log_loss", "Log loss")],
+    baselines: { prior: "Commonest class", last_label: "Previous label" },
+  },
+  regression: {
+    measures: [measureOf("mae", "Mean error"), measureOf("rmse", "RMS error")],
+    baselines: { prior: "Running mean", last_label: "Previous value" },
+  },
+  control: {
+    measures: [measureOf("mean_return", "Mean return", { floor: false, rises: true })],
+    baselines: {},
+  },
+};
+
+const tile = (name, figure, note) =>
+  h("div.card.tile", null, h("dt", null, name), h("dd.big", null, figure), h("dd", null, note));
+
+function baselineTile(task, metrics) {
+  const { measures: [{ key, format, rises }], baselines } = TASKS[task];
+  const [[name, best]] = Object.entries(baselines)
+    .map(([id, text]) => [text, metrics.baselines[id].recent[key]])
+    .sort((a, b) => (rises ? b[1] - a[1] : a[1] - b[1]));
+  const lead = (metrics.recent[key] - best) * (rises ? 1 : -1);
+  const verdict = lead > 0 ? h("span.good", null, "beaten") : h("span.bad", null, "not beaten");
+  return tile("Best baseline", format(best),
+    best === null ? "nothing scored yet" : [`${name.toLowerCase()} · `, verdict]);
+}
+
+export function tiles({ task, step }, metrics, rate) {
+  const { all, recent, pending, expired, evicted } = metrics;
+  const scoreTile = ({ key, name, format }) =>
+    tile(`${name}, last ${whole(recent.count)}`.replace(/, last 0$/, ""), format(recent[key]),
+      all.count ? `${format(all[key])} over all steps` : "nothing scored yet");
+  const waiting = task !== "control" && pending > 0 ? ` · ${whole(pending)} await labels` : "";
+  const steps = tile("Steps", whole(step), (rate > 0 ? `${number(rate)} a second` : "idle") +
+    waiting);
+  const first = scoreTile(TASKS[task].measures[0]);
+  if (task === "control") {
+    return [first, tile("Episodes", whole(all.episodes), "finished"),
+      tile("Open episodes", whole(pending), `${whole(expired + evicted)} expired or evicted`),
+      steps];
+  }
+  const second = task === "regression" ? measureOf("r2", "R²") : TASKS[task].measures[1];
+  return [first, baselineTile(task, metrics), scoreTile(second), steps];
+}
+
+export function createScores(task) {
+  const { measures, baselines } = TASKS[task];
+  const curve = createCurve("Score over time");
+  const legend = h("div.legend");
+  const none = empty(task === "control" ? "The curve begins when the first episode ends."
+    : "The curve begins with the first scored example.");
+  let measure = measures[0], redraw = null;
+
+  function show(span, points) {
+    redraw = () => show(span, points);
+    const lines = [
+      { kind: "model", name: "This learner", values: points.map((point) => point[measure.key]) },
+      ...Object.entries(baselines).map(([kind, name]) =>
+        ({ kind, name, values: points.map((point) => point.baselines[kind][measure.key]) })),
+    ].filter((line) => line.values.some(Number.isFinite));
+    none.hidden = lines.length > 0;
+    curve.node.hidden = legend.hidden = lines.length === 0;
+    if (lines.length) {
+      fill(legend, lines.map((line) => swatch(line.kind, line.name)), h("span.aside", null,
+        `${measure.rises ? "Higher" : "Lower"} is better · by step`));
+      curve.draw(span, points, lines, measure);
+    }
+  }
+
+  const chooser = measures.length > 1 &&
+    choice("Measure", measures.map((one) => [one, one.name]), (chosen) => {
+      measure = chosen;
+      redraw();
+    });
+  const title = task === "control" ? "Return of an episode" : "Score before each update";
+  return { node: card("scores", title, chooser, curve.node, legend, none), show };
+}
+
+export function createClasses() {
+  const list = growingList(8, (rows) => (rows.length === 0 ? empty("No label has been seen yet.")
+    : table(["Class", "Seen", "Precision", "Recall"], rows.map(([name, one]) =>
+      [h("span.text", null, name), whole(one.count), percent(one.precision),
+        percent(one.recall)]))));
+  const note = h("span.quiet");
+
+  function show({ recent }) {
+    fill(note, `last ${counted(recent.count, "example")}`);
+    list.show(Object.entries(recent.classes).sort((a, b) => b[1].count - a[1].count));
+  }
+  return { node: card("classes", "Classes", note, list.node), show };
+}
