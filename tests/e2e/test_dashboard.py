@@ -1,0 +1,349 @@
+"""The dashboard, in headless Chromium against a real daemon."""
+
+import json
+import os
+import shutil
+import signal
+
+import pytest
+from selenium import webdriver
+from selenium.common.exceptions import TimeoutException
+from selenium.webdriver import Keys
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
+
+from harness import ROOT, Learner, rows
+
+MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
+                 "disable-background-networking", "disable-component-update", "no-proxy-server",
+                 "disable-dev-shm-usage", "window-size=1400,1000",
+                 *(["no-sandbox"] if os.geteuid() == 0 else [])]:
+        options.add_argument("--" + flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        yield driver
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver, self.run = driver, driver.execute_script
+
+    def open(self, daemon, name=""):
+        self.driver.get(f"{daemon.url}/#/{name}" if name else daemon.url)
+
+    def until(self, condition):
+        try:
+            return WebDriverWait(self.driver, 60, 0.03).until(lambda _: condition())
+        except TimeoutException:
+            pytest.fail(f"gave up on a page that says:\n{self.text('body')}")
+
+    def texts(self, selector):
+        """The text of each match that is on show."""
+        return self.run("return [...document.querySelectorAll(arguments[0])]"
+                        ".filter((n) => n.checkVisibility())"
+                        ".map((n) => n.innerText || n.textContent)", selector)
+
+    def text(self, selector):
+        return "\n".join(self.texts(selector))
+
+    def shows(self, selector, words):
+        self.until(lambda: words in self.text(selector))
+
+    def find(self, selector):
+        self.until(lambda: self.texts(selector))
+        return self.driver.find_element("css selector", selector)
+
+    def press(self, words, within="body"):
+        self.find(within).find_element("xpath", f".//button[.='{words}']").send_keys(Keys.ENTER)
+
+    def type(self, selector, *keys):
+        self.find(selector).clear()
+        self.find(selector).send_keys(*keys)
+
+    def poll(self):
+        """Has the page ask the daemon now, as it does when its tab comes to the front."""
+        self.run("document.dispatchEvent(new Event('visibilitychange'))")
+
+    def requests(self, part=""):
+        names = self.run("return performance.getEntriesByType('resource').map((e) => e.name)")
+        return [name for name in names if part in name]
+
+    def rounds(self, count):
+        """Waits until this many rounds of polling have begun and ended."""
+        for _ in range(count + 1):
+            before = len(self.requests("healthz"))
+            self.poll()
+            self.until(lambda: len(self.requests("healthz")) > before)
+
+    def read_plot(self, card, *keys):
+        self.find(f"{card} .plot").send_keys(*keys)
+        return self.text(f"{card} .tip")
+
+
+@pytest.fixture
+def page(browser):
+    """A test fails too if the page throws, or breaks its content security policy."""
+    yield Page(browser)
+    browser.get("about:blank")
+    assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
+
+
+def play(learner, episodes):
+    for episode in range(episodes):
+        action = learner.act(episode="e", x={"side": episode % 2})["action"]
+        learner.act(episode="e", reward=int(action == "left"), terminated=True)
+
+
+def trained(create, task, algorithm="adaptive", count=400, **params):
+    if task == "control":
+        learner = create(task, algorithm=algorithm, actions=["left", "right"],
+                         params={"trace_every": 10})
+        play(learner, 30)
+    else:
+        learner = create(task, algorithm=algorithm, params=params)
+        learner.learn(rows(task, count))
+    return learner
+
+
+def test_every_file_is_served(daemon):
+    for path in (ROOT / "daemon" / "web").iterdir():
+        if path.name != "meson.build":
+            assert daemon.request("GET", f"/web/{path.name}").body == path.read_bytes()
+
+
+def test_every_algorithm_and_task_shows_what_the_api_says(page, daemon, create):
+    learners = [(task, trained(create, task, algorithm["name"]))
+                for algorithm in daemon.call("GET", "/v1/algorithms")["algorithms"]
+                for task in algorithm["tasks"]]
+    assert len(learners) >= 9
+    for task, learner in learners:
+        page.open(daemon, learner.name)
+        page.until(lambda: page.text("h1") == learner.name and page.texts(".tile"))
+        recent = learner.get("/metrics")["recent"]
+        figure = float(page.texts(".tile .big")[0].rstrip("%"))
+        key = {"classification": "accuracy", "regression": "mae", "control": "mean_return"}[task]
+        assert figure == pytest.approx(recent[key] * (100 if key == "accuracy" else 1), rel=0.01)
+        assert len(page.texts("#scores .line")) == (1 if task == "control" else 3)
+        assert page.texts("#inputs .name") == [i["name"] for i in learner.get("/inputs")["inputs"]]
+        features = learner.get("/features")["features"][:8]
+        assert page.texts("#features td button") == [
+            feature.get("rule", f"Feature {feature['id']}") for feature in features]
+        assert page.run("const c = document.querySelector('canvas'); return c.getContext('2d')"
+                        ".getImageData(0, 0, c.width, c.height).data.some(Boolean)")
+        page.press("Predict")
+        page.shows("#trial .result", "from a base of")
+    assert all(name.startswith(daemon.url + "/") for name in page.requests())
+
+
+def test_empty_states_lead_on(page, daemon, create):
+    page.open(daemon)
+    page.shows("#welcome", f"coppice demo --url {daemon.url}")
+    learner = create("classification")
+    page.poll()
+    page.shows("#scores", "begins with the first scored example")
+    page.press("Predict")
+    page.shows("#trial", "nothing to go on")
+    assert not {"NaN", "null", "undefined"} & set(page.text("body").split())
+    learner.learn(rows("classification", 5))
+    page.poll()
+    page.shows("#classes", "middle")
+    assert "Step 5" in page.read_plot("#scores", Keys.END)
+    learner.request("DELETE")
+    page.poll()
+    page.shows("#learner .error", learner.name)
+    assert not page.texts(".tile")
+    page.find("#learner a").click()
+    page.shows("#welcome", "No learners yet")
+
+
+def test_it_updates_by_itself_and_fetches_nothing_twice(page, daemon, create):
+    learner = trained(create, "regression")
+    page.open(daemon)
+    page.type("#trial input", "1.25")
+    learner.learn(rows("regression", 300, seed=1))
+    page.shows(".tiles", "700")
+    assert page.run("return document.activeElement.value") == "1.25"
+    last = learner.get("/metrics/history")["points"][-1]
+    tip = page.read_plot("#scores", Keys.END).splitlines()
+    assert tip[0] == "Step 700"
+    assert [float(tip[2]), float(tip[4])] == pytest.approx(
+        [last["mae"], last["baselines"]["prior"]["mae"]], rel=0.01)
+    assert len(page.requests("/traces")) == len(set(page.requests("/traces"))) == 7
+    asked = len(page.requests("/inputs"))
+    page.rounds(4)
+    assert len(page.requests("/inputs")) <= asked + 1
+    page.press("Pause")
+    assert page.run("const real = fetch; let calls = 0;"
+                    "window.fetch = (...all) => { calls++; return real(...all); };"
+                    "document.dispatchEvent(new Event('visibilitychange')); return calls") == 0
+
+
+def test_a_long_history_costs_a_bounded_number_of_traces(page, daemon, create):
+    learner = trained(create, "regression", "generate_and_test", 4500,
+                      features=4, trace_every=1, trace_keep=10000)
+    page.open(daemon)
+    assert "Step 4,500" in page.read_plot("#scores", Keys.END)
+    assert 80 <= len(page.requests("/traces")) <= 160
+    first = [point for point in learner.get("/metrics/history?to=32")["points"] if point["count"]]
+    tip = page.read_plot("#scores", Keys.HOME).splitlines()
+    assert float(tip[2]) == pytest.approx(sum(p["mae"] for p in first) / len(first), rel=0.15)
+    page.press("Recent")
+    page.until(lambda: "Step 4,401" in page.read_plot("#scores", Keys.HOME))
+
+
+def test_replacements_are_marked_and_a_cell_opens_its_feature(page, daemon, create):
+    learner = trained(create, "regression", "generate_and_test", 1000,
+                      features=16, replacement_rate=0.005)
+    samples = [{feature["slot"]: feature["id"] for feature in sample["features"]}
+               for sample in learner.get("/traces")["samples"]]
+    changes = sum(old[slot] != new[slot] for old, new in zip(samples, samples[1:]) for slot in new)
+    assert changes > 1
+    page.open(daemon)
+    page.shows("#utility", f"{changes} changes seen")
+    assert page.run("const c = document.querySelector('canvas'), g = c.getContext('2d');"
+                    "const d = g.getImageData(0, 0, c.width, c.height).data;"
+                    "return d.some((red, at) => at % 4 === 0 && red > d[at + 1] + 60)")
+    title = f"Feature {samples[-1][1]}"
+    assert page.read_plot("#utility", Keys.END, Keys.DOWN).splitlines()[0] == title
+    page.read_plot("#utility", Keys.ENTER)
+    page.shows("dialog", "Weights from inputs")
+    assert page.text("dialog h2") == title
+
+
+def test_the_form_predicts_as_the_api_does(page, daemon, create):
+    learner = create("regression")
+    learner.learn([{"x": [row["x"]["a"], row["x"]["colour"]], "y": {"up": row["y"], "down": 1}}
+                   for row in rows("regression", 300)])
+    before = learner.snapshot()
+    page.open(daemon)
+    page.type("#trial label:nth-child(2) input", "red")
+    page.type("#trial label:nth-child(1) input", "1.5", Keys.ENTER)
+    page.shows("#prediction", "up")
+    shown = dict(line.split() for line in page.text("#prediction").splitlines())
+    assert float(shown["up"]) == pytest.approx(learner.predict([1.5, "red"])["prediction"]["up"],
+                                               rel=1e-5)
+    page.press("JSON")
+    for text, answer in [('{"typo": 1}', "ignored: typo"), ("{", "Not JSON"),
+                         ("[1, 2, 3]", "x has 3 items"), ('{}, "id": "held"', "Not JSON")]:
+        page.type("textarea", text)
+        page.press("Predict")
+        page.shows("#trial .result", answer)
+    assert learner.snapshot() == before
+
+
+def test_names_and_labels_stay_text(page, daemon, create):
+    learner = create("classification", algorithm="rules")
+    learner.learn([{"x": {MARKUP: MARKUP + str(i % 2), "__proto__": i % 3},
+                    "y": MARKUP + str(i % 2)} for i in range(600)])
+    learner.post("/checkpoints", {"label": MARKUP})
+    page.open(daemon)
+    page.press("Predict")
+    for card in ["#prediction", "#inputs", "#classes", "#features", "#checkpoints", ".fields"]:
+        page.shows(card, MARKUP)
+    assert "__proto__" in page.text("#trial .result")
+    page.find("#features td button").click()
+    page.shows("dialog", MARKUP)
+    assert page.run("return document.querySelectorAll('main img, dialog img, .text b').length") == 0
+
+
+def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
+    learner = trained(create, "regression")
+    page.open(daemon)
+    page.type("#checkpoints input", "good", Keys.ENTER)
+    page.shows("#checkpoints table", "good")
+    learner.learn(rows("regression", 200))
+    page.poll()
+    page.shows(".tiles", "600")
+    [taken] = [c["id"] for c in learner.get("/checkpoints")["checkpoints"] if c["label"] == "good"]
+    for answer in ["Cancel", "Restore"]:
+        assert learner.get()["step"] == 600
+        page.find(f"[data-key=Restore{taken}]").click()
+        page.press(answer, "dialog")
+        page.until(lambda: not page.run("return document.querySelector('dialog')"))
+    page.shows("#checkpoints table", "Before a restore")
+    assert learner.get()["step"] == 400
+    assert "Step 400" in page.read_plot("#scores", Keys.END)
+    page.find(f"[data-key=Delete{taken}]").click()
+    page.press("Delete", "dialog")
+    page.until(lambda: "good" not in page.text("#checkpoints table"))
+
+
+def test_it_asks_for_a_token(page, start_daemon, tmp_path):
+    for name in ["full", "read"]:
+        (tmp_path / name).write_text(f"{name}-secret\n")
+    daemon = start_daemon("--token-file", tmp_path / "full", "--read-token-file", tmp_path / "read")
+    daemon.call("PUT", "/v1/learners/private", {"task": "regression"},
+                {"Authorization": "Bearer full-secret"})
+    page.open(daemon)
+    page.type("#token", "wrong", Keys.ENTER)
+    page.shows("#sign-in", "refused that token")
+    page.type("#token", " read-secret ", Keys.ENTER)
+    page.press("Take one")
+    page.shows("#checkpoints", "needs the full token")
+    assert "secret" not in json.dumps([page.requests(), page.driver.current_url])
+    page.driver.refresh()
+    page.shows("h1", "private")
+    page.press("Forget token")
+    page.shows("#sign-in", "needs a token")
+    assert "private" not in page.text("body")
+
+
+def test_it_outlives_the_daemon(page, daemon, create):
+    learner = trained(create, "classification")
+    page.open(daemon)
+    page.shows(".tiles", "400")
+    daemon.stop(signal.SIGKILL)
+    page.poll()
+    page.shows("#notice", "does not answer")
+    assert "400" in page.text(".tiles")
+    daemon.start()
+    learner.learn(rows("classification", 23))
+    page.poll()
+    page.shows(".tiles", "423")
+    assert not page.texts("#notice")
+
+
+def test_a_learner_beyond_the_first_page_is_found(page, daemon):
+    for number in range(105):
+        Learner(daemon, f"shop-{number:03}").create({"task": "regression", "algorithm": "elf"})
+    page.open(daemon)
+    page.until(lambda: len(page.texts("#learners a")) == 100)
+    page.type("#filter", "P-104")
+    page.until(lambda: page.texts("#learners .name") == ["shop-104"])
+    page.find("#learners a").send_keys(Keys.ENTER)
+    page.shows("h1", "shop-104")
+
+
+def test_dark_light_and_narrow(page, daemon):
+    def brightness():
+        colour = page.run("return getComputedStyle(document.documentElement).backgroundColor")
+        return int(colour[4:].split(",")[0])
+
+    learner = Learner(daemon, "n" * 128).create({"task": "classification", "algorithm": "rules"})
+    learner.learn([{"x": {"w" * 100: i % 2}, "y": "y" * 100 + str(i % 2)} for i in range(400)])
+    emulate = page.driver.execute_cdp_cmd
+    emulate("Emulation.setDeviceMetricsOverride",
+            {"width": 340, "height": 700, "deviceScaleFactor": 1, "mobile": False})
+    try:
+        page.open(daemon)
+        page.press("Predict")
+        page.find("#prediction")
+        assert page.run("return document.documentElement.scrollWidth") <= 340
+        assert brightness() > 200
+        emulate("Emulation.setEmulatedMedia",
+                {"features": [{"name": "prefers-color-scheme", "value": "dark"}]})
+        page.until(lambda: brightness() < 50)
+        page.press("Theme: auto")
+        page.driver.refresh()
+        page.shows("#theme", "light")
+        assert brightness() > 200
+    finally:
+        emulate("Emulation.clearDeviceMetricsOverride", {})
+        emulate("Emulation.setEmulatedMedia", {"features": []})
