@@ -1,5 +1,5 @@
 // The shell: which learner is shown, when to ask the daemon again, and what to say when it fails.
-import { call, hasToken, setToken } from "./api.js";
+import { call, hasToken, Problem, setToken } from "./api.js";
 import { byId } from "./dom.js";
 import { createLearner } from "./learner.js";
 import { createRoster, linkTo } from "./roster.js";
@@ -89,6 +89,9 @@ async function refresh() {
     } else {
       report("Offline", `${error.message} What is shown may be out of date.`);
     }
+    if (!(error instanceof Problem)) {
+      console.error(error);
+    }
   }
   busy = false;
   const wait = Math.max(POLL_MS * 1.5 ** failures, REST_FACTOR * (performance.now() - began));
@@ -115,7 +118,9 @@ byId("sign-out").onclick = () => {
 byId("pause").onclick = () => {
   paused = !paused;
   byId("pause").textContent = paused ? "Resume" : "Pause";
-  report(paused ? "Paused" : "Live");
+  if (paused && !locked && !failures) {
+    report("Paused", byId("notice").textContent);
+  }
   poll();
 };
 byId("skip").onclick = () => byId("main").focus();

@@ -5,13 +5,17 @@ import { counted, number, partsOf, percent, signed, whole } from "./format.js";
 
 export const ruleText = ({ rule }) => h("span.text.rule", null, rule);
 
-// With several classes or outputs, the one that the rule raises most.
-export function ruleEffect({ weight }) {
-  const [name, value] = partsOf(weight).reduce((best, part) => (part[1] > best[1] ? part : best));
-  return [name !== "" && h("span.text.label", null, name), signed(value)];
+// Of several outputs, the one that the rule moves most. Only the differences between the weights
+// of classes mean anything, so there it is the favoured class and its lead over the rest.
+export function ruleEffect({ weight }, task) {
+  const parts = partsOf(weight), rivals = task === "classification" ? parts.length - 1 : 0;
+  const size = ([, value]) => (rivals ? value : Math.abs(value));
+  const [name, own] = parts.reduce((best, part) => (size(part) > size(best) ? part : best));
+  const rest = rivals && (parts.reduce((sum, [, value]) => sum + value, 0) - own) / rivals;
+  return [name !== "" && h("span.name.label", { title: name }, name), signed(own - rest)];
 }
 
-export function createFeatures(openFeature) {
+export function createFeatures(task, openFeature) {
   const title = h("span"), note = h("span.quiet");
   const opener = ({ id }, content) =>
     h("button.link", { "data-key": id, onclick: () => openFeature(id) }, content);
@@ -24,7 +28,7 @@ export function createFeatures(openFeature) {
     }
     return "rule" in features[0]
       ? table(["When", "Effect", "Covers", "Utility"], features.map((one) =>
-        [opener(one, ruleText(one)), ruleEffect(one), percent(one.coverage), worth(one)]))
+        [opener(one, ruleText(one)), ruleEffect(one, task), percent(one.coverage), worth(one)]))
       : table(["Feature", "Slot", "Age in steps", "Utility"], features.map((one) =>
         [opener(one, `Feature ${one.id}`), `${one.network} ${one.slot}`, whole(one.age),
           worth(one)]));
@@ -52,7 +56,7 @@ function particulars(feature) {
 
 export async function showFeature(api, id) {
   const now = h("div", null, empty("Loading…")), curve = createCurve("Its utility over time");
-  const life = h("div", { hidden: true }, h("h3", null, "Utility over its life"), curve.node);
+  const life = h("div", { hidden: true }, h("h3", null, "Utility by step"), curve.node);
   dialog(`Feature ${id}`, [now, life], h("button", null, "Close"));
   try {
     const [{ samples }, feature] = await Promise.all([api.get(`/traces?feature=${id}`),

@@ -9,10 +9,11 @@ function formatter(options) {
 
 const plain = formatter({ maximumSignificantDigits: 3 });
 const scientific = formatter({ notation: "scientific", maximumSignificantDigits: 3 });
+const abridged = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 const fine = formatter({ maximumSignificantDigits: 6 });
 
 export const whole = formatter({ maximumFractionDigits: 0 });
-export const compact = formatter({ notation: "compact", maximumSignificantDigits: 4 });
+export const compact = (value) => (value < 1e4 ? whole(value) : abridged(value));
 export const percent =
   formatter({ style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
 

@@ -4,7 +4,7 @@ import { counted, number, whole } from "./format.js";
 import { axisLabel, BOTTOM, createPlot, LEFT, RIGHT, scaleOf, stepAxis, swatch } from "./plot.js";
 
 const FEW_ROWS = 40, MOST_ROWS = 512;
-const STRIP = 26, TOP = STRIP + 8, GAP = 6, SHADES = 64;
+const STRIP = 18, TOP = STRIP + 6, GAP = 6, SHADES = 64;
 
 // Gives the rows, each with a cell or a hole for each sample, and the new features of each sample.
 function tabulate(samples) {

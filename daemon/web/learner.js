@@ -17,8 +17,8 @@ function createPanels(api, task, onChange) {
   const openFeature = (id) => showFeature(api, id);
   const figures = h("dl.tiles"), settings = h("div");
   const scores = createScores(task), heatmap = createHeatmap(openFeature);
-  const features = createFeatures(openFeature), inputs = createInputs(), trial = createTrial(api);
-  const checkpoints = createCheckpoints(api, onChange);
+  const features = createFeatures(task, openFeature), trial = createTrial(api, task);
+  const inputs = createInputs(), checkpoints = createCheckpoints(api, onChange);
   const classes = task === "classification" && createClasses();
   const node = h("div", null, figures, h("div.columns", null,
     h("div.stack", null, scores.node, heatmap.node, features.node, checkpoints.node),

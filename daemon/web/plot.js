@@ -19,9 +19,9 @@ export const scaleOf = (low, high, start, end) =>
   (value) => start + (value - low) / (high - low || 1) * (end - start);
 
 export function stepAxis({ from, to }, x, height) {
-  const room = x(to) - x(from), format = to / (to - from) > 100 ? whole : compact;
-  return ticks(from, to, Math.max(room / 110, 2), 1)
-    .filter((step) => step >= from && x(step) < x(to) - 10)
+  const room = x(to) - x(from), format = to / (to - from) > 10 ? whole : compact;
+  return ticks(from, to, Math.max(room / 90, 2), 1)
+    .filter((step) => step >= from && x(step) < x(to) - 16)
     .map((step) => svg("text", { x: x(step), y: height - 5, "text-anchor": "middle" },
       format(step)));
 }

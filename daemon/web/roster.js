@@ -8,6 +8,12 @@ const SEARCHED = 100000;
 
 export const linkTo = (name) => `#/${name}`;
 
+// How far a link lies outside the part of the list that is in sight.
+function overhang(link, start, end) {
+  const box = link.getBoundingClientRect(), frame = byId("learners").getBoundingClientRect();
+  return Math.min(box[start] - frame[start], 0) || Math.max(box[end] - frame[end], 0);
+}
+
 export function createRoster(refresh) {
   const filter = byId("filter");
   let learners = new Map(), more = false, limit = PAGE, loadedAt = 0, selected = "";
@@ -27,6 +33,7 @@ export function createRoster(refresh) {
   }
 
   function show(name) {
+    const moved = name !== selected;
     selected = name;
     const wanted = filter.value.trim().toLowerCase();
     const found = [...learners.values()].filter((one) => one.name.toLowerCase().includes(wanted));
@@ -35,6 +42,11 @@ export function createRoster(refresh) {
       found.length === 0 && h("li.empty", null, "No name contains that."),
       (more || found.length > limit) &&
         h("li", null, h("button.link.more", { onclick: showMore }, "Show more")));
+    const link = moved && byId("learners").querySelector("[aria-current]");
+    if (link) {
+      // Not scrollIntoView, which would also move where the Tab key starts.
+      byId("learners").scrollBy(overhang(link, "left", "right"), overhang(link, "top", "bottom"));
+    }
   }
 
   async function load() {

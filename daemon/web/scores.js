@@ -4,8 +4,7 @@ import { card, choice, empty, fill, growingList, h, table } from "./dom.js";
 import { compact, counted, number, percent, precise, whole } from "./format.js";
 import { swatch } from "./plot.js";
 
-const errorTick = (value) => (Math.abs(value) >= 1e4 && Math.abs(value) < 1e12
-  ? compact(value) : precise(value));
+const errorTick = (value) => (value >= 1e4 && value < 1e12 ? compact(value) : precise(value));
 const measureOf = (key, name, rest) =>
   ({ key, name, format: number, tick: errorTick, floor: true, ...rest });
 
@@ -44,8 +43,8 @@ function baselineTile(task, metrics) {
 export function tiles({ task, step }, metrics, rate) {
   const { all, recent, pending, expired, evicted } = metrics;
   const scoreTile = ({ key, name, format }) =>
-    tile(`${name}, last ${whole(recent.count)}`.replace(/, last 0$/, ""), format(recent[key]),
-      all.count ? `${format(all[key])} over all steps` : "nothing scored yet");
+    tile(recent.count ? `${name}, last ${whole(recent.count)}` : name, format(recent[key]),
+      all.count ? `${format(all[key])} overall` : "nothing scored yet");
   const waiting = task !== "control" && pending > 0 ? ` · ${whole(pending)} await labels` : "";
   const steps = tile("Steps", whole(step), (rate > 0 ? `${number(rate)} a second` : "idle") +
     waiting);

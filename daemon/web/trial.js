@@ -1,7 +1,7 @@
 // A form that asks for a prediction and shows its explanation. It changes nothing in the learner.
 import { bars, card, choice, empty, failure, fill, h, table } from "./dom.js";
 import { ruleEffect, ruleText } from "./features.js";
-import { number, partsOf, percent, precise, signed } from "./format.js";
+import { counted, number, partsOf, percent, precise, signed } from "./format.js";
 
 const MOST_FIELDS = 24, MOST_HINTS = 50, MOST_OUTPUTS = 4;
 
@@ -25,23 +25,23 @@ function typical(input) {
 
 // Numbers go as they were typed, since the daemon reads a quoted one and no digit is lost so.
 function valueOf(input, text) {
-  const truth = input.numbers > 0 && ["false", "true"].indexOf(text);
-  return truth === 0 || truth === 1 ? truth : text;
+  return input.numbers > 0 && (text === "true" || text === "false") ? text === "true" : text;
 }
 
-function reasons({ base, inputs, rules }) {
+function reasons({ base, inputs, rules }, task) {
   const outputs = partsOf(base);
   return [
     outputs.slice(0, MOST_OUTPUTS).map(([output, start], at) => [
-      h("h3", null, "Why", output !== "" && h("span.text.label", null, output),
+      h("h3", null, "Why", output !== "" && h("span.name.label", null, output),
         h("small", null, `from a base of ${number(start)}`)),
       bars(Object.entries(inputs).map(([name, part]) => [name, partsOf(part)[at][1]]),
         signed, true)]),
     rules !== undefined && rules.length > 0 &&
-      table(["Rules that apply", "Effect"], rules.map((one) => [ruleText(one), ruleEffect(one)]))];
+      h("details", null, h("summary", null, `${counted(rules.length, "rule")} applied`),
+        table(["When", "Effect"], rules.map((one) => [ruleText(one), ruleEffect(one, task)])))];
 }
 
-function answer({ prediction, probabilities, explanation, ignored }) {
+function answer({ prediction, probabilities, explanation, ignored }, task) {
   if (prediction === null) {
     return empty("It has nothing to go on yet.");
   }
@@ -50,22 +50,22 @@ function answer({ prediction, probabilities, explanation, ignored }) {
       h("div", null, name !== "" && h("small.text", null, `${name} `), precise(value)));
   return [h("div.big", { id: "prediction" }, headline),
     probabilities && bars(Object.entries(probabilities), percent, false, 5),
-    explanation && reasons(explanation),
+    explanation && reasons(explanation, task),
     ignored && h("p.bad", null, `Never learned from, so ignored: ${ignored.join(", ")}`)];
 }
 
-export function createTrial(api) {
+export function createTrial(api, task) {
   const fields = new Map(), grid = h("div.fields"), note = h("p.quiet");
   const source = h("textarea",
     { hidden: true, rows: 8, spellcheck: "false", "aria-label": "Inputs as JSON" });
   const result = h("div.result", { role: "status" });
-  let inputs = [], asked = 0;
+  let inputs = [], asked = 0, made = 0;
 
   const fromFields = () => Object.fromEntries(inputs.map((input) => [input.name,
     fields.has(input.name) ? valueOf(input, fields.get(input.name).value) : typical(input)]));
 
   function addField(input) {
-    const list = `levels-${fields.size}`;
+    const list = `levels-${made++}`;
     const box = h("input", { value: typical(input), list, placeholder: "missing" });
     fields.set(input.name, box);
     grid.append(h("label", null, h("span.name", { title: input.name }, input.name), box,
@@ -73,10 +73,16 @@ export function createTrial(api) {
         levelsOf(input).slice(0, MOST_HINTS).map(([value]) => h("option", { value })))));
   }
 
-  // Fields are only ever added, so that a refresh takes nothing from under the user's hands.
+  // A field stays as long as its input, so that a refresh takes nothing from the user's hands.
   function show(definition, described) {
     const places = new Map(definition.inputs.map(({ name }, index) => [name, index]));
     inputs = described.filter(({ name, type }) => places.has(name) && type !== "ignore");
+    for (const [name, box] of fields) {
+      if (!inputs.some((input) => input.name === name)) {
+        fields.delete(name);
+        box.parentNode.remove();
+      }
+    }
     inputs.filter(({ name }) => !fields.has(name)).slice(0, MOST_FIELDS - fields.size)
       .sort((a, b) => places.get(a.name) - places.get(b.name)).forEach(addField);
     fill(note, inputs.length > MOST_FIELDS && "The other inputs take typical values; see JSON.");
@@ -89,7 +95,7 @@ export function createTrial(api) {
     try {
       // Parsed so that the text can be nothing but x, and sent as typed to keep long integers.
       JSON.parse(x);
-      shown = answer(await api.send("POST", "/predict", `{"explain":true,"x":${x}}`));
+      shown = answer(await api.send("POST", "/predict", `{"explain":true,"x":${x}}`), task);
     } catch (error) {
       shown = failure(error instanceof SyntaxError ? Error(`Not JSON: ${error.message}`) : error);
     }

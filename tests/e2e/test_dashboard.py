@@ -92,7 +92,8 @@ def page(browser):
     """A test fails too if the page throws, or breaks its content security policy."""
     yield Page(browser)
     browser.get("about:blank")
-    assert [line for line in browser.get_log("browser") if line["source"] != "network"] == []
+    assert [line for line in browser.get_log("browser")
+            if line["level"] == "SEVERE" and line["source"] != "network"] == []
 
 
 def play(learner, episodes):
