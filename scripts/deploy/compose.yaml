@@ -10,8 +10,7 @@ x-node: &node
   restart: unless-stopped
   stop_grace_period: 1m
   environment:
-    COPPICE_TOKEN_FILE: /run/secrets/token
-  secrets: [token]
+    COPPICE_TOKEN: "${COPPICE_TOKEN:?set COPPICE_TOKEN to the token that all nodes share}"
 
 services:
   node1:
@@ -40,10 +39,6 @@ services:
     volumes:
       - ./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
       - ./routes:/routes
-
-secrets:
-  token:
-    environment: COPPICE_TOKEN
 
 volumes:
   node1:

@@ -1,5 +1,6 @@
 """Three daemons behind a real HAProxy that runs scripts/deploy/haproxy.cfg, and coppice move."""
 
+import re
 import shlex
 import shutil
 import signal
@@ -10,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from command_line import CommandLine, environment, wait_until
 from harness import ROOT, plain
@@ -183,3 +185,13 @@ def test_a_node_is_added_as_documented(cluster, start_daemon):
     assert names_on(cluster.nodes["node4"])
     cluster.move(NAMES[0], "node4")
     assert {name: cluster.state(name) for name in NAMES} == before
+
+
+def test_the_compose_file_fits_the_proxy_configuration():
+    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+    settings = services.pop("proxy")["environment"]
+    config = (DEPLOY / "haproxy.cfg").read_text()
+    assert set(settings) == set(re.findall(r"presetenv (\w+)", config))
+    for name, node in services.items():
+        assert settings[f"COPPICE_{name.upper()}"] == f"{name}:8470"
+        assert node["volumes"] == [f"{name}:/data"]
