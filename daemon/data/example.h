@@ -9,7 +9,8 @@ typedef struct {
     double weight;
     Slice id; /* empty when there is none */
     bool explain;
-    Slice forecast; /* for a late label: what was predicted when the id was stored */
+    /* For a late label: the step at which its id was stored, as a varint, then the prediction. */
+    Slice forecast;
 } Example;
 
 /* One call to `act`. */

@@ -269,6 +269,15 @@ Status model_check_update(Model *model, const Example *example, Plan *plan, Erro
     return STATUS_OK;
 }
 
+static bool is_late(const Model *model, const Example *example) {
+    uint64_t then = model->step;
+    if (example->forecast.size) {
+        Codec forecast = codec_reader(example->forecast);
+        codec_u64(&forecast, &then);
+    }
+    return then != model->step;
+}
+
 static bool learn_bound(Model *model, const Example *example) {
     uint32_t outputs = model->outputs.count;
     bool grown = model->binder.partial;
@@ -283,7 +292,8 @@ static bool learn_bound(Model *model, const Example *example) {
         }
         model->algorithm->predict(model->state, row, model->scratch);
     }
-    Lesson lesson = {.weight = example->weight, .values = model->targets};
+    Lesson lesson = {
+        .weight = example->weight, .values = model->targets, .late = is_late(model, example)};
     if (model->setup.task == TASK_REGRESSION) {
         outputs_numbers(&model->outputs, &example->y, model->targets);
     } else {

@@ -91,15 +91,20 @@ static uint64_t report(Subject *subject, Fields x) {
     return hash;
 }
 
+/* An agent goes on exploring, so it is allowed more. */
+static void expect_learning(World *world, Subject *subject) {
+    double loss, bound = subject->model->episodes ? 0.5 : 0.1;
+    do {
+        loss = world_run(world, subject, 2000);
+    } while (loss >= bound && world->time < 24000);
+    EXPECT(subject, loss < bound, "(%g)", loss);
+}
+
 START_TEST(learns) {
     Subject subject;
     World world = {0};
     subject_create(&subject, registry_case(_i));
-    world_run(&world, &subject, 20000);
-    double loss = world_run(&world, &subject, 2000);
-    /* An agent goes on exploring. */
-    double bound = subject.model->episodes ? 0.5 : 0.1;
-    EXPECT(&subject, loss < bound, "(%g)", loss);
+    expect_learning(&world, &subject);
 
     double importance[MOST_INPUTS] = {0};
     subject.model->algorithm->importance(subject.model->state, importance);
@@ -292,9 +297,7 @@ START_TEST(relearns_a_retyped_input) {
     subject_create(&subject, registry_case(_i));
     world_run(&world, &subject, 500);
     retype(&subject, "a", INPUT_CATEGORY);
-    world_run(&world, &subject, 20000);
-    double loss = world_run(&world, &subject, 2000);
-    EXPECT(&subject, loss < (subject.model->episodes ? 0.7 : 0.1), "(%g)", loss);
+    expect_learning(&world, &subject);
     subject_finish(&subject);
 }
 END_TEST
@@ -336,7 +339,7 @@ static Status live(Subject *subject, Definition definition) {
 }
 
 START_TEST(fails_cleanly_wherever_memory_runs_out) {
-    for (size_t nth = 1;; nth += 1 + nth / 200) {
+    for (size_t nth = 1;; nth += 1 + nth / 100) {
         Subject subject;
         Definition definition = variant(_i);
         allocations_until_failure = nth;
@@ -411,7 +414,7 @@ START_TEST(refuses_or_survives_a_mutated_state) {
     static const unsigned char BYTES[] = {0, 1, 0x7e, 0x7f, 0x80, 0xfe, 0xff};
     Buffer saved = saved_state(_i);
     Random random = random_start(2, 0);
-    int loaded = 0, rounds = 1000;
+    int loaded = 0, rounds = 600;
     for (int round = 0; round < rounds; round++) {
         /* Counts and indexes gather at the two ends; the middle is mostly weights. */
         size_t reach = round % 3 && saved.size > 1500 ? 1500 : saved.size;

@@ -13,7 +13,8 @@ SUPERVISED = [(algorithm, task) for algorithm in ["adaptive", "generate_and_test
 
 
 def inputs_of(learner):
-    return {each["name"]: each for each in learner.get("/inputs")["inputs"]}
+    return {each["name"]: each for each in learner.get("/inputs")["inputs"]
+            if each["name"] != "(recent labels)"}
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
@@ -246,7 +247,7 @@ def test_explanations_add_up(create, algorithm, task):
             logs = {label: math.log(chance) for label, chance in said["probabilities"].items()}
             whole = logs[whole] - sum(logs.values()) / len(logs)
         assert parts["base"] + sum(parts["inputs"].values()) == pytest.approx(whole, abs=1e-3)
-        assert set(parts["inputs"]) == set(example["x"])
+        assert set(parts["inputs"]) - {"(recent labels)"} == set(example["x"])
         assert said == learner.predict(example["x"])
 
 

@@ -142,7 +142,7 @@ def test_features_and_inputs_come_most_useful_first(create, algorithm, task):
         assert {"a", "noise", "colour=red"} < set(page["inputs"])
         assert set(page["outputs"]) == set(learner.get().get("classes", ["y"]))
     inputs = learner.get("/inputs")["inputs"]
-    assert [each["name"] for each in inputs] == ["a", "colour", "noise"]
+    assert [each["name"] for each in inputs if each["count"]] == ["a", "colour", "noise"]
     assert sum(each["importance"] for each in inputs) == pytest.approx(1)
 
 
@@ -151,8 +151,8 @@ def test_users_text_stays_text_and_names_stay_apart(create):
     learner = create("classification")
     learner.learn([{"x": {word: word}, "y": word} for word in odd])
     assert learner.get()["classes"] == odd
-    assert {each["name"]: each["levels"] for each in learner.get("/inputs")["inputs"]} == {
-        word: {word: 1} for word in odd}
+    assert {each["name"]: each["levels"] for each in learner.get("/inputs")["inputs"]
+            if each["count"]} == {word: {word: 1} for word in odd}
     # Each pair of columns would have one name, and the harness refuses a repeated key.
     learner.learn([{"x": {"c": "x", "c=x": 1, "t": t, "t.sin24": 1}, "y": " "}
                    for t in ["2024-01-01", "mon"]])

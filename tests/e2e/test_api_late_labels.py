@@ -10,7 +10,7 @@ from harness import refused, rows
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_a_late_label_scores_the_prediction_made_then(create, task):
-    late, prompt = create(task), create(task)
+    late, prompt = (create(task, algorithm="generate_and_test") for _ in range(2))
     examples = rows(task, 101)
     x, y = examples[100]["x"], examples[100]["y"]
     late.learn(examples[:50])
@@ -23,6 +23,22 @@ def test_a_late_label_scores_the_prediction_made_then(create, task):
                                           else -math.log(said["probabilities"][y]))
     prompt.learn(examples)
     assert late.predict(x) == prompt.predict(x)
+
+
+def test_the_default_learner_is_told_which_labels_are_late(create):
+    """It leans on its latest errors where they persist, which an old example's must not upset."""
+    examples = [{"x": {"a": i % 3}, "y": math.sin(i / 40)} for i in range(600)]
+    plain, prompt, late = (create("regression") for _ in range(3))
+    late.predict({"a": 0}, id=1)
+    for learner in (plain, prompt, late):
+        learner.learn(examples)
+    prompt.predict({"a": 0}, id=1)
+    before = plain.predict({"a": 1})["prediction"]
+    moved = []
+    for learner in (plain, prompt, late):
+        learner.update({"a": 0}, before - 1, id=1)
+        moved.append(abs(learner.predict({"a": 1})["prediction"] - before))
+    assert moved[0] == moved[1] > 2 * moved[2]
 
 
 def test_an_id_is_learned_once_and_belongs_to_one_learner(create):
