@@ -94,9 +94,14 @@ static Status check_numbers(const Outputs *fixed, const Fields *y, Error *error)
     for (FieldCursor at = fields_start(y); fields_next(&at);) {
         double number;
         if (!read_number(at.value, &number)) {
-            return error_invalid(error, "invalid_target",
-                                 "a regression target must be a finite number; for labels, use the "
-                                 "classification task");
+            char room[NUMBER_TEXT_SIZE];
+            Slice text =
+                at.value.kind == VALUE_MISSING ? slice_of("null") : value_spelling(at.value, room);
+            return error_invalid(
+                error, "invalid_target",
+                "y must be a finite number such as 1234.5, not \"%.*s\"; for labels, "
+                "use the classification task",
+                SLICE_ARGS(text));
         }
     }
     if (fixed->count && (y->shape != fixed->shape || y->count != fixed->count)) {

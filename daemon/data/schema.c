@@ -135,6 +135,11 @@ Status schema_check_declarations(const Schema *schema, Slice packed, Error *erro
     return status;
 }
 
+uint32_t schema_retyped_by(const Schema *schema, const Declaration *declaration) {
+    uint32_t index = dictionary_find(&schema->names, declaration->name);
+    return index != NONE && schema->inputs[index].type != declaration->type ? index : NONE;
+}
+
 bool schema_declare(Schema *schema, const Declaration *declaration) {
     uint32_t index = dictionary_find(&schema->names, declaration->name);
     if (index == NONE) {
@@ -142,7 +147,7 @@ bool schema_declare(Schema *schema, const Declaration *declaration) {
         if (index == NONE) {
             return false;
         }
-    } else {
+    } else if (schema_retyped_by(schema, declaration) != NONE) {
         for (uint32_t column = 0; column < schema->column_count; column++) {
             if (schema->columns[column].input == index) {
                 schema->columns[column].input = NONE;
@@ -150,8 +155,9 @@ bool schema_declare(Schema *schema, const Declaration *declaration) {
         }
         dictionary_clear(&schema->inputs[index].words, schema->heap);
         heap_free(schema->heap, schema->inputs[index].levels);
+        schema->inputs[index] = fresh_input(declaration->type);
     }
-    schema->inputs[index] = fresh_input(declaration->type);
+    schema->inputs[index].type = declaration->type;
     schema->version++;
     for (FieldCursor at = fields_start(&declaration->levels); fields_next(&at);) {
         char room[NUMBER_TEXT_SIZE];

@@ -92,7 +92,10 @@ bool schema_init(Schema *schema, Heap *heap, bool discrete);
 void schema_codec(Schema *schema, Codec *codec);
 
 Status schema_check_declarations(const Schema *schema, Slice packed, Error *error);
-/* Adds the input, or forgets all about the one of that name. False when memory runs out. */
+/* The known input that a declaration gives another type, or NONE. */
+uint32_t schema_retyped_by(const Schema *schema, const Declaration *declaration);
+/* Adds the input and its levels, forgetting all about one that it retypes. False when memory runs
+ * out. */
 bool schema_declare(Schema *schema, const Declaration *declaration);
 
 /* Each returns NONE when memory runs out. */

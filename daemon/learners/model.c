@@ -38,6 +38,24 @@ static Status check_params(const Model *model, const ParamValues *values, Error 
     return algorithm->check ? algorithm->check(model->setup.task, values->own, error) : STATUS_OK;
 }
 
+/* A parameter of another algorithm is no typo, so the nearest name would mislead. */
+static Status check_owners(const Model *model, const Fields *sent, Error *error) {
+    Task task = model->setup.task;
+    for (FieldCursor at = fields_start(sent); fields_next(&at);) {
+        bool own = params_find(model->algorithm->params, task, at.name);
+        for (size_t i = 0; !own && registry_at(i); i++) {
+            const Algorithm *other = registry_at(i);
+            if (other->tasks & TASKS(task) && params_find(other->params, task, at.name)) {
+                return error_invalid(error, "unknown_param",
+                                     "%s has no parameter \"%.*s\"; leave it out, or create a "
+                                     "learner with \"algorithm\": \"%s\"",
+                                     model->algorithm->name, SLICE_ARGS(at.name), other->name);
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
 /* Everything but the inputs, the outputs and the algorithm's state. */
 static Status prepare(Heap *heap, const Definition *definition, Model **prepared, Error *error) {
     const Algorithm *algorithm;
@@ -52,6 +70,7 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
     model->setup =
         (Setup){heap, task, definition->seed, model->params.own, &model->schema, &model->outputs};
     params_clear(&model->params);
+    TRY(check_owners(model, &definition->params, error));
     TRY(params_apply(algorithm->params, task, &definition->params, false, &model->params, error));
     if (algorithm->derive) {
         algorithm->derive(task, model->params.own);
@@ -118,12 +137,11 @@ static bool set_default(Model *model, const Fields *y) {
 }
 
 static bool declare_inputs(Model *model, Slice packed) {
-    uint32_t known = schema_input_count(&model->schema);
     for (Codec codec = codec_reader(packed); codec_ok(&codec) && codec_left(&codec);) {
         Declaration declaration = {0};
         declaration_codec(&declaration, &codec);
-        uint32_t input = dictionary_find(&model->schema.names, declaration.name);
-        if (input < known) {
+        uint32_t input = schema_retyped_by(&model->schema, &declaration);
+        if (input != NONE && model->state) {
             model->algorithm->forget(model->state, input);
         }
         if (!schema_declare(&model->schema, &declaration) || (model->state && !grow(model))) {
@@ -215,6 +233,7 @@ Model *model_load(Heap *heap, Codec *codec) {
 
 Status model_check_change(const Model *model, const Definition *change, Error *error) {
     ParamValues values = model->params;
+    TRY(check_owners(model, &change->params, error));
     TRY(params_apply(model->algorithm->params, model->setup.task, &change->params, true, &values,
                      error));
     TRY(check_params(model, &values, error));

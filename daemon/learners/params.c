@@ -69,7 +69,7 @@ static Status read_value(const Param *param, Value value, double *held, Error *e
     return STATUS_OK;
 }
 
-static const Param *find(ParamTable table, Task task, Slice name) {
+const Param *params_find(ParamTable table, Task task, Slice name) {
     for (const Param *param = table.params; param < table.params + table.count; param++) {
         if (param_applies(param, task) && slice_is(name, param->name)) {
             return param;
@@ -99,10 +99,10 @@ static Status refuse_unknown(ParamTable own, Task task, Suggestion *suggestion, 
 Status params_apply(ParamTable own, Task task, const Fields *sent, bool changing,
                     ParamValues *values, Error *error) {
     for (FieldCursor at = fields_start(sent); fields_next(&at);) {
-        const Param *param = find(own, task, at.name);
+        const Param *param = params_find(own, task, at.name);
         double *held = param ? &values->own[param - own.params] : NULL, value;
         if (!param) {
-            param = find(params_common, task, at.name);
+            param = params_find(params_common, task, at.name);
             if (!param) {
                 return refuse_unknown(own, task, &(Suggestion){.typed = at.name}, error);
             }

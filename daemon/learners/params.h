@@ -53,6 +53,9 @@ static inline bool param_applies(const Param *param, Task task) {
 
 Value param_value(const Param *param, double held);
 
+/* NULL if the table has no such parameter for the task. */
+const Param *params_find(ParamTable table, Task task, Slice name);
+
 /* Marks every value as not given. */
 void params_clear(ParamValues *values);
 

@@ -140,7 +140,7 @@ START_TEST(needs_no_scaling) {
         sum += teach(&subject, object("a=%d b=0.001", 1000000 + i), coin(i));
     }
     /* ELF's published step corrects half of each error, which adds a third to pure noise. */
-    double bound = subject.model->algorithm->discrete ? 1.5 : 1.15;
+    double bound = strcmp(subject.model->algorithm->name, "elf") == 0 ? 1.4 : 1.1;
     EXPECT(&subject, sum / 3000 < bound, "(%g)", sum / 3000);
     subject_finish(&subject);
 }

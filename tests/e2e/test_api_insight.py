@@ -148,13 +148,13 @@ def test_features_and_inputs_come_most_useful_first(create, algorithm, task):
 
 def test_users_text_stays_text_and_names_stay_apart(create):
     odd = ['"', "\\", "a\nb", "<b>", "'; DROP TABLE learners; --", "%s%n", "é\U0001f333", " "]
-    learner = create("classification")
+    learner = create("classification", algorithm="generate_and_test")
     learner.learn([{"x": {word: word}, "y": word} for word in odd])
     assert learner.get()["classes"] == odd
-    assert {each["name"]: each["levels"] for each in learner.get("/inputs")["inputs"]
-            if each["count"]} == {word: {word: 1} for word in odd}
+    assert {each["name"]: each["levels"] for each in learner.get("/inputs")["inputs"]} == {
+        word: {word: 1} for word in odd}
     # Each pair of columns would have one name, and the harness refuses a repeated key.
     learner.learn([{"x": {"c": "x", "c=x": 1, "t": t, "t.sin24": 1}, "y": " "}
                    for t in ["2024-01-01", "mon"]])
     feature = learner.get("/features")["features"][0]["id"]
-    assert len(learner.get(f"/features/{feature}")["inputs"]) >= len(odd) + 9
+    assert len(learner.get(f"/features/{feature}")["inputs"]) == len(odd) + 9

@@ -75,7 +75,8 @@ BAD_DEFINITIONS = [
     ({"algorithm": "adaptiv"}, "unknown_algorithm", '"adaptive"'),
     ({"algorithm": "elf", "task": "classification"}, "unsupported_task", "elf"),
     ({"params": {"metric_window": 5}}, "unknown_param", '"metrics_window"'),
-    ({"params": {"default_y": "no"}}, "invalid_target", "default_y"),
+    ({"params": {"tester": "none"}}, "unknown_param", '"algorithm": "generate_and_test"'),
+    ({"params": {"default_y": "1,5"}}, "invalid_target", '"1,5"'),
     ({"algorithm": "generate_and_test", "params": {"tester": "weight_deviation"}},
      "invalid_param", "magnitude"),
     ({"algorithm": "generate_and_test", "params": {"activation": "ltu", "backprop": True}},
@@ -167,6 +168,17 @@ def test_a_frozen_learner_predicts_but_does_not_learn(create):
     assert learner.predict({"a": 1})["prediction"] == pytest.approx(5, abs=1)
     learner.patch(frozen=False)
     assert learner.update({"a": 1}, 5)["step"] == 2
+
+
+def test_an_input_whose_type_stays_is_not_reset(create):
+    learner = create("regression", inputs=[{"name": "colour", "type": "category"}])
+    learner.learn(rows("regression", 100))
+    before = learner.predict({"a": 1, "colour": "red"})
+    learner.patch(inputs=learner.get()["inputs"])
+    learner.patch(inputs=[{"name": "colour", "levels": ["red", "pink"]}])
+    assert learner.predict({"a": 1, "colour": "red"}) == before
+    colour, = (each for each in learner.get("/inputs")["inputs"] if each["name"] == "colour")
+    assert (colour["count"], colour["levels"]["pink"]) == (100, 0)
 
 
 def test_retyping_resets_only_that_input(create):

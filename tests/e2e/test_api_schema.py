@@ -1,4 +1,4 @@
-"""The OpenAPI document is whole, matches the daemon, and can catch a wrong reply."""
+"""The OpenAPI document and the manual match the daemon, and a wrong reply is caught."""
 
 import json
 import re
@@ -10,6 +10,7 @@ import contract
 from harness import ROOT, Reply
 
 METHODS = {"get", "put", "post", "patch", "delete"}
+MANUAL = (ROOT / "docs/api.md").read_text()
 
 
 def documented_codes():
@@ -57,3 +58,29 @@ def test_a_wrong_reply_is_caught(create, wrong):
     with pytest.raises(AssertionError):
         contract.check_reply("POST", learner.path + "/update",
                              Reply(200, reply.headers, wrong(reply.body)))
+
+
+def shows(actual, expected):
+    """Whether a reply holds all that the manual prints of it."""
+    if isinstance(expected, dict):
+        return all(key in actual and shows(actual[key], item) for key, item in expected.items())
+    if isinstance(expected, list):
+        return len(actual) == len(expected) and all(map(shows, actual, expected))
+    return expected in (actual, "...")
+
+
+def test_the_manuals_examples_are_true(daemon):
+    blocks = re.findall(r"```http\n(.*?)\n```", MANUAL, re.S)
+    calls = "\n\n".join(blocks).split("\n\n")
+    assert len(calls) > 15
+    for call in calls:
+        method, path, body, status, shown = re.fullmatch(
+            r"(\w+) (\S+)\n(.*?)-> (\d+) (.*)", call, re.S).groups()
+        reply = daemon.request(method, path, body.encode())
+        assert reply.status == int(status), reply.body
+        assert shows(reply.json, json.loads(shown.replace("...", '"..."'))), (call, reply.body)
+
+
+def test_the_manual_lists_every_error_code():
+    table = "".join(re.findall(r"^\| [45]\d\d.*", MANUAL, re.M))
+    assert set(re.findall(r"`([a-z_]+)`", table)) == documented_codes()
