@@ -6,7 +6,9 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc libc6-dev meson pkg-config \
         libcjson-dev libcsv-dev libcurl4-openssl-dev libmicrohttpd-dev libsqlite3-dev
 COPY . /src
-RUN meson setup /build /src --strip && meson install -C /build --destdir /stage
+RUN meson setup /build /src \
+    && ninja -C /build daemon/coppiced client/coppice \
+    && install -s -D -t /stage /build/daemon/coppiced /build/client/coppice
 
 FROM ${BASE}
 LABEL org.opencontainers.image.title="Coppice" \
@@ -18,7 +20,7 @@ RUN apt-get update \
     && groupadd --gid 8470 coppice \
     && useradd --uid 8470 --gid coppice --home-dir /data --shell /usr/sbin/nologin coppice \
     && install -d -o coppice -g coppice -m 700 /data
-COPY --from=build /stage/usr/local/bin/ /usr/local/bin/
+COPY --from=build /stage/ /usr/local/bin/
 COPY scripts/install/coppice-entrypoint scripts/install/coppice-health /usr/local/bin/
 
 ENV COPPICE_DB=/data/coppice.db COPPICE_LISTEN=0.0.0.0:8470
