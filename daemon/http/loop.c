@@ -1,5 +1,6 @@
 #include "http/loop.h"
 
+#include <linux/tcp.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@
  * It also bounds the headers. */
 enum { CONNECTION_MEMORY = 8 * 1024 };
 
-static const double SWEEP_EVERY = 0.25, GRACE = 3;
+static const double SWEEP_EVERY = 0.25, GRACE = 3, SLOWEST_BYTES_PER_SECOND = 1024;
 
 static _Thread_local Loop *this_loop;
 
@@ -160,10 +161,28 @@ static void sleep_until_needed(Loop *loop) {
     }
 }
 
+void loop_credit(Connection *connection, uint64_t bytes) {
+    const Loop *loop = connection->loop;
+    connection->deadline = fmin(loop->now + loop->options->timeout,
+                                connection->deadline + (double)bytes / SLOWEST_BYTES_PER_SECOND);
+}
+
+/* libmicrohttpd does not say how much of a reply has gone, but the kernel does. */
+static void credit_reply(Connection *connection) {
+    struct tcp_info info = {0};
+    if (getsockopt(connection->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0) {
+        loop_credit(connection, info.tcpi_bytes_acked - connection->delivered);
+        connection->delivered = info.tcpi_bytes_acked;
+    }
+}
+
 /* libmicrohttpd's own timeout counts only silence, so a client that trickles would never meet it.
  */
 static void cut_overdue(Loop *loop) {
     for (Connection *each = LIST_FIRST(&loop->connections); each; each = LIST_NEXT(each, all)) {
+        if (each->phase == PHASE_REPLYING) {
+            credit_reply(each);
+        }
         if (each->deadline < loop->now && can_be_cut(each)) {
             cut(each);
         }

@@ -27,6 +27,7 @@ typedef struct Connection {
     double deadline; /* it is cut after this, unless it is running */
     double started;
     size_t received, most;
+    uint64_t delivered; /* bytes that the client had acknowledged at the last look */
     LIST_ENTRY(Connection) all;
     struct Connection *next_ready, *next_finished;
     Exchange exchange;
@@ -68,6 +69,10 @@ void loop_join(Loop *loop);
 
 /* From any thread. False if the loop has too many waiting already. */
 bool loop_adopt(Loop *loop, int socket);
+
+/* Moves the deadline back for bytes that have moved. A client must keep up a least rate, and can
+ * never save up more than the timeout. */
+void loop_credit(Connection *connection, uint64_t bytes);
 
 /* request.c: libmicrohttpd's callbacks for one request. */
 enum MHD_Result request_handle(void *loop, struct MHD_Connection *mhd, const char *url,

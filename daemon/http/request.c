@@ -11,7 +11,6 @@ enum {
     /* A refused body is read and thrown away, since many clients would otherwise report a broken
      * pipe and never see the reason. One longer than this is not worth it. */
     DISCARDED_BYTES = 256 << 20,
-    SLOWEST_BYTES_PER_SECOND = 8 * 1024,
 };
 
 typedef struct {
@@ -82,8 +81,7 @@ static enum MHD_Result reply(Connection *connection) {
     double now = clock_steady();
     telemetry_count(loop->site->telemetry, exchange->route, status, now - connection->started);
     connection->phase = PHASE_REPLYING;
-    connection->deadline =
-        now + loop->options->timeout + (double)body->size / SLOWEST_BYTES_PER_SECOND;
+    connection->deadline = now + loop->options->timeout;
 
     struct MHD_Response *response = MHD_create_response_from_buffer(
         body->failed ? 0 : body->size, body->data, MHD_RESPMEM_PERSISTENT);
@@ -166,9 +164,7 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
 static enum MHD_Result receive(Connection *connection, Slice data) {
     Exchange *exchange = &connection->exchange;
     Error *error = &exchange->call.error;
-    double latest = connection->loop->now + connection->loop->options->timeout;
-    connection->deadline =
-        fmin(latest, connection->deadline + (double)data.size / SLOWEST_BYTES_PER_SECOND);
+    loop_credit(connection, data.size);
     connection->received += data.size;
     if (error->status != STATUS_OK) {
         return connection->received <= DISCARDED_BYTES + connection->most ? MHD_YES : MHD_NO;

@@ -2,11 +2,8 @@
 
 #include "base/text.h"
 
-/* Weak, so that a build links whichever algorithms it has. */
-extern const Algorithm adaptive_algorithm __attribute__((weak)),
-    adaptive_agent_algorithm __attribute__((weak)), generate_and_test_algorithm,
-    generate_and_test_agent_algorithm __attribute__((weak)), elf_algorithm __attribute__((weak)),
-    rules_algorithm __attribute__((weak));
+extern const Algorithm adaptive_algorithm, adaptive_agent_algorithm, generate_and_test_algorithm,
+    generate_and_test_agent_algorithm, elf_algorithm, rules_algorithm;
 
 /* The first row that does a task is its default. */
 static const Algorithm *const ALGORITHMS[] = {
@@ -19,12 +16,7 @@ static const Algorithm *const ALGORITHMS[] = {
 };
 
 const Algorithm *registry_at(size_t index) {
-    for (size_t i = 0; i < COUNT_OF(ALGORITHMS); i++) {
-        if (ALGORITHMS[i] && index-- == 0) {
-            return ALGORITHMS[i];
-        }
-    }
-    return NULL;
+    return index < COUNT_OF(ALGORITHMS) ? ALGORITHMS[index] : NULL;
 }
 
 Status registry_find(Slice name, Task task, const Algorithm **algorithm, Error *error) {
