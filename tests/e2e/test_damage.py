@@ -7,12 +7,12 @@ import resource
 import signal
 import sqlite3
 import subprocess
-import time
 
 import pytest
 
 from harness import BUILD, Client
 from specimens import Specimen
+from watch import failed_start, figure, wait_until
 
 LEARNER = Specimen("generate_and_test", "regression", {"features": 256, "trace_every": 5})
 A, B = "/v1/learners/a", "/v1/learners/b"
@@ -37,18 +37,6 @@ def view(client, path):
 def sql(path, statement):
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
         return database.execute(statement).fetchall()
-
-
-def figure(client, name):
-    lines = client.request("GET", "/metrics").body.decode().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(f"coppice_{name} "))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture
@@ -245,11 +233,9 @@ def test_a_damaged_checkpoint_is_not_restored(stopped):
 
 def refusal(path):
     before = path.read_bytes(), path.stat().st_mode
-    run = subprocess.run([BUILD / "daemon" / "coppiced", "--db", path, "--listen", "127.0.0.1:0"],
-                         capture_output=True, text=True, timeout=60)
-    assert run.returncode == 1
+    said = failed_start("--db", path)
     assert (path.read_bytes(), path.stat().st_mode) == before
-    return run.stderr
+    return said
 
 
 def test_a_second_daemon_is_refused(daemon, tmp_path):
