@@ -19,6 +19,22 @@ void checkpoints_close_episodes(State *state) {
     }
 }
 
+/* An automatic checkpoint shares the live history. Thinning may since have folded its last
+ * intervals into a later row, which it does not get, so they join its open interval instead. */
+static Status reopen_interval(Learner *learner, State *state, Error *error) {
+    Cursor row = learner_read(learner, READ_HISTORY_TOTAL, ARGS(INTEGER(state->samples)));
+    if (cursor_next(&row) && cursor_integer(&row, 0) != state->samples) {
+        Tally rest = state->metrics.all;
+        rest.count = fmax(rest.count - fabs(cursor_real(&row, 1)), 0);
+        for (int by = 0; by < PREDICTOR_COUNT; by++) {
+            rest.sums[by].score -= cursor_real(&row, 2 + 2 * by);
+            rest.sums[by].loss = fmax(rest.sums[by].loss - cursor_real(&row, 3 + 2 * by), 0);
+        }
+        state->metrics.interval = rest;
+    }
+    return cursor_close(&row, error);
+}
+
 Status checkpoints_load(Learner *learner, uint64_t id, State **state, uint64_t *samples,
                         Error *error) {
     *state = NULL;
@@ -29,6 +45,9 @@ Status checkpoints_load(Learner *learner, uint64_t id, State **state, uint64_t *
                         : not_found(id, error);
     *samples = status == STATUS_OK && slice_is(cursor_bytes(&row, 0), "auto") ? 0 : id;
     Status closed = cursor_close(&row, error);
+    if (closed == STATUS_OK && *samples == 0 && status == STATUS_OK) {
+        closed = reopen_interval(learner, *state, error);
+    }
     if (closed != STATUS_OK) {
         state_destroy(*state);
         return closed;

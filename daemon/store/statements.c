@@ -11,6 +11,10 @@
     "(SELECT " column " FROM journal WHERE learner = id ORDER BY seq DESC LIMIT 1)"
 #define LAST_POSITION "coalesce((SELECT max(position) FROM replies WHERE learner = ?1), 0)"
 #define BOUNDED(column) "max(-1e300, min(total(" column "), 1e300))"
+#define TOTALS                                                                                     \
+    BOUNDED("count")                                                                               \
+    ", " BOUNDED("score") ", " BOUNDED("loss") ", " BOUNDED("prior_score") ", " BOUNDED(           \
+        "prior_loss") ", " BOUNDED("last_score") ", " BOUNDED("last_loss")
 
 /* ?1 is the learner. Rows that a snapshot can bring use OR REPLACE, so that a forged duplicate
  * cannot fail a transaction that other learners share. */
@@ -41,6 +45,8 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         " ORDER BY position",
     [READ_TRACES] = "SELECT ordinal, step, time, features FROM traces WHERE " STEPS,
     [READ_HISTORY] = "SELECT ordinal, step, time, " SUMS " FROM history WHERE " STEPS,
+    [READ_HISTORY_TOTAL] =
+        "SELECT max(ordinal), " TOTALS " FROM history WHERE " LIVE " AND ordinal <= ?2",
 
     [WRITE_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)",
     [WRITE_LEARNER_STATUS] = "UPDATE learners SET frozen = ?2, due = ?3 WHERE id = ?1",
@@ -76,9 +82,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         "INSERT OR REPLACE INTO history SELECT learner, 0, ordinal, step, time, " SUMS ""
         " FROM history WHERE learner = ?1 AND checkpoint = ?2",
     [FOLD_HISTORY] =
-        "UPDATE history AS kept SET (" SUMS ") = (SELECT " BOUNDED("count") ", "
-        BOUNDED("score") ", " BOUNDED("loss") ", " BOUNDED("prior_score") ", "
-        BOUNDED("prior_loss") ", " BOUNDED("last_score") ", " BOUNDED("last_loss")
+        "UPDATE history AS kept SET (" SUMS ") = (SELECT " TOTALS
         " FROM history WHERE " LIVE " AND ordinal > max(?2, (kept.ordinal - 1) / ?4 * ?4)"
         " AND ordinal <= kept.ordinal)"
         " WHERE " LIVE " AND ordinal > ?2 AND ordinal <= ?3 + 1"

@@ -16,10 +16,11 @@ typedef enum {
     READ_PENDING,     /* id -> body */
     READ_ALL_PENDING, /* after ordinal -> id, time, body, ordinal */
     READ_PENDING_COUNT,
-    READ_REPLY,   /* key, not before time -> fingerprint, status, lines, body */
-    READ_REPLIES, /* -> key, time, fingerprint, status, lines, body */
-    READ_TRACES,  /* checkpoint, from step, to step -> ordinal, step, time, features */
-    READ_HISTORY, /* checkpoint, from step, to step -> ordinal, step, time, count, six sums */
+    READ_REPLY,         /* key, not before time -> fingerprint, status, lines, body */
+    READ_REPLIES,       /* -> key, time, fingerprint, status, lines, body */
+    READ_TRACES,        /* checkpoint, from step, to step -> ordinal, step, time, features */
+    READ_HISTORY,       /* checkpoint, from step, to step -> ordinal, step, time, count, six sums */
+    READ_HISTORY_TOTAL, /* up to ordinal -> last ordinal, count, six sums */
 
     WRITE_LEARNER,        /* name, task, algorithm, frozen, due */
     WRITE_LEARNER_STATUS, /* frozen, due */

@@ -55,7 +55,8 @@ def guarded(start_daemon, tmp_path):
 def test_each_token_opens_its_own_routes(guarded, role):
     rank = ["none", *TOKENS].index
     snapshot = guarded.request("GET", L + "/snapshot", None, bearer("full")).body
-    for needed, method, path, body in [*CALLS, ("full", "PUT", "/v1/learners/c/snapshot", snapshot)]:
+    importing = "full", "PUT", "/v1/learners/c/snapshot", snapshot
+    for needed, method, path, body in [*CALLS, importing]:
         reply = guarded.request(method, path, body, bearer(role))
         if rank(role) >= rank(needed):
             assert reply.status < 300, (method, path, reply.body)
@@ -99,7 +100,7 @@ def test_beyond_loopback_it_needs_a_token_or_no_auth(tmp_path):
 def test_without_a_token_another_sites_page_cannot_drive_it(daemon):
     daemon.call("PUT", L, {"task": "regression"})
     own = f"127.0.0.1:{daemon.port}"
-    for origin in ["https://example.org", "null", "http://127.0.0.1:1", f"http://{own}.example.org"]:
+    for origin in ["https://example.org", "null", "http://127.0.0.1:1", f"http://{own}.test"]:
         headers = {"Origin": origin, "Content-Type": "text/plain"}
         refused(daemon.request("POST", L + "/update", EXAMPLE, headers), 403, "foreign_origin")
     for host in ["example.org", "127.0.0.1.example.org", "localhost.example.org:8470"]:

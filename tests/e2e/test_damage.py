@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, Client
+from harness import BUILD, Client, refused
 from specimens import Specimen
 from watch import failed_start, figure, wait_until
 
@@ -93,16 +93,16 @@ def test_under_a_flickering_disk_exactly_the_acknowledged_calls_count(start_faul
     create(daemon, A)
 
     def work(index):
-        client, steps, refused = Client(daemon.port), [], 0
+        client, steps, refusals = Client(daemon.port), [], 0
         for turn in range(150):
             if index == 0 and turn % 5 == 0:
                 (tmp_path / "full").touch() if turn % 10 == 0 else (tmp_path / "full").unlink()
             reply = client.request("POST", A + "/update", {**PROBE, "y": turn})
             assert reply.status in (200, 507)
             steps += [reply.json["step"]] if reply.status == 200 else []
-            refused += reply.status == 507
+            refusals += reply.status == 507
             assert client.call("POST", A + "/predict", PROBE)["step"] >= max(steps, default=0)
-        return steps, refused
+        return steps, refusals
 
     with concurrent.futures.ThreadPoolExecutor(6) as pool:
         results = list(pool.map(work, range(6)))
@@ -227,7 +227,7 @@ def test_worse_damage_takes_down_one_learner_and_keeps_its_rows(stopped, damage)
 def test_a_damaged_checkpoint_is_not_restored(stopped):
     sql(stopped.db, f"UPDATE checkpoints SET {spoil('state')} WHERE kind = 'user'")
     stopped.start()
-    assert stopped.request("POST", A + "/checkpoints/1/restore").json["code"] == "checkpoint_damaged"
+    refused(stopped.request("POST", A + "/checkpoints/1/restore"), 503, "checkpoint_damaged")
     assert view(stopped, A) == view(stopped, B)
 
 

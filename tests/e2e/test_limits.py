@@ -24,8 +24,8 @@ def make(daemon, name="a", **changes):
     return Learner(daemon, name).create({**SMALL, **changes})
 
 
-def head(path, length, method="POST"):
-    return f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n".encode()
+def head(path, length):
+    return f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n".encode()
 
 
 def post(path, body):
@@ -64,25 +64,23 @@ def excesses():
     yield "update", b"[" * (30 * MIB), 422, "too_deep"
     yield "update", {"x": {f"i{n}": 1 for n in range(10001)}, "y": 1}, 422, "too_many_inputs"
     yield "predict", {"x": [0] * 10001}, 422, "too_many_inputs"
-    yield "update", b'{"x":[' + b"0," * (15 * MIB) + b'0],"y":1}', 413, "too_many_values"
-    yield "update", b'{"x":{},"y":[' + b"0," * (15 * MIB) + b"0]}", 413, "too_many_values"
+    yield "update", b'{"x":[' + b"0," * (15 * MIB) + b'0],"y":1}', 422, "too_many_values"
+    yield "update", b'{"x":{},"y":[' + b"0," * (15 * MIB) + b"0]}", 422, "too_many_values"
     yield "update", {"x": {"n" * 257: 1}, "y": 1}, 422, "name_too_long"
     yield "update", [{"x": {}, "y": n} for n in range(1001)], 422, "too_many_classes"
     yield "update", [{"x": {f"i{n}": 1}, "y": 1} for n in range(10001)], 422, "too_many_inputs"
     yield "predict", b"[" + b'{"x":{}},' * 1000000 + b'{"x":{}}]', 413, "batch_too_large"
-    yield "", {**SMALL, "params": {"features": 4097}}, 422, "invalid_parameter"
+    yield "", {**SMALL, "params": {"features": 4097}}, 422, "invalid_param"
     yield "", {"task": "classification", "classes": list(range(1001))}, 422, "too_many_classes"
     yield "", {**SMALL, "inputs": [{"name": "c", "levels": list(map(str, range(1025)))}]}, \
         422, "too_many_levels"
     yield "", {**SMALL, "inputs": [{"name": f"i{n}"} for n in range(10001)]}, 422, "too_many_inputs"
-    yield "", {**SMALL, "params": {"features": 4096},
-               "inputs": [{"name": f"i{n}", "type": "number"} for n in range(10000)]}, \
-        507, "memory_full"
+    yield "update", {"x": [1] * 10000, "y": 1}, 507, "memory_full"
 
 
 def test_every_limit_is_refused_within_the_budget(start_daemon):
     daemon = start_daemon("--memory", "100M")
-    learner = make(daemon, task="classification")
+    learner = make(daemon, task="classification", params={"features": 4096})
     before, wrong = learner.snapshot(), []
     for number, (route, body, status, code) in enumerate(excesses()):
         reply = (learner.request("POST", "/" + route, body) if route
@@ -91,7 +89,7 @@ def test_every_limit_is_refused_within_the_budget(start_daemon):
             wrong.append((number, reply.body[:300]))
     assert not wrong
     assert learner.snapshot() == before and figure(daemon, "learners") == 1
-    assert figure(daemon, "memory_used_bytes") < MIB
+    assert figure(daemon, "memory_used_bytes") == learner.get()["memory"]
     assert is_sanitised(daemon) or peak_memory(daemon) < 150 * MIB
 
 
@@ -246,9 +244,9 @@ def test_a_stop_under_load_answers_all_that_it_learned(daemon):
     path = make(daemon).path
 
     def work(size):
-        client, learned = plain.Client(daemon.port), 0
+        client, batch, learned = plain.Client(daemon.port), [EXAMPLE] * size, 0
         with contextlib.suppress(OSError, http.client.HTTPException):
-            while (reply := client.request("POST", path + "/update", [EXAMPLE] * size)).status == 200:
+            while (reply := client.request("POST", path + "/update", batch)).status == 200:
                 learned += size
             refused(reply, 503, "shutting_down")
         return learned

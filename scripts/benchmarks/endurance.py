@@ -1,0 +1,79 @@
+"""Memory, database size and start-up time as one learner takes ten million updates."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+import re
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from daemon import NDJSON, Daemon
+
+PATH = "/v1/learners/stream"
+BATCH, MIB = 1000, 1 << 20
+
+
+def make_batch(rng: random.Random) -> bytes:
+    """Eight numbers, and an id column that is past the cap on levels."""
+    lines = []
+    for _ in range(BATCH):
+        numbers = [round(rng.gauss(0, 1), 3) for _ in range(8)]
+        x = {**dict(zip("abcdefgh", numbers)), "user": f"u{rng.randrange(10**9)}"}
+        lines.append(json.dumps({"x": x, "y": numbers[0] * numbers[1] + numbers[2] > 0}))
+    return "\n".join(lines).encode()
+
+
+def resident_bytes(daemon: Daemon) -> int:
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024
+
+
+def cpu_seconds(daemon: Daemon) -> float:
+    threads = Path(f"/proc/{daemon.process.pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def start_after_kill(daemon: Daemon, step: int) -> tuple[float, float]:
+    """Wall and CPU seconds to the first prediction, from a copy of the files as they are now."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("coppice.db-wal", "coppice.db"):
+            shutil.copy(daemon.folder / name, folder)
+        began = time.monotonic()
+        with Daemon(folder=Path(folder)) as copy:
+            if copy.call("POST", PATH + "/predict", {"x": {"a": 1}})["step"] != step:
+                raise RuntimeError("the copy has lost updates")
+            return time.monotonic() - began, cpu_seconds(copy)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--updates", type=int, default=10_000_000)
+    parser.add_argument("--algorithm", default="adaptive")
+    options = parser.parse_args()
+    rng = random.Random(1)
+    batches = [make_batch(rng) for _ in range(100)]
+    print("| Updates | Resident MiB | Learner MiB | Database MiB | Log MiB | Start, s | CPU, s |")
+    print("|---|---|---|---|---|---|---|")
+    with Daemon() as daemon:
+        daemon.call("PUT", PATH, {"task": "classification", "algorithm": options.algorithm})
+        step = 0
+        for tenth in range(1, 11):
+            while step < options.updates * tenth // 10:
+                reply = daemon.request("POST", PATH + "/update", rng.choice(batches), NDJSON)
+                if reply.status != 200:
+                    raise RuntimeError(reply.body)
+                step += BATCH
+            sizes = [resident_bytes(daemon), daemon.call("GET", PATH)["memory"],
+                     *((daemon.folder / name).stat().st_size
+                       for name in ("coppice.db", "coppice.db-wal"))]
+            cells = [f"{step:,}", *(f"{size / MIB:.1f}" for size in sizes),
+                     *(f"{seconds:.2f}" for seconds in start_after_kill(daemon, step))]
+            print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
