@@ -8,9 +8,9 @@ testbeds_dep = declare_dependency(link_with: testbeds_lib, include_directories: 
 # scripts/reproduce runs this.
 executable('testbed', '../testbeds/testbed.c', dependencies: testbeds_dep)
 
-foreach name : ['testbeds']
+foreach name : ['agents', 'episodes', 'testbeds', 'trace']
   test('control ' + name,
-    executable('test_' + name, 'test_' + name + '.c', test_main,
+    executable('test_control_' + name, 'test_' + name + '.c', test_main,
       dependencies: [support_dep, testbeds_dep]),
     timeout: 600)
 endforeach

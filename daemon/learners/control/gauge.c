@@ -7,11 +7,11 @@ enum { LONG_RUN = 10000, RECENT = 1000 };
 /* Squares of values stay finite, and clear of denormals. */
 static const double LARGEST = 1e140, LEAST_SQUARE = 1e-280;
 /* The long-run means forget the first steps this many times faster than a plain mean would. */
-static const double HASTE = 2;
+static const double HASTE = 1.5;
 /* In root mean squares: the most that an error counts for in the means, and for the policy. */
-static const double WINSOR = 300, ADVANTAGE_LIMIT = 6;
+static const double WINSOR = 300, ADVANTAGE_LIMIT = 5;
 static const double ERROR_LIMIT = 3;
-static const double OFFSET_RATE = 0.01, CLIMB_RATE = 0.0012, LEAST_ENDING = 0.01;
+static const double OFFSET_RATE = 0.004, CLIMB_RATE = 0.0012, LEAST_ENDING = 0.01;
 
 static double bounded(double value) {
     return maths_clamp(value, -LARGEST, LARGEST);
@@ -23,8 +23,10 @@ double gauge_value(const Gauge *gauge, float output) {
 
 /* Returns false if all that was learned about values must be dropped. */
 static bool screen(Gauge *gauge, double *reward) {
-    double known = gauge->rewards.count;
-    bool moved = scaler_observe(&gauge->rewards, *reward) || gauge->rewards.count < known;
+    double deviation = gauge->rewards.deviation;
+    bool moved = scaler_observe(&gauge->rewards, *reward);
+    /* Only dropping a wild value from among the first few shrinks the deviation so fast. */
+    moved |= gauge->rewards.deviation < deviation / 16;
     *reward = bounded(gauge->rewards.absurd ? gauge->rewards.mean : *reward);
     return !moved && gauge->count > 0;
 }
@@ -55,10 +57,10 @@ static double offset_rate(const Gauge *gauge) {
 
 Verdict gauge_judge(Gauge *gauge, Transition transition) {
     if (!screen(gauge, &transition.reward)) {
-        *gauge = (Gauge){.rewards = gauge->rewards,
-                         .count = 1,
-                         .offset = transition.reward,
-                         .target_mean = transition.reward};
+        /* One early penalty must not make every unseen state look bad. */
+        double guess = transition.reward < 0 && transition.discount > 0 ? 0 : transition.reward;
+        *gauge =
+            (Gauge){.rewards = gauge->rewards, .count = 1, .offset = guess, .target_mean = guess};
         return (Verdict){.rescale = 0};
     }
     double error = transition.reward + transition.discount * transition.after - transition.before;

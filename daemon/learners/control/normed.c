@@ -2,8 +2,6 @@
 
 enum { MEAN_HORIZON = 1000, MATURITY = 1000 };
 
-/* Normalisation undoes the size of the input weights, so smaller ones simply learn faster. */
-static const float SPREAD = 0.12f;
 static const float UTILITY_DECAY = 0.995f, LEAST_SQUARE = 1e-8f;
 /* The mean of a rectified N(0, 1), which is the best guess for a feature not yet seen. */
 static const float FIRST_MEAN = 0.4f;
@@ -12,13 +10,14 @@ static void welcome(Normed *normed, uint64_t first_serial) {
     Network *network = &normed->network;
     for (uint32_t slot = 0; slot < network->design.features; slot++) {
         if (network->units[slot].serial >= first_serial) {
-            network->units[slot].spread = SPREAD;
+            network->units[slot].spread = normed->spread;
             normed->mean[slot] = FIRST_MEAN;
         }
     }
 }
 
-bool normed_init(Normed *normed, const Setup *setup, uint32_t features, uint32_t number) {
+bool normed_init(Normed *normed, const Setup *setup, uint32_t features, uint32_t number,
+                 float spread) {
     Network *network = &normed->network;
     NetworkDesign design = {.features = features,
                             .activation = ACTIVATION_LEAKY_RELU,
@@ -33,6 +32,7 @@ bool normed_init(Normed *normed, const Setup *setup, uint32_t features, uint32_t
         return false;
     }
     normed->centred[network->lanes] = 1;
+    normed->spread = spread;
     welcome(normed, 0);
     return true;
 }
@@ -89,6 +89,11 @@ void normed_renew(Normed *normed, double rate, bool softmax) {
     for (size_t j = 0, lanes = network->lanes; j < lanes; j++) {
         mean[j] = flushed(mean[j] + share * centred[j]);
         active[j] = centred[j]; /* which the tester weighs */
+    }
+    /* The biases take up what the means have moved by, which leaves the outputs as they were. */
+    for (uint32_t o = 0; o < network->outputs; o++) {
+        float *bias = &network->out[o][network->lanes];
+        *bias = flushed(*bias + share * (network->result[o] - *bias));
     }
     TesterSettings settings = {.kind = TESTER_CONTRIBUTION,
                                .softmax = softmax,

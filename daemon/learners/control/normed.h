@@ -10,6 +10,7 @@
 typedef struct {
     Network network;
     Tester tester;
+    float spread;
     float *mean; /* of each feature */
 
     /* From the last normed_forward. */
@@ -17,8 +18,10 @@ typedef struct {
     float inverse;  /* of the root mean square of the features' sums */
 } Normed;
 
-/* `number` tells it from the other of its learner's two networks. */
-bool normed_init(Normed *normed, const Setup *setup, uint32_t features, uint32_t number);
+/* `number` tells it from the other of its learner's two networks. Input weights are drawn within
+ * `spread`; normalisation undoes their size, so smaller ones simply learn faster. */
+bool normed_init(Normed *normed, const Setup *setup, uint32_t features, uint32_t number,
+                 float spread);
 
 /* Fills network.result. */
 void normed_forward(Normed *normed, const Vector *x);

@@ -1,7 +1,7 @@
 /* `adaptive` for control: the streaming actor-critic of Elsayed, Vasan and Mahmood (2024), with
  * feature replacement. For each reward, with z a network's eligibility trace in that episode:
  *
- *     z = discount * trace_decay * z + the gradient of log pi(A | s), or of v(s)
+ *     z = discount * lambda * z + the gradient of log pi(A | s), or of v(s)
  *     weights += rate * delta * z / max(|z|_1, floor)
  *
  * Dividing by the trace's size bounds the step, so no step size has to be tuned. delta is the
@@ -25,9 +25,9 @@ static const Param PARAMS[PARAM_COUNT] = {
     [DISCOUNT] = {"discount", PARAM_NUMBER, 0.99, 0, 1, .changeable = true,
                   .meaning = "What a reward is worth for each step that it is delayed."},
     [TRACE_DECAY] = {"trace_decay", PARAM_NUMBER, 0.8, 0, 1, .changeable = true,
-                     .meaning = "The share of an eligibility trace that survives a step, besides "
-                                "the discount."},
-    [EXPLORATION] = {"exploration", PARAM_NUMBER, 0.007, 0, 1, .changeable = true,
+                     .meaning = "The share of the value's eligibility trace that survives a step, "
+                                "besides the discount. The policy's keeps the square of this."},
+    [EXPLORATION] = {"exploration", PARAM_NUMBER, 0.005, 0, 1, .changeable = true,
                      .meaning = "How hard the policy is pulled toward trying every action."},
     [PACE] = {"pace", PARAM_NUMBER, 1, 0, 2, .changeable = true,
               .meaning = "Multiplies every step. Lower is slower and steadier."},
@@ -37,11 +37,14 @@ static const Param PARAMS[PARAM_COUNT] = {
 
 enum { POLICY, VALUE, NETWORKS };
 
-static const double RATES[NETWORKS] = {[POLICY] = 0.42, [VALUE] = 0.4};
+static const double RATES[NETWORKS] = {[POLICY] = 0.45, [VALUE] = 0.5};
+static const float SPREADS[NETWORKS] = {[POLICY] = 0.2f, [VALUE] = 0.05f};
 /* The trace of a nearly certain action is tiny, and must not be blown up into a full step. */
-static const double LEAST_TRACE_SIZE = 30;
+static const double LEAST_TRACE_SIZE = 40;
 /* A level is met far less often than a number, so its weights learn this much faster. */
-static const float LEVEL_HASTE = 3;
+static const float LEVEL_HASTE = 3.5f;
+/* Relative to `exploration`: its pull when all is calm, and the fading of every preference. */
+static const double CALM_PULL = 0.5, FADING = 0.006;
 
 typedef struct {
     const Setup *setup;
@@ -72,8 +75,8 @@ static void *create(const Setup *setup) {
     *learner = (Learner){.setup = setup,
                          .encoder = {.schema = setup->schema, .normalize = true, .constant = true},
                          .random = choice_stream(setup)};
-    bool made = normed_init(&learner->networks[POLICY], setup, features, POLICY) &&
-                normed_init(&learner->networks[VALUE], setup, features, VALUE) &&
+    bool made = normed_init(&learner->networks[POLICY], setup, features, POLICY, SPREADS[POLICY]) &&
+                normed_init(&learner->networks[VALUE], setup, features, VALUE, SPREADS[VALUE]) &&
                 HEAP_RESERVE(heap, learner->slope, kernel_pad(actions)) &&
                 HEAP_RESERVE(heap, learner->probabilities, actions);
     return made ? learner : NULL;
@@ -188,12 +191,17 @@ static bool ascend(Learner *learner, uint32_t which, Trace *trace, double error,
         network->used.value[i] *= column->kind == CELL_LEVEL ? LEVEL_HASTE : 1;
     }
     double decay = trace == &learner->spare[which] ? 0 : params[DISCOUNT] * params[TRACE_DECAY];
+    decay *= which == POLICY ? params[TRACE_DECAY] : 1;
     if (!trace_add(trace, &learner->networks[which], learner->slope, (float)decay,
                    learner->places)) {
         return false;
     }
-    *step_size = params[PACE] * RATES[which] /
-                 maths_clamp(trace_size(trace, network), LEAST_TRACE_SIZE, INFINITY);
+    double size = maths_clamp(trace_size(trace, network), LEAST_TRACE_SIZE, INFINITY);
+    if (which == POLICY) {
+        /* The size bounds the change in a preference only while the trace's entries are under 1. */
+        size = maths_clamp(trace_square(trace, network), size, INFINITY);
+    }
+    *step_size = params[PACE] * RATES[which] / size;
     trace_apply(trace, network, flushed((float)(error * *step_size)));
     return true;
 }
@@ -224,8 +232,12 @@ static bool improve_policy(Learner *learner, const Choice *last, Trace *trace,
     if (!ascend(learner, POLICY, trace, verdict->advantage, &step_size)) {
         return false;
     }
+    const double *params = learner->setup->params;
     explore(learner, choice_available(last),
-            step_size * learner->setup->params[EXPLORATION] * verdict->unrest);
+            step_size * params[EXPLORATION] * (CALM_PULL + verdict->unrest));
+    /* That reaches only the states visited. Elsewhere, certainty would grow unchecked. */
+    normed_rescale(&learner->networks[POLICY],
+                   (float)(1 - FADING * params[PACE] * params[EXPLORATION]));
     return true;
 }
 

@@ -129,6 +129,13 @@ float trace_size(const Trace *trace, const Network *network) {
            sum_sizes(trace->out, out_size(network));
 }
 
+float trace_square(const Trace *trace, const Network *network) {
+    float in, out;
+    kernels->project(&in, &trace->in, 1, trace->in, (size_t)trace->count * network->lanes);
+    kernels->project(&out, &trace->out, 1, trace->out, out_size(network));
+    return in + out;
+}
+
 void trace_apply(const Trace *trace, Network *network, float step) {
     for (uint32_t i = 0; i < trace->count; i++) {
         row_add(network_row(network, trace->rows[i].column), step, in_row(trace, network, i),

@@ -29,10 +29,11 @@ void trace_finish(Trace *trace, Heap *heap);
  * scratch, with an entry for each column. False when memory runs out. */
 bool trace_add(Trace *trace, Normed *normed, const float *slope, float decay, uint32_t *places);
 
-/* These two must directly follow trace_add. */
+/* These must directly follow trace_add. */
 
-/* The sum of the absolute values. */
+/* The sum of the absolute values, and of the squares. */
 float trace_size(const Trace *trace, const Network *network);
+float trace_square(const Trace *trace, const Network *network);
 /* Adds `step` times the trace to the weights. */
 void trace_apply(const Trace *trace, Network *network, float step);
 
