@@ -11,7 +11,7 @@
 
 #define LEARNER "pole-c"
 
-enum { TRAINING_STEPS = 15000, EPISODE_LIMIT = 200 };
+enum { TRAINING_STEPS = 10000, EPISODE_LIMIT = 200 };
 
 typedef struct {
     double place, speed, angle, spin;

@@ -1,0 +1,1 @@
+"""The experiments behind docs/reproduction.md; scripts/reproduce runs them."""
