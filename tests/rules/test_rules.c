@@ -184,6 +184,28 @@ START_TEST(learns_inputs_that_matter_only_together) {
 }
 END_TEST
 
+/* Weights grow large where classes never overlap, and two copies of a rule would share a ridge. */
+START_TEST(holds_no_rule_twice) {
+    Driver driver;
+    start(&driver, TASK_CLASSIFICATION);
+    Random random = random_start(0, 13);
+    for (int i = 0; i < 6000; i++) {
+        uint32_t point = random_below(&random, TARGET_POINTS);
+        uint32_t label = (point % 3 + point / 3 % 3 + point / 9 % 3 + point / 27 % 3) / 3;
+        driver_learn(&driver, target_inputs(point, &driver.x), value_number(label), 1);
+    }
+    uint32_t count = driver_feature_count(&driver);
+    for (uint32_t i = 1; i < count; i++) {
+        for (uint32_t j = 0; j < i; j++) {
+            Term first = driver_term(&driver, i), second = driver_term(&driver, j);
+            ck_assert_str_ne(first.digits, second.digits);
+        }
+    }
+    ck_assert(count > 8);
+    driver_finish(&driver);
+}
+END_TEST
+
 START_TEST(tracks_a_level_that_wanders) {
     Driver driver;
     start(&driver, TASK_REGRESSION);
@@ -259,6 +281,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, keeps_its_rules_through_a_wild_target);
     tcase_add_test(tests, fits_the_weighted_mean);
     tcase_add_test(tests, learns_inputs_that_matter_only_together);
+    tcase_add_test(tests, holds_no_rule_twice);
     tcase_add_test(tests, tracks_a_level_that_wanders);
     tcase_add_test(tests, finds_the_few_inputs_that_matter_among_hundreds);
     tcase_add_test(tests, learns_more_classes_than_one_search_takes);

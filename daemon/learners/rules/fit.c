@@ -81,7 +81,8 @@ static bool lay_out(Fit *fit) {
                                    .cross = numbers + size,
                                    .likeness = numbers + 2 * (size_t)size,
                                    .inverse = numbers + 3 * (size_t)size,
-                                   .ridge = fit->problem.parts[p].ridge};
+                                   .ridge = fit->problem.parts[p].ridge,
+                                   .first_ridge = fit->problem.parts[p].constant_ridge};
     }
     return true;
 }

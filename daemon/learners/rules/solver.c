@@ -73,6 +73,13 @@ void solver_start(Solver *solver) {
 
 void solver_consider(Solver *solver) {
     consider(solver, solver->size);
+    double held_back = 0;
+    for (uint32_t j = 0; j < solver->size; j++) {
+        held_back +=
+            (j ? solver->ridge : solver->first_ridge) * solver->likeness[j] * solver->weights[j];
+    }
+    double e = solver->promise, excess = e * e - (e - held_back) * (e - held_back);
+    solver->relief = solver->novelty > 0 && excess > 0 ? excess / solver->novelty : 0;
 }
 
 void solver_add(Solver *solver, uint32_t slot) {
@@ -105,7 +112,7 @@ double solver_removal_cost(const Solver *solver, uint32_t slot) {
 
 double solver_addition_gain(const Solver *solver) {
     double d = solver->novelty, e = solver->promise;
-    return d > 0 ? (e * e + solver->ridge) / d - 1 : 0;
+    return d > 0 ? (e * e + solver->ridge) / d - 1 - solver->relief : 0;
 }
 
 double solver_swap_gain(const Solver *solver, uint32_t slot) {
@@ -115,7 +122,7 @@ double solver_swap_gain(const Solver *solver, uint32_t slot) {
     }
     double d = solver->novelty, e = solver->promise;
     double w = solver->weights[slot], m = row_of(solver, slot)[slot];
-    return (e * e * m + 2 * e * u * w - d * w * w) / (m * d + u * u);
+    return (e * e * m + 2 * e * u * w - d * w * w - solver->relief * m * d) / (m * d + u * u);
 }
 
 double solver_later_cost(const Solver *solver, uint32_t slot, uint32_t other) {

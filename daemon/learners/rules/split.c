@@ -200,7 +200,7 @@ bool splitter_improve(Splitter *splitter, const View *view, Split *split) {
     if (bits_count(view->seen, CODE_WORDS) < 2) {
         return false;
     }
-    uint16_t order[CODE_COUNT];
+    uint16_t order[CODE_COUNT] = {0};
     fill_bins(splitter, view);
     uint32_t count = list_present(splitter, view, order);
     if (count < 2) {
