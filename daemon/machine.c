@@ -11,7 +11,7 @@
 
 /* A cgroup file holds a limit, a quota and its period, or "max". */
 static double read_limit(const char *directory, const char *name) {
-    char path[PATH_MAX + 64], line[64], *rest;
+    char path[PATH_MAX + 64], line[64], *rest = line;
     snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", directory, name);
     FILE *file = fopen(path, "re");
     if (!file) {

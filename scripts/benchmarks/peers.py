@@ -35,7 +35,7 @@ def install(folder: Path) -> None:
 
 
 def vw_lines(rows: list[dict[str, Any]]) -> str:
-    return "".join(f"{row['y']} | " + " ".join(f"{name}:{value}" for name, value in row["x"].items())
+    return "".join(f"{row['y']} | " + " ".join(f"{name}:{x}" for name, x in row["x"].items())
                    + "\n" for row in rows)
 
 

@@ -121,7 +121,7 @@ class Bench:
             "River's forest": partial(peers.river_forest, self.peers or Path(), self.elec2, count)})
 
     def parallel(self) -> None:
-        """Workers run batches whatever --threads says, so the daemon is confined to 1 or 2 cores."""
+        """Workers run batches whatever --threads says, so the daemon is held to 1 or 2 cores."""
         body = b"".join(self.batch.splitlines(keepends=True)[:5000])
 
         def feed(port: int, name: str) -> None:
@@ -211,7 +211,7 @@ class Bench:
         base = {"inputs": 32, "features": 128, "learners": 1, "batch size": 5000}
         for name in base:
             small = {**base, "learners": 20, "batch size": 200} if name == "learners" else base
-            runs = [[run_size(*{**small, name: small[name] * factor}.values()) for factor in (1, 10)]
+            runs = [[run_size(*{**small, name: small[name] * times}.values()) for times in (1, 10)]
                     for _ in range(self.rounds)]
             cpu, memory = (Sample([big[i] / little[i] for little, big in runs]) for i in (0, 1))
             report(f"ten times the {name}", f"time {cpu}; memory {memory}",
