@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import json
 import random
-import re
 import shutil
 import tempfile
 import time
 from pathlib import Path
 
-from daemon import NDJSON, Daemon
+from daemon import Daemon
+from measure import cpu_seconds, lines, resident_bytes, send_batch
 
 PATH = "/v1/learners/stream"
 BATCH, MIB = 1000, 1 << 20
@@ -19,22 +18,12 @@ BATCH, MIB = 1000, 1 << 20
 
 def make_batch(rng: random.Random) -> bytes:
     """Eight numbers, and an id column that is past the cap on levels."""
-    lines = []
+    rows = []
     for _ in range(BATCH):
         numbers = [round(rng.gauss(0, 1), 3) for _ in range(8)]
         x = {**dict(zip("abcdefgh", numbers)), "user": f"u{rng.randrange(10**9)}"}
-        lines.append(json.dumps({"x": x, "y": numbers[0] * numbers[1] + numbers[2] > 0}))
-    return "\n".join(lines).encode()
-
-
-def resident_bytes(daemon: Daemon) -> int:
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) * 1024
-
-
-def cpu_seconds(daemon: Daemon) -> float:
-    threads = Path(f"/proc/{daemon.process.pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        rows.append({"x": x, "y": numbers[0] * numbers[1] + numbers[2] > 0})
+    return lines(rows)
 
 
 def start_after_kill(daemon: Daemon, step: int) -> tuple[float, float]:
@@ -46,7 +35,7 @@ def start_after_kill(daemon: Daemon, step: int) -> tuple[float, float]:
         with Daemon(folder=Path(folder)) as copy:
             if copy.call("POST", PATH + "/predict", {"x": {"a": 1}})["step"] != step:
                 raise RuntimeError("the copy has lost updates")
-            return time.monotonic() - began, cpu_seconds(copy)
+            return time.monotonic() - began, cpu_seconds(copy.process.pid)
 
 
 def main() -> None:
@@ -63,11 +52,9 @@ def main() -> None:
         step = 0
         for tenth in range(1, 11):
             while step < options.updates * tenth // 10:
-                reply = daemon.request("POST", PATH + "/update", rng.choice(batches), NDJSON)
-                if reply.status != 200:
-                    raise RuntimeError(reply.body)
+                send_batch(daemon, "stream", rng.choice(batches))
                 step += BATCH
-            sizes = [resident_bytes(daemon), daemon.call("GET", PATH)["memory"],
+            sizes = [resident_bytes(daemon.process.pid), daemon.call("GET", PATH)["memory"],
                      *((daemon.folder / name).stat().st_size
                        for name in ("coppice.db", "coppice.db-wal"))]
             cells = [f"{step:,}", *(f"{size / MIB:.1f}" for size in sizes),

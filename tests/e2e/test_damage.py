@@ -11,8 +11,9 @@ import subprocess
 import pytest
 
 from harness import BUILD, Client, refused
+from measure import counter
 from specimens import Specimen
-from watch import failed_start, figure, wait_until
+from watch import failed_start, wait_until
 
 LEARNER = Specimen("generate_and_test", "regression", {"features": 256, "trace_every": 5})
 A, B = "/v1/learners/a", "/v1/learners/b"
@@ -130,19 +131,19 @@ def test_a_limit_on_file_size_is_a_full_disk(daemon):
 def test_power_durability_answers_after_the_sync_and_shares_it(start_faulty, tmp_path):
     daemon = start_faulty("--durability", "power")
     create(daemon, A, B)
-    commits, steps = figure(daemon, "commits_total"), figure(daemon, "steps_total")
+    commits, steps = counter(daemon, "commits_total"), counter(daemon, "steps_total")
     (tmp_path / "stalled").touch()
     with concurrent.futures.ThreadPoolExecutor(16) as pool:
         try:
             calls = [pool.submit(teach, Client(daemon.port), A, 1) for _ in range(16)]
-            wait_until(lambda: figure(daemon, "steps_total") == steps + 16)
+            wait_until(lambda: counter(daemon, "steps_total") == steps + 16)
             assert view(daemon, B)[0]["step"] == 20
             assert not any(call.done() for call in calls)
         finally:
             (tmp_path / "stalled").unlink()
         assert [call.result().status for call in calls] == [200] * 16
-    wait_until(lambda: figure(daemon, "commits_total") > commits)
-    assert figure(daemon, "commits_total") <= commits + 3
+    wait_until(lambda: counter(daemon, "commits_total") > commits)
+    assert counter(daemon, "commits_total") <= commits + 3
 
 
 @pytest.fixture
@@ -172,7 +173,7 @@ def spoil(column):
 def assert_rebuilt(daemon):
     daemon.start()
     assert view(daemon, A) == view(daemon, B)
-    assert "learner a: checkpoint" in daemon.log and figure(daemon, "damaged_checkpoints_total")
+    assert "learner a: checkpoint" in daemon.log and counter(daemon, "damaged_checkpoints_total")
     for _ in range(3):
         assert teach(daemon, A, 5).body == teach(daemon, B, 5).body
         daemon.restart(signal.SIGTERM)
@@ -216,7 +217,7 @@ def test_worse_damage_takes_down_one_learner_and_keeps_its_rows(stopped, damage)
                   daemon.request("PUT", A, LEARNER.definition)):
         assert (reply.status, reply.json["code"]) == (503, "learner_damaged")
     assert teach(daemon, B, 1).status == 200
-    assert "learner a is damaged" in daemon.log and figure(daemon, "damaged_learners_total") == 1
+    assert "learner a is damaged" in daemon.log and counter(daemon, "damaged_learners_total") == 1
     daemon.restart(signal.SIGTERM)
     assert rows == [sql(daemon.db, f"SELECT * FROM {table} WHERE {OF_A}") for table in tables]
 

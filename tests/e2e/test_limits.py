@@ -13,7 +13,8 @@ import struct
 import pytest
 
 from harness import NDJSON, Learner, plain, refused
-from watch import figure, is_sanitised, peak_memory, wait_until
+from measure import counter, resident_bytes
+from watch import is_sanitised, wait_until
 
 MIB = 1 << 20
 EXAMPLE = {"x": {"n": 1}, "y": 2}
@@ -88,9 +89,9 @@ def test_every_limit_is_refused_within_the_budget(start_daemon):
         if (reply.status, reply.json.get("code")) != (status, code):
             wrong.append((number, reply.body[:300]))
     assert not wrong
-    assert learner.snapshot() == before and figure(daemon, "learners") == 1
-    assert figure(daemon, "memory_used_bytes") == learner.get()["memory"]
-    assert is_sanitised(daemon) or peak_memory(daemon) < 150 * MIB
+    assert learner.snapshot() == before and counter(daemon, "learners") == 1
+    assert counter(daemon, "memory_used_bytes") == learner.get()["memory"]
+    assert is_sanitised(daemon) or resident_bytes(daemon.process.pid, "VmHWM") < 150 * MIB
 
 
 def test_a_chunked_body_meets_the_same_limit(start_daemon):
@@ -137,9 +138,9 @@ def test_2000_learners_work_under_a_budget_that_holds_200(start_daemon):
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
-    assert figure(daemon, "learners") == 2000 and figure(daemon, "loads_total") >= 1800
-    assert 150 <= figure(daemon, "learners_loaded") <= 200
-    assert figure(daemon, "memory_used_bytes") <= budget
+    assert counter(daemon, "learners") == 2000 and counter(daemon, "loads_total") >= 1800
+    assert 150 <= counter(daemon, "learners_loaded") <= 200
+    assert counter(daemon, "memory_used_bytes") <= budget
 
 
 @pytest.mark.parametrize("count, threads", [(128, 1), (256, 1), (256, 2), (2000, 2)])
@@ -147,7 +148,7 @@ def test_simultaneous_connections_are_all_served(start_daemon, connect, count, t
     daemon = start_daemon("--threads", str(threads))
     request = post(make(daemon).path + "/update", EXAMPLE)
     connections, steps = [connect(daemon) for _ in range(count)], []
-    wait_until(lambda: figure(daemon, "http_connections") == count + 1)
+    wait_until(lambda: counter(daemon, "http_connections") == count + 1)
     for _ in range(3):
         with paused(daemon):  # so that every socket is ready at once
             for connection in connections:
@@ -186,7 +187,7 @@ def test_idle_clients_make_way_at_the_cap(start_daemon, connect):
     for n in range(100):
         connect(daemon, head("/v1/learners/a/update", 100)[:n])
     assert make(daemon).update({"n": 1}, 1)["step"] == 1
-    wait_until(lambda: figure(daemon, "http_connections") <= 16)
+    wait_until(lambda: counter(daemon, "http_connections") <= 16)
 
 
 def test_stalled_uploads_cannot_keep_the_budget_from_a_learner(start_daemon, connect):
@@ -195,7 +196,7 @@ def test_stalled_uploads_cannot_keep_the_budget_from_a_learner(start_daemon, con
     learner.update(list(range(40)), 1)
     for size in [MIB] * 8 + [MIB // 4] * 8 + [MIB // 16] * 8:
         connect(daemon, head(learner.path + "/update", 30 * MIB) + b" " * (size - 100))
-    wait_until(lambda: figure(daemon, "memory_used_bytes") > 3 * MIB)
+    wait_until(lambda: counter(daemon, "memory_used_bytes") > 3 * MIB)
     for step in range(2, 50):
         assert learner.update(list(range(40)), 1)["step"] == step
 
@@ -208,8 +209,8 @@ def test_vanishing_clients_leave_nothing_behind(daemon, connect):
         if n % 4 < 2:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         connection.close()
-    wait_until(lambda: figure(daemon, "http_connections") == 1)
-    wait_until(lambda: figure(daemon, "memory_used_bytes") == learner.get()["memory"])
+    wait_until(lambda: counter(daemon, "http_connections") == 1)
+    wait_until(lambda: counter(daemon, "memory_used_bytes") == learner.get()["memory"])
     assert learner.get()["step"] % 2000 == 0
 
 
@@ -225,12 +226,12 @@ def test_a_client_that_reads_nothing_holds_up_nobody(start_daemon, connect):
 def test_a_big_batch_holds_up_neither_another_learner_nor_health(start_daemon, connect):
     daemon = start_daemon("--threads", "1")
     big, other = make(daemon, "big", params={"features": 4096}), make(daemon, "other")
-    idle = figure(daemon, "memory_used_bytes")
+    idle = counter(daemon, "memory_used_bytes")
     # Far more work than the test will wait for.
     body = (json.dumps({"x": [1] * 40, "y": 1}, separators=",:") + "\n").encode() * 100000
     batch = connect(daemon, head(big.path + "/update", len(body))[:-2]
                     + f"Content-Type: {NDJSON['Content-Type']}\r\n\r\n".encode() + body)
-    wait_until(lambda: figure(daemon, "memory_used_bytes") > idle + 3 * len(body))
+    wait_until(lambda: counter(daemon, "memory_used_bytes") > idle + 3 * len(body))
     for route in ("/predict", "/checkpoints") * 50:  # more than there are workers
         connect(daemon, post(big.path + route, {}))
     for step in range(1, 101):
@@ -254,7 +255,7 @@ def test_a_stop_under_load_answers_all_that_it_learned(daemon):
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         clients = [pool.submit(work, size) for size in (1, 1, 1, 1, 2, 30, 300, 3000)]
         try:
-            wait_until(lambda: figure(daemon, "steps_total") > 10000)
+            wait_until(lambda: counter(daemon, "steps_total") > 10000)
         finally:
             assert daemon.stop() == 0
         learned = sum(client.result() for client in clients)

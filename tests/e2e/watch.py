@@ -1,17 +1,9 @@
 """Ways to watch a daemon from outside."""
 
-import re
 import subprocess
 import time
-from pathlib import Path
 
 from harness import BUILD
-
-
-def figure(client, name):
-    """One of the Prometheus metrics that have no label."""
-    text = client.request("GET", "/metrics").body.decode()
-    return int(re.search(rf"^coppice_{name} (\d+)$", text, re.MULTILINE)[1])
 
 
 def wait_until(condition):
@@ -23,11 +15,6 @@ def wait_until(condition):
 
 def is_sanitised(daemon):
     return b"__asan_init" in daemon.program.read_bytes()
-
-
-def peak_memory(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
 
 
 def failed_start(*flags):

@@ -4,6 +4,8 @@
 
 #include "fuzz/target.h"
 
+#define COPY "/v1/learners/b"
+
 static const struct {
     const char *method, *target;
     char letter;
@@ -18,7 +20,7 @@ static const struct {
     {"POST", SUBJECT "/act", 'a', false},
     {"POST", SUBJECT "/checkpoints", 'k', false},
     {"PATCH", SUBJECT, 'm', false},
-    {"PUT", "/v1/learners/b", 'c', false},
+    {"PUT", COPY, 'c', false},
 };
 
 enum { MOST_REQUESTS = 6 };
@@ -88,12 +90,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             require_unchanged(&before);
         }
     }
+    target_call("DELETE", COPY, NULL);
     if (known) {
+        /* A state that can be saved but not loaded would be lost two checkpoints later. */
+        int status =
+            target_send(&(Request){"PUT", COPY "/snapshot", .body = buffer_slice(&before)});
+        PROMISE(status == 201 || status == 507);
+        target_call("DELETE", COPY, NULL);
         rig_unload(target_rig());
         require_unchanged(&before); /* the journal must lead to the same bits */
     }
     buffer_finish(&before);
     PROMISE(target_call("DELETE", SUBJECT, NULL) == 204);
-    target_call("DELETE", "/v1/learners/b", NULL);
     return 0;
 }
