@@ -13,6 +13,8 @@ enum { REPLAY_BYTES = 16 << 20 };
 /* A learner that comes and goes under a tight budget should not pay for a long replay each time. */
 static const double RELOAD_SECONDS = 0.02;
 
+static const double UNSOUND_PAUSE = 600;
+
 static Status damaged(Error *error, const char *what) {
     return error_set(error, STATUS_DAMAGED, "learner_damaged", "%s", what);
 }
@@ -157,6 +159,21 @@ static void drop_history(Call *call, uint64_t kept, uint64_t seq) {
     call_write(call, DELETE_JOURNAL, ARGS(INTEGER(seq)));
 }
 
+/* A checkpoint lets older history go. If a fault in an algorithm, such as a NaN, made one that
+ * cannot be loaded, the next would lose the learner; so the journal is kept and grows instead. */
+static bool is_loadable(Learner *learner, Slice saved) {
+    State *copy = NULL;
+    Status status = state_load(NULL, saved, &copy, &(Error){0});
+    state_destroy(copy);
+    if (status == STATUS_DAMAGED) {
+        log_error("learner %s: its state would not load, so no checkpoint is taken; this is a "
+                  "fault in Coppice",
+                  learner->name);
+        learner->checkpoint_after = clock_steady() + UNSOUND_PAUSE;
+    }
+    return status == STATUS_OK;
+}
+
 void recovery_checkpoint(Call *call) {
     Learner *learner = call->learner;
     learner->wants_checkpoint = false;
@@ -166,7 +183,8 @@ void recovery_checkpoint(Call *call) {
     Buffer saved = {0};
     state_save(learner->state, &saved);
     /* The call itself does not depend on this, so it goes ahead if memory is short. */
-    if (!saved.failed && buffer_room(&call->change.writes, saved.size + 256)) {
+    if (!saved.failed && is_loadable(learner, buffer_slice(&saved)) &&
+        buffer_room(&call->change.writes, saved.size + 256)) {
         drop_history(call, learner->base_id, learner->base_seq);
         uint64_t id = recovery_write_checkpoint(call, "auto", slice_of(""), buffer_slice(&saved),
                                                 learner->seq);

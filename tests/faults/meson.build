@@ -9,6 +9,10 @@ test('failures',
     link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free']),
   suite: 'faults', timeout: 900)
 
+test('recovery',
+  executable('test_recovery', 'test_recovery.c', test_main, dependencies: [rig_dep, check_dep]),
+  suite: 'faults')
+
 # The daemon itself, on a disk that end-to-end tests can fill, break and stall.
 executable('coppiced_faulty', main_sources, 'disk.c', 'disk_by_file.c',
   include_directories: test_includes, dependencies: server_dep)
