@@ -11,7 +11,7 @@ const LONGEST_WAIT_MS = 30000;
 const REST_FACTOR = 4;
 
 const roster = createRoster(refresh);
-let view = null, timer = 0, failures = 0;
+let view = null, timer = 0, failures = 0, lastCost = 0;
 let busy = false, again = false, paused = false, locked = false;
 
 // Anything else in the address, such as "..", could name another route.
@@ -94,7 +94,10 @@ async function refresh() {
     }
   }
   busy = false;
-  const wait = Math.max(POLL_MS * 1.5 ** failures, REST_FACTOR * (performance.now() - began));
+  // A learner's first round is always slow, so it takes two in a row to count.
+  const cost = performance.now() - began;
+  const wait = Math.max(POLL_MS * 1.5 ** failures, REST_FACTOR * Math.min(cost, lastCost));
+  lastCost = cost;
   timer = again ? setTimeout(refresh) : setTimeout(poll, Math.min(wait, LONGEST_WAIT_MS));
 }
 

@@ -44,7 +44,9 @@ function createPanels(api, task, onChange) {
 // `wake` asks for a round of polling at once.
 export function createLearner(name, wake) {
   const api = learnerApi(name), timeline = createTimeline(api);
-  const facts = h("div.facts"), problem = h("div"), body = h("div", null, empty("Loading…"));
+  const rescue = createCheckpoints(api, reload);
+  const facts = h("div.facts"), problem = h("div.problem");
+  const body = h("div", null, empty("Loading…"));
   let panels = null, data = null, recent = false, loadedAt = -Infinity;
 
   function reload() {
@@ -92,12 +94,14 @@ export function createLearner(name, wake) {
     fill(facts);
     fill(problem, h("div.card", null, failure(error),
       error.status === 404 && h("a", { href: "#" }, "Back to the learners")));
-    body.replaceChildren();
     const { checkpoints } = await api.get("/checkpoints").catch(() => ({}));
-    if (checkpoints) {
-      const panel = createCheckpoints(api, reload);
-      panel.show(checkpoints);
-      body.append(panel.node);
+    if (!checkpoints) {
+      body.replaceChildren();
+      return;
+    }
+    rescue.show(checkpoints);
+    if (!body.contains(rescue.node)) {
+      body.replaceChildren(rescue.node);
     }
   }
 

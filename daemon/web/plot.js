@@ -19,7 +19,7 @@ export const scaleOf = (low, high, start, end) =>
   (value) => start + (value - low) / (high - low || 1) * (end - start);
 
 export function stepAxis({ from, to }, x, height) {
-  const room = x(to) - x(from), format = to / (to - from) > 10 ? whole : compact;
+  const room = x(to) - x(from), format = to < 5e4 || to / (to - from) > 10 ? whole : compact;
   return ticks(from, to, Math.max(room / 90, 2), 1)
     .filter((step) => step >= from && x(step) < x(to) - 16)
     .map((step) => svg("text", { x: x(step), y: height - 5, "text-anchor": "middle" },

@@ -54,8 +54,8 @@ export function createRoster(refresh) {
     const seconds = (performance.now() - loadedAt) / 1000;
     loadedAt = performance.now();
     learners = new Map(page.learners.map((now) => {
-      const then = learners.get(now.name) || { step: now.step, rate: 0 };
-      // A refresh that follows another at once says nothing of the pace.
+      const then = learners.get(now.name) || { step: NaN, rate: NaN };
+      // A refresh straight after another says nothing of the pace, which is NaN until known.
       const rate = seconds < 1 ? then.rate : Math.max(now.step - then.step, 0) / seconds;
       return [now.name, { ...now, rate }];
     }));

@@ -17,7 +17,7 @@ const TASKS = {
     baselines: { prior: "Commonest class", last_label: "Previous label" },
   },
   regression: {
-    measures: [measureOf("mae", "Mean error"), measureOf("rmse", "RMS error")],
+    measures: [measureOf("mae", "MAE"), measureOf("rmse", "RMSE")],
     baselines: { prior: "Running mean", last_label: "Previous value" },
   },
   control: {
@@ -46,8 +46,8 @@ export function tiles({ task, step }, metrics, rate) {
     tile(recent.count ? `${name}, last ${whole(recent.count)}` : name, format(recent[key]),
       all.count ? `${format(all[key])} overall` : "nothing scored yet");
   const waiting = task !== "control" && pending > 0 ? ` · ${whole(pending)} await labels` : "";
-  const steps = tile("Steps", whole(step), (rate > 0 ? `${number(rate)} a second` : "idle") +
-    waiting);
+  const pace = rate > 0 ? `${number(rate)} a second` : rate === 0 ? "idle" : "learned so far";
+  const steps = tile("Steps", whole(step), pace + waiting);
   const first = scoreTile(TASKS[task].measures[0]);
   if (task === "control") {
     return [first, tile("Episodes", whole(all.episodes), "finished"),

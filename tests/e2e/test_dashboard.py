@@ -1,9 +1,11 @@
 """The dashboard, in headless Chromium against a real daemon."""
 
+import contextlib
 import json
 import os
 import shutil
 import signal
+import sqlite3
 
 import pytest
 from selenium import webdriver
@@ -274,6 +276,22 @@ def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
     page.find(f"[data-key=Delete{taken}]").click()
     page.press("Delete", "dialog")
     page.until(lambda: "good" not in page.text("#checkpoints table"))
+
+
+def test_a_damaged_learner_can_be_restored(page, daemon, create):
+    learner = trained(create, "regression")
+    good = learner.post("/checkpoints")["id"]
+    daemon.stop()
+    with contextlib.closing(sqlite3.connect(daemon.db)) as db, db:
+        db.execute("UPDATE checkpoints SET state = x'00' WHERE kind = 'auto'")
+        db.execute("DELETE FROM journal")
+    daemon.start()
+    page.open(daemon)
+    page.shows("#learner .error", "damaged")
+    page.find(f"[data-key=Restore{good}]").click()
+    page.press("Restore", "dialog")
+    page.shows(".tiles", "400")
+    assert not page.texts("#learner .error")
 
 
 def test_it_asks_for_a_token(page, start_daemon, tmp_path):
