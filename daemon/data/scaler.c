@@ -6,14 +6,16 @@
 enum {
     HORIZON = 10000, /* values remembered */
     FIRST_CHANGES = 6,
+    SETTLED = 256, /* changes */
     ABSURD_RUN = 4,
     MOST_RESTARTS = 6
 };
 
-/* Squares stay finite below LARGEST. Nothing measured is as large as ABSURD. */
-static const double LARGEST = 1e150, ABSURD = 1e30;
-/* In deviations: the most that a value counts for, and where it no longer belongs at all. */
-static const double WINSOR = 8, FAR = 128;
+/* Squares stay normal between SMALLEST and LARGEST. Nothing measured is as large as ABSURD. */
+static const double LARGEST = 1e150, SMALLEST = 1e-145, ABSURD = 1e30;
+/* In deviations: a value that needs no care, the most it counts for, and one that is out of place.
+ */
+static const double ORDINARY = 4, WINSOR = 8, FAR = 128;
 /* In doublings: the most that one change counts for, and the drift that means a new scale. */
 static const float SURPRISE_LIMIT = 12, DRIFT_LIMIT = 5;
 
@@ -40,49 +42,75 @@ static bool is_absurd(const Scaler *scaler, double value) {
     return fabs(value) > ABSURD && fabs(value) > 1e6 * (fabs(scaler->mean) + scaler->deviation);
 }
 
+static inline float bound_surprise(float gap) {
+    gap = gap < SURPRISE_LIMIT ? gap : SURPRISE_LIMIT;
+    return gap > -SURPRISE_LIMIT ? gap : -SURPRISE_LIMIT;
+}
+
 /* Whether the values have lately been of another scale, or in another place. */
-static bool has_moved(Scaler *scaler, double change, bool far) {
-    float surprise = far ? SURPRISE_LIMIT : 0;
-    if (change > 0) {
-        float gap = rough_log(change) - scaler->usual;
-        if (scaler->changes > 0) {
-            gap = gap < SURPRISE_LIMIT ? gap : SURPRISE_LIMIT;
-            gap = gap > -SURPRISE_LIMIT ? gap : -SURPRISE_LIMIT;
-            surprise = far ? surprise : gap;
+static inline bool has_moved(Scaler *scaler, double change, bool far) {
+    static const float SHARES[MOST_RESTARTS + 1] = {0x1p-6f,  0x1p-7f,  0x1p-8f, 0x1p-9f,
+                                                    0x1p-10f, 0x1p-11f, 0x1p-12f};
+    float surprise = 0;
+    if (change > 0 && scaler->changes == 0) {
+        scaler->usual = rough_log(change);
+        scaler->changes = 1;
+    } else if (change > 0) {
+        surprise = bound_surprise(rough_log(change) - scaler->usual);
+        float share = 1.0f / HORIZON;
+        if (scaler->changes < HORIZON) {
+            /* While a move is suspected, the usual must not follow it. */
+            bool calm = fabsf(scaler->drift) < 1 || scaler->changes < 8 * FIRST_CHANGES;
+            scaler->changes++;
+            share = calm ? 1 / (float)scaler->changes : share;
         }
-        scaler->changes += scaler->changes < HORIZON;
-        /* While a move is suspected, the usual must not follow it. */
-        bool calm = fabsf(scaler->drift) < 1 || scaler->changes < 8 * FIRST_CHANGES;
-        scaler->usual += gap / (calm ? (float)scaler->changes : HORIZON);
+        scaler->usual += share * surprise;
     } else if (!far) {
         return false;
     }
-    scaler->drift += (surprise - scaler->drift) / (float)(64 << scaler->restarts);
+    scaler->drift += SHARES[scaler->restarts] * ((far ? SURPRISE_LIMIT : surprise) - scaler->drift);
     return fabsf(scaler->drift) > DRIFT_LIMIT;
 }
 
-static void accumulate(Scaler *scaler, double value) {
-    double gap = value - scaler->mean, deviation = scaler->deviation;
+/* Counts a value, and returns its share in the averages. */
+static inline double next_share(Scaler *scaler) {
+    if (scaler->count == HORIZON) {
+        return 1.0 / HORIZON;
+    }
+    scaler->restarts -= ++scaler->count == HORIZON && scaler->restarts > 0;
+    return 1 / scaler->count;
+}
+
+static void accumulate(Scaler *scaler, double gap) {
+    double deviation = scaler->deviation, share = next_share(scaler);
     if (fabs(gap) > WINSOR * deviation && deviation > 0) {
         /* An input that is nearly always 0 has ordinary values many deviations out. */
         double typical = rough_power(scaler->usual);
         double limit = WINSOR * (typical > deviation ? typical : deviation);
         gap = maths_clamp(gap, -limit, limit);
     }
-    double share = 1.0 / HORIZON;
-    if (scaler->count < HORIZON) {
-        share = 1 / ++scaler->count;
-        scaler->restarts -= scaler->count == HORIZON && scaler->restarts > 0;
-    }
     scaler->mean += share * gap;
-    double variance = (1 - share) * (deviation * deviation + share * gap * gap);
+    deviation = sqrt((1 - share) * (deviation * deviation + share * gap * gap));
     /* The variance of an input that has stopped changing would decay into slow denormals. */
-    scaler->deviation = variance > 1e-290 ? sqrt(variance) : 0;
-    scaler->inverse = variance > 1e-290 ? 1 / scaler->deviation : 0;
-    scaler->last = value;
+    scaler->deviation = deviation > SMALLEST ? deviation : 0;
+    scaler->inverse = deviation > SMALLEST ? 1 / deviation : 0;
 }
 
-bool scaler_observe(Scaler *scaler, double value) {
+/* The same where the variance grows by a small factor, whose root a short series then gives. */
+static inline void nudge(Scaler *scaler, double gap, double scaled) {
+    double share = next_share(scaler), growth = share * ((1 - share) * (scaled * scaled) - 1);
+    scaler->mean += share * gap;
+    scaler->deviation *= 1 + growth * (0.5 - 0.125 * growth);
+    scaler->inverse = 1 / scaler->deviation;
+}
+
+static bool start_afresh(Scaler *scaler, double value) {
+    scaler->restarts += scaler->restarts < MOST_RESTARTS;
+    restart(scaler, value);
+    return true;
+}
+
+__attribute__((noinline)) static bool observe_unusual(Scaler *scaler, double value) {
     value = maths_clamp(value, -LARGEST, LARGEST);
     if (is_absurd(scaler, value)) {
         if (++scaler->absurd < ABSURD_RUN + scaler->count / 64) {
@@ -98,11 +126,25 @@ bool scaler_observe(Scaler *scaler, double value) {
         restart(scaler, scaler->last);
     }
     if (has_moved(scaler, change, fabs(value - scaler->mean) * scaler->inverse > FAR)) {
-        scaler->restarts += scaler->restarts < MOST_RESTARTS;
-        restart(scaler, value);
-        return true;
+        return start_afresh(scaler, value);
     }
-    accumulate(scaler, value);
+    accumulate(scaler, value - scaler->mean);
+    scaler->last = value;
+    return false;
+}
+
+bool scaler_observe(Scaler *scaler, double value) {
+    double gap = value - scaler->mean, scaled = gap * scaler->inverse;
+    if (!(fabs(scaled) < ORDINARY && scaler->changes >= SETTLED &&
+          scaler->deviation > 2 * SMALLEST && fabs(value) < LARGEST)) {
+        return observe_unusual(scaler, value);
+    }
+    if (has_moved(scaler, fabs(value - scaler->last), false)) {
+        return start_afresh(scaler, value);
+    }
+    nudge(scaler, gap, scaled);
+    scaler->last = value;
+    scaler->absurd = 0;
     return false;
 }
 
@@ -122,9 +164,10 @@ void scaler_codec(Scaler *scaler, Codec *codec) {
     codec_floats(codec, &scaler->usual, 1);
     codec_floats(codec, &scaler->drift, 1);
     double deviation = scaler->deviation;
-    codec_require(codec, (deviation == 0 || deviation > 1e-146) && deviation <= 4 * LARGEST &&
-                             fabs(scaler->mean) <= 2 * LARGEST && fabs(scaler->last) <= LARGEST &&
-                             fabsf(scaler->usual) < 2000 && fabsf(scaler->drift) <= DRIFT_LIMIT);
+    codec_require(codec, (deviation == 0 || deviation > SMALLEST) && scaler->changes <= count &&
+                             deviation <= 4 * LARGEST && fabs(scaler->mean) <= 2 * LARGEST &&
+                             fabs(scaler->last) <= LARGEST && fabsf(scaler->usual) < 2000 &&
+                             fabsf(scaler->drift) <= DRIFT_LIMIT);
     scaler->count = count;
     scaler->inverse = deviation > 0 ? 1 / deviation : 0;
 }

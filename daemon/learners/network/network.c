@@ -88,11 +88,15 @@ static void catch_up(Network *network, uint32_t column) {
     network->synced[column] = network->births;
 }
 
-float *network_row(Network *network, uint32_t column) {
+static inline float *current_row(Network *network, uint32_t column) {
     if (network->in[column] && network->synced[column] != network->births) {
         catch_up(network, column);
     }
     return network->in[column];
+}
+
+float *network_row(Network *network, uint32_t column) {
+    return current_row(network, column);
 }
 
 static bool add_output(Network *network) {
@@ -199,7 +203,7 @@ void network_forward(Network *network, const Vector *x) {
     Vector *used = &network->used;
     uint32_t count = 0;
     for (uint32_t i = 0; i < x->count; i++) {
-        if (network_row(network, x->index[i])) {
+        if (current_row(network, x->index[i])) {
             used->index[count] = x->index[i];
             used->value[count++] = x->value[i];
         }
