@@ -29,12 +29,12 @@ static const Param PARAMS[PARAM_COUNT] = {
                            "the median. Switch it off for the mean of a skewed target."},
 };
 
-static const double QUICK_STEP = 0.005, STEADY_STEP = 0.006, LINEAR_STEP = 0.12;
+static const double QUICK_STEP = 0.006, STEADY_STEP = 0.006, LINEAR_STEP = 0.12;
 /* The steps after which a step size starts to fall, and the share of it that always remains. */
 static const double STEADY_YOUTH = 1200, STEADY_FLOOR = 0.1, LINEAR_YOUTH = 10, LINEAR_FLOOR = 0.03;
 static const double REPLAY_YOUTH = 2000, REPLAY_BOOST = 2, STEADY_REPLACEMENT = 0.2;
 /* A past example whose class has this probability is not worth learning again. */
-static const double KNOWN = 0.997;
+static const double KNOWN = 0.99;
 /* In deviations of the target: the most that it counts for, and where it is taken for a fault. */
 static const double TARGET_LIMIT = 10, WILD_TARGET = 100;
 /* In recent mean errors: beyond this, an error pulls no harder (Huber's loss). */
