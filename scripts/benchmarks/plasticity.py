@@ -6,15 +6,17 @@ steps, so the learner must start over again and again."""
 from __future__ import annotations
 
 import argparse
+import json
 import random
 from pathlib import Path
 from statistics import fmean
 
-from daemon import Daemon
-from streams import Example, read_stream, scores
+from daemon import NDJSON, Daemon
+from streams import Example, read_stream
 
 PERIOD = 5000
-ARMS = {"default": ({}, "#1a7f37"), "replacement_rate 0": ({"replacement_rate": 0}, "#bc4c00")}
+ARMS: dict[str, tuple[dict[str, int], str]] = {
+    "default": ({}, "#1a7f37"), "replacement_rate 0": ({"replacement_rate": 0}, "#bc4c00")}
 
 
 def run(daemon: Daemon, examples: list[Example], params: dict[str, int], seed: int,
@@ -23,13 +25,22 @@ def run(daemon: Daemon, examples: list[Example], params: dict[str, int], seed: i
     path = "/v1/learners/bench"
     daemon.call("PUT", path, {"task": "classification", "seed": seed, "params": params})
     draw = random.Random(seed)
-    names = list(examples[0]["x"])
-    curve = []
+    rows = [([json.dumps(value) for value in example["x"].values()], json.dumps(example["y"]))
+            for example in examples]
+    order = list(range(len(rows[0][0])))
+    curve, right_before = [], 0.0
     for _ in range(periods):
-        batch = [{"x": [example["x"][name] for name in names], "y": example["y"]}
-                 for example in draw.choices(examples, k=PERIOD)]
-        curve.append(fmean(scores(daemon, path, batch)))
-        draw.shuffle(names)
+        # Python would take longer than the daemon to write and read all this as JSON objects.
+        lines = [f'{{"x":[{",".join([x[i] for i in order])}],"y":{y}}}'
+                 for x, y in draw.choices(rows, k=PERIOD)]
+        reply = daemon.request("POST", f"{path}/update", "\n".join(lines).encode(), NDJSON)
+        if reply.status != 200:
+            raise SystemExit(f"the daemon refused a batch: {reply.body[:500]!r}")
+        scored = daemon.call("GET", f"{path}/metrics")["all"]
+        right = scored["accuracy"] * scored["count"]
+        curve.append((right - right_before) / PERIOD)
+        right_before = right
+        draw.shuffle(order)
     daemon.call("DELETE", path)
     return curve
 

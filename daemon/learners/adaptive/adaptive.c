@@ -118,7 +118,8 @@ static void codec(void *state, Codec *stored, uint32_t revision) {
     codec_u32(stored, &learner->past.count, learner->lens.lags);
     labels_codec(learner, learner->past.labels, (size_t)learner->past.count * width, stored);
     codec_bool(stored, &learner->echoing);
-    labels_codec(learner, learner->last, learner->echoing ? width : 0, stored);
+    labels_codec(learner, learner->last, outputs ? width : 0, stored);
+    codec_bool(stored, &learner->varied);
     codec_floats(stored, learner->echo.opinions[ECHO_LAST_ERROR], outputs);
     codec_floats(stored, learner->echo.opinions[ECHO_RECENT_ERROR], outputs);
     codec_doubles(stored, learner->spread[0], width);
@@ -146,8 +147,12 @@ static void limit(const Adaptive *learner, float *preferences) {
         preferences[o] = (float)maths_clamp(preferences[o], -KERNEL_BOUND, KERNEL_BOUND);
         top = preferences[o] > top ? preferences[o] : top;
     }
+    /* While all labels have been alike, the others may only be slower to arrive, as default_y is.
+     */
+    double range =
+        learner->varied ? PREFERENCE_RANGE : maths_log(1 + (double)learner->lens.encoder.rows / 4);
     for (uint32_t o = 0; !learner->lens.targets && o < outputs; o++) {
-        preferences[o] = (float)maths_clamp(preferences[o], top - PREFERENCE_RANGE, top);
+        preferences[o] = (float)maths_clamp(preferences[o], top - range, top);
     }
 }
 
@@ -344,6 +349,7 @@ static bool teach_experts(Adaptive *learner, const Moment *moment, double share)
 static void remember_label(Adaptive *learner, const double *label) {
     Past *past = &learner->past;
     size_t width = lens_label_width(&learner->lens);
+    learner->varied |= learner->lens.encoder.rows > 1 && label[0] != learner->last[0];
     memcpy(learner->last, label, width * sizeof *label);
     if (learner->lens.lags) {
         past->count += past->count < learner->lens.lags;

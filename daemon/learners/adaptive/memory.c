@@ -150,7 +150,7 @@ Moment memory_recall(Memory *memory, uint32_t age) {
         count += read_cell(memory->lens->setup->schema, at, count ? cells[count - 1].input : -1,
                            &cells[count]);
     }
-    return (Moment){.row = {cells, count},
+    return (Moment){.row = {.cells = cells, .count = count},
                     .label = memory->labels,
                     .past = {memory->labels + label_count(memory, 0), header.lags},
                     .weight = header.weight};

@@ -305,6 +305,10 @@ void network_codec(Network *network, Codec *codec) {
     /* Rows are stored up to date, so `synced` and `newest` need not be. */
     codec_floats(codec, network->first_decay, widest_row(network));
     codec_floats(codec, network->second_decay, widest_row(network));
+    for (uint32_t j = 0; j < widest_row(network); j++) {
+        float first = network->first_decay[j], second = network->second_decay[j];
+        codec_require(codec, first >= 0 && first <= 1 && second >= 0 && second <= 1);
+    }
     for (uint32_t o = 0; o < network->outputs; o++) {
         row_codec(network, network->out[o], network->out_width, codec);
     }
