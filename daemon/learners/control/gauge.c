@@ -76,6 +76,7 @@ Verdict gauge_judge(Gauge *gauge, Transition transition) {
         .advantage = maths_clamp(error / typical, -ADVANTAGE_LIMIT, ADVANTAGE_LIMIT),
         .error = maths_clamp(error / unit, -ERROR_LIMIT, ERROR_LIMIT),
         .unrest = maths_clamp(gauge->error_size / typical, 0, ADVANTAGE_LIMIT),
+        .immediacy = maths_clamp(gauge->ending, 0, 1),
         /* Making up for a unit that shrinks would let the weights grow without bound. */
         .rescale = unit > gauge->unit ? gauge->unit / unit : 1};
     gauge->unit = unit;

@@ -28,6 +28,7 @@ typedef struct {
     double advantage; /* the error, for the policy */
     double error;     /* the same, in the value network's units */
     double unrest;    /* the size of recent errors, relative to long-run ones */
+    double immediacy; /* near 0 in long episodes, and 1 in a bandit */
     double rescale;   /* multiply the value network's outputs by this first */
 } Verdict;
 

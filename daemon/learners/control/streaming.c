@@ -45,6 +45,9 @@ static const double LEAST_TRACE_SIZE = 40;
 static const float LEVEL_HASTE = 3.5f;
 /* Relative to `exploration`: its pull when all is calm, and the fading of every preference. */
 static const double CALM_PULL = 0.5, FADING = 0.006;
+/* In a bandit a bad policy cannot trap the agent or spoil the values, so there the policy takes
+ * this much longer steps, and is pulled this much less. */
+static const double BANDIT_HASTE = 0.8, BANDIT_RELIEF = 0.25;
 
 typedef struct {
     const Setup *setup;
@@ -228,16 +231,15 @@ static bool improve_policy(Learner *learner, const Choice *last, Trace *trace,
         learner->slope[action] =
             flushed((float)((action == last->action) - learner->probabilities[action]));
     }
-    double step_size;
-    if (!ascend(learner, POLICY, trace, verdict->advantage, &step_size)) {
+    double step_size, haste = 1 + BANDIT_HASTE * verdict->immediacy;
+    if (!ascend(learner, POLICY, trace, haste * verdict->advantage, &step_size)) {
         return false;
     }
     const double *params = learner->setup->params;
-    explore(learner, choice_available(last),
-            step_size * params[EXPLORATION] * (CALM_PULL + verdict->unrest));
+    double pull = params[EXPLORATION] * (1 - BANDIT_RELIEF * verdict->immediacy);
+    explore(learner, choice_available(last), step_size * pull * (CALM_PULL + verdict->unrest));
     /* That reaches only the states visited. Elsewhere, certainty would grow unchecked. */
-    normed_rescale(&learner->networks[POLICY],
-                   (float)(1 - FADING * params[PACE] * params[EXPLORATION]));
+    normed_rescale(&learner->networks[POLICY], (float)(1 - FADING * params[PACE] * pull));
     return true;
 }
 
