@@ -21,7 +21,8 @@ def make_batch(rng: random.Random) -> bytes:
     rows = []
     for _ in range(BATCH):
         numbers = [round(rng.gauss(0, 1), 3) for _ in range(8)]
-        x = {**dict(zip("abcdefgh", numbers)), "user": f"u{rng.randrange(10**9)}"}
+        x: dict[str, object] = dict(zip("abcdefgh", numbers))
+        x["user"] = f"u{rng.randrange(10**9)}"
         rows.append({"x": x, "y": numbers[0] * numbers[1] + numbers[2] > 0})
     return lines(rows)
 
