@@ -18,8 +18,8 @@ function typical(input) {
     return level;
   }
   // Only zeros and ones have this variance, and their mean is not a value they take.
-  const binary = Math.abs(deviation ** 2 - mean * (1 - mean)) < 1e-6;
-  const decimals = binary ? 0 : 1 - Math.floor(Math.log10(deviation || 1e-6));
+  const binary = Math.abs(deviation ** 2 - mean * (1 - mean)) < 1e-6 * deviation ** 2;
+  const decimals = binary ? 0 : 1 - Math.floor(Math.log10(deviation || Math.abs(mean) / 1e5 || 1));
   return String(Number(mean.toFixed(Math.min(Math.max(decimals, 0), 100))));
 }
 
@@ -75,8 +75,8 @@ export function createTrial(api, task) {
 
   // A field stays as long as its input, so that a refresh takes nothing from the user's hands.
   function show(definition, described) {
-    const places = new Map(definition.inputs.map(({ name }, index) => [name, index]));
-    inputs = described.filter(({ name, type }) => places.has(name) && type !== "ignore");
+    const names = new Set(definition.inputs.map(({ name }) => name));
+    inputs = described.filter(({ name, type }) => names.has(name) && type !== "ignore");
     for (const [name, box] of fields) {
       if (!inputs.some((input) => input.name === name)) {
         fields.delete(name);
@@ -84,7 +84,7 @@ export function createTrial(api, task) {
       }
     }
     inputs.filter(({ name }) => !fields.has(name)).slice(0, MOST_FIELDS - fields.size)
-      .sort((a, b) => places.get(a.name) - places.get(b.name)).forEach(addField);
+      .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).forEach(addField);
     fill(note, inputs.length > MOST_FIELDS && "The other inputs take typical values; see JSON.");
   }
 

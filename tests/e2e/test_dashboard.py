@@ -241,6 +241,28 @@ def test_the_form_predicts_as_the_api_does(page, daemon, create):
     assert learner.snapshot() == before
 
 
+def test_the_form_starts_with_values_that_the_inputs_take(page, daemon, create):
+    create("regression").learn([
+        {"x": {"x1": 4e-9 + i % 3 * 1e-9, "x2": i % 4 > 0, "x3": "rare" if i < 2 else "usual",
+               "x10": 7.25}, "y": i} for i in range(12)])
+    page.open(daemon)
+    page.find(".fields input")
+    assert page.run("return [...document.querySelectorAll('.fields input')].map((n) => n.value)") \
+        == ["5e-9", "1", "usual", "7.25"]
+
+
+def test_a_rule_shows_the_lead_of_the_class_it_favours(page, daemon, create):
+    learner = create("classification", algorithm="rules")
+    learner.learn([{"x": row["x"], "y": row["y"] == "low"} for row in rows("classification", 400)])
+    weights = [rule["weight"] for rule in learner.get("/features")["features"][:8]]
+    page.open(daemon)
+    page.find("#features .label")
+    shown = [text.split("+") for text in page.texts("#features td:nth-child(2)")]
+    assert [name.strip() for name, _ in shown] == [max(w, key=w.get) for w in weights]
+    assert [float(lead) for _, lead in shown] == pytest.approx(
+        [abs(w["true"] - w["false"]) for w in weights], rel=0.01)
+
+
 def test_names_and_labels_stay_text(page, daemon, create):
     learner = create("classification", algorithm="rules")
     learner.learn([{"x": {MARKUP: MARKUP + str(i % 2), "__proto__": i % 3},
