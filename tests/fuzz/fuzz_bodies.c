@@ -25,30 +25,6 @@ static const struct {
 
 enum { MOST_REQUESTS = 6 };
 
-static void decode(const Request *request, bool cjson_only, Call *call) {
-    Decoder decoder = {.cjson_only = cjson_only};
-    call_init(call, NULL);
-    call->args.skip = strstr(request->target, "skip");
-    call->error.status = decode_examples(&decoder, request->body, request->lines,
-                                         strstr(request->target, "update"), call, &call->error);
-    decoder_finish(&decoder);
-}
-
-static void compare_decoders(const Request *request) {
-    Call fast, slow;
-    decode(request, false, &fast);
-    decode(request, true, &slow);
-    PROMISE(fast.error.status == slow.error.status && fast.example == slow.example);
-    if (fast.error.status == STATUS_OK) {
-        PROMISE(fast.args.count == slow.args.count && fast.args.has_id == slow.args.has_id);
-        PROMISE(slice_equal(buffer_slice(&fast.packed), buffer_slice(&slow.packed)));
-    } else {
-        PROMISE(strcmp(fast.error.detail, slow.error.detail) == 0);
-    }
-    call_finish(&fast);
-    call_finish(&slow);
-}
-
 /* The body gets an allocation of its own, so that reading past its end is noticed. */
 static int send_one(Slice text) {
     size_t kind = 0;
@@ -61,7 +37,7 @@ static int send_one(Slice text) {
     memcpy(body, text.data + text.size - size, size);
     Request request = {KINDS[kind].method, KINDS[kind].target, .body = {body, size},
                        .lines = KINDS[kind].lines};
-    compare_decoders(&request);
+    target_compare_decoders(&request);
     int status = target_send(&request);
     free(body);
     return status;

@@ -2,6 +2,7 @@ fuzz_lib = static_library('fuzz_target', 'target.c', dependencies: rig_dep)
 here = meson.current_source_dir()
 corpora = {
   'bodies': [here / 'corpus/bodies/*'],
+  'decoders': [here / 'corpus/decoders/*'],
   'routing': [here / 'corpus/routing/*'],
   'snapshot': [here / 'corpus/snapshot/*', here / '../fixtures/*/*.snapshot'],
 }

@@ -109,6 +109,30 @@ void target_install(size_t which) {
     PROMISE(target_send(&(Request){"PUT", SUBJECT "/snapshot", .body = snapshot}) == 201);
 }
 
+static void decode(const Request *request, bool cjson_only, Call *call) {
+    Decoder decoder = {.cjson_only = cjson_only};
+    call_init(call, NULL);
+    call->args.skip = strstr(request->target, "skip");
+    call->error.status = decode_examples(&decoder, request->body, request->lines,
+                                         strstr(request->target, "update"), call, &call->error);
+    decoder_finish(&decoder);
+}
+
+void target_compare_decoders(const Request *request) {
+    Call fast, slow;
+    decode(request, false, &fast);
+    decode(request, true, &slow);
+    PROMISE(fast.error.status == slow.error.status && fast.example == slow.example);
+    if (fast.error.status == STATUS_OK) {
+        PROMISE(fast.args.count == slow.args.count && fast.args.has_id == slow.args.has_id);
+        PROMISE(slice_equal(buffer_slice(&fast.packed), buffer_slice(&slow.packed)));
+    } else {
+        PROMISE(strcmp(fast.error.detail, slow.error.detail) == 0);
+    }
+    call_finish(&fast);
+    call_finish(&slow);
+}
+
 Slice target_split(Slice *rest, char separator) {
     const char *found = memchr(rest->data, separator, rest->size);
     Slice part = {rest->data, found ? (size_t)(found - rest->data) : rest->size};

@@ -24,6 +24,9 @@ void target_install(size_t which);
 /* Replaces the contents of `out` with SUBJECT's snapshot. False if memory was short. */
 bool target_export(Buffer *out);
 
+/* Requires the fast path to read a body of examples exactly as cJSON does. */
+void target_compare_decoders(const Request *request);
+
 /* Splits off what comes before the next `separator`, or all that is left. */
 Slice target_split(Slice *rest, char separator);
 
