@@ -183,6 +183,11 @@ static Status decode(Slice body, Status (*pack)(const cJSON *, Parts *, Call *, 
 }
 
 Status decode_origin(Slice body, Call *call, Error *error) {
+    if (body.size == 0) {
+        return error_set(error, STATUS_MALFORMED, "malformed_json",
+                         "malformed JSON at offset 0: the body is empty; send a definition such as "
+                         "{\"task\": \"classification\"}");
+    }
     return decode(body, pack_origin, call, error);
 }
 

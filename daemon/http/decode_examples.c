@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "http/decode.h"
 #include "http/plain.h"
 #include "http/tree.h"
@@ -45,7 +47,14 @@ static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
     const cJSON *members[COUNT] = {0};
     char room[NUMBER_TEXT_SIZE];
     Example example = {.weight = 1};
-    TRY(tree_members(tree, "an example", batch->learning ? UPDATE : PREDICT, members, error));
+    if (tree_members(tree, "an example", batch->learning ? UPDATE : PREDICT, members, error) !=
+        STATUS_OK) {
+        size_t used = strlen(error->detail);
+        snprintf(error->detail + used, sizeof error->detail - used, "; the form is %s",
+                 batch->learning ? "{\"x\": {\"temp\": 21.5}, \"y\": \"busy\"}"
+                                 : "{\"x\": {\"temp\": 21.5}}");
+        return STATUS_INVALID;
+    }
     TRY(tree_inputs(members[X], &batch->decoder->x, &example.x, error));
     TRY(tree_flat(members[Y], &batch->decoder->y, &example.y, error));
     TRY(tree_number(members[WEIGHT], &example.weight, error));

@@ -101,10 +101,15 @@ Status exchange_route(Exchange *exchange, const char *method, const char *path,
     routes_allowed(path, exchange->allow, sizeof exchange->allow);
     if (exchange->allow[0]) {
         return error_set(error, STATUS_WRONG_METHOD, "method_not_allowed",
-                         "this path takes %s, not %.16s", exchange->allow, method);
+                         "this path takes %s, not %.16s%s", exchange->allow, method,
+                         strstr(exchange->allow, "PATCH")
+                             ? "; PUT creates a learner, and POST .../update teaches it"
+                             : "");
     }
-    return error_set(error, STATUS_NOT_FOUND, "not_found",
-                     "there is no route %.80s; GET /openapi.json lists them", path);
+    return error_set(
+        error, STATUS_NOT_FOUND, "not_found",
+        "there is no route %.80s; the nearest is %s, and GET /openapi.json lists them all", path,
+        routes_nearest(path));
 }
 
 static Status read_query_integer(const char *key, const char *value, uint64_t least, uint64_t most,
@@ -229,6 +234,10 @@ int exchange_conclude(Exchange *exchange, const char **content_type) {
     buffer_reset(&exchange->body);
     buffer_reset(&call->packed);
     change_reset(&call->change);
+    /* The line feed keeps a shell's prompt off the end of curl's output. */
+    if (call->media == MEDIA_JSON && !exchange->content_type && call->reply.size) {
+        buffer_add_byte(&call->reply, '\n');
+    }
     if (call->error.status == STATUS_OK && call->reply.failed) {
         (void)error_no_memory(&call->error);
     }
@@ -238,6 +247,7 @@ int exchange_conclude(Exchange *exchange, const char **content_type) {
     }
     buffer_reset(&call->reply);
     problem_write(&call->error, call->example, &call->reply);
+    buffer_add_byte(&call->reply, '\n');
     *content_type = "application/problem+json";
     return problem_http_status(call->error.status);
 }

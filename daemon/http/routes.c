@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "http/telemetry.h"
 #include "service/describe.h"
 
@@ -175,6 +176,20 @@ const Route *routes_find(const char *method, const char *path, PathParts *parts)
         }
     }
     return NULL;
+}
+
+const char *routes_nearest(const char *path) {
+    static const char LEARNERS[] = "/v1/learners/";
+    char general[128];
+    if (strncmp(path, LEARNERS, sizeof LEARNERS - 1) == 0 && path[sizeof LEARNERS - 1]) {
+        snprintf(general, sizeof general, L "%s", strchrnul(path + sizeof LEARNERS - 1, '/'));
+        path = general;
+    }
+    Suggestion suggestion = {.typed = slice_of(path)};
+    for (const Route *route = routes; route < routes + route_count; route++) {
+        text_offer(&suggestion, route->path);
+    }
+    return suggestion.nearest;
 }
 
 void routes_allowed(const char *path, char *out, size_t size) {

@@ -14,6 +14,9 @@ extern const size_t route_count;
 
 const Route *routes_find(const char *method, const char *path, PathParts *parts);
 
+/* The pattern that is most like a path that matches none. */
+const char *routes_nearest(const char *path);
+
 /* Writes the methods that a path has, as an Allow header lists them. */
 void routes_allowed(const char *path, char *out, size_t size);
 
