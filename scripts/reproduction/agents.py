@@ -2,7 +2,7 @@
 from statistics import fmean
 from typing import Optional
 
-from .plots import standard_error, table
+from .plots import figures, standard_error, table
 from .runs import Run, Runner
 from .thesis import Effort
 
@@ -22,7 +22,7 @@ def cell(runs: list[Run], runner: Runner, start: int, end: int) -> str:
     for run in runs:
         curve: list[Optional[float]] = runner.result(run)["curve"][start // WINDOW:end // WINDOW]
         scores.append(fmean(score for score in curve if score is not None))
-    return f"{fmean(scores):.4g} ± {standard_error(scores):.2g} ({min(scores):.4g})"
+    return f"{fmean(scores):.4g} ± {figures(standard_error(scores), 2)} ({min(scores):.4g})"
 
 
 def measure(effort: Effort, runner: Runner) -> str:

@@ -6,7 +6,7 @@ every tester the same task and the same start, so testers are compared seed by s
 from dataclasses import dataclass
 from statistics import fmean
 
-from .plots import standard_error
+from .plots import figures, standard_error
 from .thesis import FIGURES, Result
 
 # Two-sided 95% points of Student's t, by degrees of freedom. Between entries the larger applies.
@@ -53,11 +53,13 @@ def verdict(relation: str, gains: list[float], score: float) -> str:
 
 
 def judge(claim: Claim, results: dict[str, Result]) -> list[str]:
-    """A row of the table of claims."""
+    """A row of the table of claims: over the whole run, then over its last tenth."""
     sign = 1 if FIGURES[claim.figure].control else -1
-    ours, theirs = results[claim.tester].scores(), results[claim.other].scores()
-    gains = [sign * (our - their) for our, their in zip(ours, theirs)]
-    mean, margin = interval(gains)
-    return [claim.figure, f"`{claim.tester}` is {claim.relation} than `{claim.other}`",
-            f"{mean:+.3g} ± {margin:.2g}", f"{sum(gain > 0 for gain in gains)} of {len(gains)}",
-            verdict(claim.relation, gains, fmean(theirs))]
+    row = [claim.figure, f"`{claim.tester}` is {claim.relation} than `{claim.other}`"]
+    for measure in (Result.scores, Result.endings):
+        ours, theirs = measure(results[claim.tester]), measure(results[claim.other])
+        gains = [sign * (our - their) for our, their in zip(ours, theirs)]
+        mean, margin = interval(gains)
+        row += [f"{figures(mean, 3)} ± {figures(margin, 2)}",
+                verdict(claim.relation, gains, fmean(theirs))]
+    return row

@@ -81,18 +81,21 @@ def draw_line(line: Line, colour: str, across: Axis, up: Axis) -> list[str]:
         return [f"{across.place(x)},{up.place(y + side * error)}"
                 for x, y, error in zip(line.xs, line.ys, errors)]
 
-    parts = [f'<polyline points="{" ".join(points(0))}" fill="none" stroke="{colour}"/>']
+    parts = ['<g clip-path="url(#chart)">',
+             f'<polyline points="{" ".join(points(0))}" fill="none" stroke="{colour}"/>']
     if line.errors:
         band = " ".join(points(1) + points(-1)[::-1])
         parts.append(f'<polygon points="{band}" fill="{colour}" opacity=".18"/>')
+    parts.append("</g>")
     return parts + [f'<circle cx="{across.place(x)}" cy="{up.place(y)}" r="2.5" fill="{colour}"/>'
                     for x, y in line.dots]
 
 
-def write_svg(path: Path, title: str, measure: str, lines: list[Line]) -> None:
+def write_svg(path: Path, title: str, measure: str, lines: list[Line], skip: int) -> None:
+    """Each line's first `skip` points may run off the chart, so that the rest can be told apart."""
     across = Axis([0.0] + [x for line in lines for x in line.xs], LEFT, RIGHT)
     up = Axis([y + side * (line.errors[i] if line.errors else 0) for line in lines
-               for i, y in enumerate(line.ys) for side in (-1, 1)], BOTTOM, TOP)
+               for i, y in enumerate(line.ys) if i >= skip for side in (-1, 1)], BOTTOM, TOP)
     parts = draw_frame(across, up, title, measure)
     for line in lines:
         if not line.label:
@@ -108,12 +111,18 @@ def write_svg(path: Path, title: str, measure: str, lines: list[Line]) -> None:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
         f'viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="12" role="img">',
         f"<title>{escape(title)}</title>", '<rect width="100%" height="100%" fill="#fff"/>',
+        f'<clipPath id="chart"><path d="M0 {TOP}H{WIDTH}V{BOTTOM}H0Z"/></clipPath>',
         *parts, "</svg>\n"]), encoding="utf-8")
 
 
-def write_figure(stem: Path, title: str, measure: str, lines: list[Line]) -> None:
+def write_figure(stem: Path, title: str, measure: str, lines: list[Line], skip: int = 0) -> None:
     write_csv(Path(f"{stem}.csv"), lines)
-    write_svg(Path(f"{stem}.svg"), title, measure, lines)
+    write_svg(Path(f"{stem}.svg"), title, measure, lines, skip)
+
+
+def figures(value: float, count: int) -> str:
+    """Rounds to that many significant figures, without an exponent for everyday sizes."""
+    return f"{float(f'{value:.{count}g}'):g}"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

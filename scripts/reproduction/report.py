@@ -22,10 +22,11 @@ def plot(figure: str, results: dict[str, Result], out: Path) -> None:
              f"{'with' if setting.backprop else 'no'} backprop")
     lines = [mean_line(f"{tester}, {result.step_size}", result.window, result.curves)
              for tester, result in results.items()]
-    write_figure(out / f"figure-{figure}", f"{figure}: {title}", measured, lines)
+    skip = 0 if setting.control else len(lines[0].xs) // 12
+    write_figure(out / f"figure-{figure}", f"{figure}: {title}", measured, lines, skip)
     if figure in EARLIER:
         write_figure(out / f"figure-{EARLIER[figure]}", f"{EARLIER[figure]}: {title}", measured,
-                     lines[:-1])
+                     lines[:-1], skip)
 
 
 def score_row(figure: str, tester: str, result: Result) -> list[str]:
@@ -43,6 +44,6 @@ def reproduce(figures: list[str], effort: Effort, runner: Runner, out: Path) -> 
         claims += [judge(claim, results) for claim in CLAIMS if claim.figure == figure]
         scores += [score_row(figure, tester, result) for tester, result in results.items()]
     return ("## The thesis's claims\n\n" +
-            table(["Figure", "Claim", "Gain", "Seeds that gained", "Verdict"], claims) +
+            table(["Figure", "Claim", "Gain", "Verdict", "Late gain", "Late verdict"], claims) +
             "\n## Scores\n\n" +
             table(["Figure", "Tester", "Step size", "Whole run", "Last tenth", "Slots"], scores))

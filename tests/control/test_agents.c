@@ -95,7 +95,7 @@ START_TEST(adaptive_ranks_real_inputs_above_noise) {
 END_TEST
 
 START_TEST(algorithm_6_learns_acrobot) {
-    begin("generate_and_test", "normalize=false output_init=normal tester=none",
+    begin("generate_and_test", _i ? "" : "normalize=false output_init=normal tester=none",
           &(Trial){&acrobot_thesis, .seats = 1, .scale = 1});
     ck_assert_double_gt(score_after(80000, 20000), -110);
     pupil_finish(&run.pupil);
@@ -107,6 +107,6 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, adaptive_follows_a_late_noisy_bandit, 0, COUNT_OF(UPSETS));
     tcase_add_loop_test(tests, adaptive_gets_over_one_wild_reward, 0, COUNT_OF(WILD));
     tcase_add_test(tests, adaptive_ranks_real_inputs_above_noise);
-    tcase_add_test(tests, algorithm_6_learns_acrobot);
+    tcase_add_loop_test(tests, algorithm_6_learns_acrobot, 0, 2);
     return "agents";
 }

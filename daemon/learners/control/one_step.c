@@ -5,7 +5,7 @@
  *     the policy ascends I * delta * log pi(A | s), where I is the discount so far in the episode
  *     the value ascends delta * v(s)
  *
- * The two networks are separate and have no biases. Only the policy's features are searched. */
+ * The two networks are separate. Only the policy's features are searched. */
 #include "learners/control/choice.h"
 #include "learners/network/attribution.h"
 #include "learners/network/report.h"
@@ -52,10 +52,13 @@ static void *create(const Setup *setup) {
     learner->setup = setup;
     learner->encoder =
         (Encoder){.schema = setup->schema, .normalize = setup->params[SEARCH_NORMALIZE] != 0};
+    /* The thesis has no biases. Centred inputs need them: every feature would otherwise turn at the
+     * inputs' mean, which keeps moving. */
+    learner->encoder.constant = learner->encoder.normalize;
     learner->random = choice_stream(setup);
     for (uint32_t n = 0; n < NETWORKS; n++) {
         NetworkDesign design = search_design(setup);
-        design.output_bias = false;
+        design.output_bias = learner->encoder.constant;
         design.output_init = n == POLICY ? design.output_init : OUTPUT_INIT_ZERO;
         design.number = n;
         design.networks = NETWORKS;
