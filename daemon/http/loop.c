@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -15,6 +16,10 @@
 enum { CONNECTION_MEMORY = 8 * 1024 };
 
 static const double SWEEP_EVERY = 0.25, GRACE = 3, SLOWEST_BYTES_PER_SECOND = 1024;
+
+/* Unfinished bodies may hold this share of the budget, so that they cannot keep learners out of
+ * memory. Beyond it, a client that has fallen this many seconds behind is cut. */
+static const double UPLOAD_SHARE = 0.25, STALLED = 5;
 
 static _Thread_local Loop *this_loop;
 
@@ -96,6 +101,8 @@ static Connection *open_connection(Loop *loop, struct MHD_Connection *mhd) {
     connection->mhd = mhd;
     connection->fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     connection->deadline = loop->now + loop->options->timeout;
+    epoll_ctl(loop->hangup_fd, EPOLL_CTL_ADD, connection->fd,
+              &(struct epoll_event){.events = EPOLLRDHUP, .data.ptr = connection});
     exchange_init(&connection->exchange, loop->site, on_finished);
     LIST_INSERT_HEAD(&loop->connections, connection, all);
     loop->open++;
@@ -176,14 +183,43 @@ static void credit_reply(Connection *connection) {
     }
 }
 
+static bool is_uploading(const Connection *connection) {
+    return connection->phase == PHASE_RECEIVING && connection->exchange.body.capacity > SMALL_BODY;
+}
+
+bool loop_is_crowded(const Loop *loop, const Connection *except) {
+    size_t held = 0;
+    for (Connection *each = LIST_FIRST(&loop->connections); each; each = LIST_NEXT(each, all)) {
+        held += each != except && is_uploading(each) ? each->exchange.body.capacity : 0;
+    }
+    return (double)held * loop->options->threads >
+           UPLOAD_SHARE * (double)service_budget(loop->site->service)->limit;
+}
+
+/* libmicrohttpd misses the end of a stream that arrives together with the last bytes. The short
+ * wait is for a request that it has read whole, but not yet run. */
+static void hurry_vanished(Loop *loop) {
+    struct epoll_event events[256];
+    int count = epoll_wait(loop->hangup_fd, events, COUNT_OF(events), 0);
+    for (int i = 0; i < count; i++) {
+        Connection *each = events[i].data.ptr;
+        if (each->phase <= PHASE_RECEIVING &&
+            recv(each->fd, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) <= 0) {
+            each->deadline = fmin(each->deadline, loop->now + SWEEP_EVERY);
+        }
+    }
+}
+
 /* libmicrohttpd's own timeout counts only silence, so a client that trickles would never meet it.
  */
 static void cut_overdue(Loop *loop) {
+    double sooner = loop_is_crowded(loop, NULL) ? fmax(loop->options->timeout - STALLED, 0) : 0;
+    hurry_vanished(loop);
     for (Connection *each = LIST_FIRST(&loop->connections); each; each = LIST_NEXT(each, all)) {
         if (each->phase == PHASE_REPLYING) {
             credit_reply(each);
         }
-        if (each->deadline < loop->now && can_be_cut(each)) {
+        if (each->deadline - (is_uploading(each) ? sooner : 0) < loop->now && can_be_cut(each)) {
             cut(each);
         }
     }
@@ -268,10 +304,8 @@ bool loop_start(Loop *loop, Site *site, const ServerOptions *options) {
     loop->options = options;
     pthread_mutex_init(&loop->lock, NULL);
     loop->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    if (loop->wake_fd < 0) {
-        return false;
-    }
-    loop->daemon = start_daemon(loop);
+    loop->hangup_fd = epoll_create1(EPOLL_CLOEXEC);
+    loop->daemon = loop->wake_fd >= 0 && loop->hangup_fd >= 0 ? start_daemon(loop) : NULL;
     if (loop->daemon && pthread_create(&loop->thread, NULL, run, loop) == 0) {
         return true;
     }
@@ -279,6 +313,7 @@ bool loop_start(Loop *loop, Site *site, const ServerOptions *options) {
         MHD_stop_daemon(loop->daemon);
     }
     close(loop->wake_fd);
+    close(loop->hangup_fd);
     return false;
 }
 
@@ -294,6 +329,7 @@ void loop_join(Loop *loop) {
     }
     MHD_stop_daemon(loop->daemon);
     close(loop->wake_fd);
+    close(loop->hangup_fd);
 }
 
 bool loop_adopt(Loop *loop, int socket) {

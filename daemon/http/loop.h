@@ -33,13 +33,14 @@ typedef struct Connection {
     Exchange exchange;
 } Connection;
 
-enum { INBOX_SOCKETS = 1024 };
+enum { INBOX_SOCKETS = 1024, SMALL_BODY = 16 * 1024 /* which costs the budget nothing */ };
 
 struct Loop {
     Site *site;
     const ServerOptions *options;
     pthread_t thread;
     int wake_fd;
+    int hangup_fd;    /* an epoll set that reports only the clients that have stopped sending */
     atomic_uint load; /* connections, those in the inbox too */
     atomic_bool stopping;
 
@@ -73,6 +74,10 @@ bool loop_adopt(Loop *loop, int socket);
 /* Moves the deadline back for bytes that have moved. A client must keep up a least rate, and can
  * never save up more than the timeout. */
 void loop_credit(Connection *connection, uint64_t bytes);
+
+/* Whether the bodies that the loop is receiving, that of `except` aside, hold more than its share
+ * of the memory budget. `except` may be NULL. */
+bool loop_is_crowded(const Loop *loop, const Connection *except);
 
 /* request.c: libmicrohttpd's callbacks for one request. */
 enum MHD_Result request_handle(void *loop, struct MHD_Connection *mhd, const char *url,

@@ -161,6 +161,22 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
                                                                       : refuse(connection);
 }
 
+static Status keep(Connection *connection, Slice data) {
+    Buffer *body = &connection->exchange.body;
+    Error *error = &connection->exchange.call.error;
+    if (connection->received > connection->most) {
+        return too_large(connection);
+    }
+    bool grows = connection->received >= body->capacity && connection->received > SMALL_BODY;
+    if (grows && loop_is_crowded(connection->loop, connection)) {
+        return error_set(error, STATUS_UNAVAILABLE, "overloaded",
+                         "too many large bodies are arriving at once; retry shortly, or raise "
+                         "--memory");
+    }
+    buffer_add_slice(body, data);
+    return body->failed ? error_no_memory(error) : STATUS_OK;
+}
+
 static enum MHD_Result receive(Connection *connection, Slice data) {
     Exchange *exchange = &connection->exchange;
     Error *error = &exchange->call.error;
@@ -169,12 +185,7 @@ static enum MHD_Result receive(Connection *connection, Slice data) {
     if (error->status != STATUS_OK) {
         return connection->received <= DISCARDED_BYTES + connection->most ? MHD_YES : MHD_NO;
     }
-    if (connection->received <= connection->most) {
-        buffer_add_slice(&exchange->body, data);
-    }
-    if (connection->received > connection->most ? too_large(connection)
-        : exchange->body.failed                 ? error_no_memory(error)
-                                                : STATUS_OK) {
+    if (keep(connection, data) != STATUS_OK) {
         buffer_reset(&exchange->body);
     }
     return MHD_YES;

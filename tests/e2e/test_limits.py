@@ -191,27 +191,38 @@ def test_idle_clients_make_way_at_the_cap(start_daemon, connect):
 
 
 def test_stalled_uploads_cannot_keep_the_budget_from_a_learner(start_daemon, connect):
-    daemon = start_daemon("--memory", "8M")
+    daemon = start_daemon("--memory", "8M", "--threads", "1")
     learner = make(daemon, params={"features": 512})
     learner.update(list(range(40)), 1)
     for size in [MIB] * 8 + [MIB // 4] * 8 + [MIB // 16] * 8:
-        connect(daemon, head(learner.path + "/update", 30 * MIB) + b" " * (size - 100))
-    wait_until(lambda: counter(daemon, "memory_used_bytes") > 3 * MIB)
-    for step in range(2, 50):
-        assert learner.update(list(range(40)), 1)["step"] == step
+        connect(daemon, head(learner.path + "/update", 30 * MIB) + b" " * (size * 3 // 4))
+        for _ in range(30):  # each is a round of the loop, in which it reads on
+            daemon.call("GET", "/healthz")
+    assert learner.update(list(range(40)), 1)["step"] == 2
+    large = b"[]" + b" " * 100000
+    wait_until(lambda: learner.request("POST", "/update", large).status == 200)
 
 
-def test_vanishing_clients_leave_nothing_behind(daemon, connect):
+def test_vanishing_clients_leave_nothing_behind(start_daemon, connect):
+    daemon = start_daemon("--timeout", "1000")
     learner = make(daemon)
     request = post(learner.path + "/update", [EXAMPLE] * 2000)
-    for n in range(40):
-        connection = connect(daemon, request if n % 2 else request[:n * 1000 + 1])
-        if n % 4 < 2:
-            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        connection.close()
+    with paused(daemon):  # so that it meets a client's last bytes and its going together
+        for n in range(40):
+            connection = connect(daemon, request if n % 2 else request[:n * 1000 + 1])
+            if n % 4 > 1:
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            connection.close()
     wait_until(lambda: counter(daemon, "http_connections") == 1)
     wait_until(lambda: counter(daemon, "memory_used_bytes") == learner.get()["memory"])
     assert learner.get()["step"] % 2000 == 0
+
+
+def test_a_client_that_closes_only_its_sending_side_is_answered(daemon, connect):
+    learner = make(daemon, params={"features": 1024})
+    connection = connect(daemon, post(learner.path + "/update", [EXAMPLE] * 20000))
+    connection.shutdown(socket.SHUT_WR)
+    assert receive(connection)[1][-1]["step"] == 20000
 
 
 def test_a_client_that_reads_nothing_holds_up_nobody(start_daemon, connect):
