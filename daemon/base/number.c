@@ -22,25 +22,12 @@ static const char *scan_digits(const char *at, const char *end, uint64_t *sum) {
     return at;
 }
 
-/* As scan_digits, eight bytes at a time. Fractions differ in length, so a loop over single digits
- * would end on a mispredicted branch. */
 static const char *scan_fraction(const char *at, const char *end, uint64_t *sum) {
-    static const uint32_t SHIFTS[9] = {1,      10,      100,      1000,     10000,
-                                       100000, 1000000, 10000000, 100000000};
     for (unsigned count = 8; count == 8; at += count) {
         if (end - at < 8) {
             return scan_digits(at, end, sum);
         }
-        uint64_t bytes;
-        memcpy(&bytes, at, sizeof bytes);
-        bytes ^= 0x3030303030303030u;
-        uint64_t others = ((bytes + 0x7676767676767676u) | bytes) & 0x8080808080808080u;
-        count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-        /* Neighbours merge into pairs, fours and then one number; the first byte counts most. */
-        bytes = count ? bytes << (64 - 8 * count) : 0;
-        bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ffu;
-        bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffffu;
-        *sum = *sum * SHIFTS[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
+        count = number_take_digits(at, sum);
     }
     return at;
 }

@@ -290,7 +290,8 @@ static bool fill_numbers(Binder *binder, const Schema *schema, const Fields *x) 
 
 Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error) {
     TRY(resolve(binder, schema, x, error));
-    if (!fill_numbers(binder, schema, x)) {
+    binder->familiar = fill_numbers(binder, schema, x);
+    if (!binder->familiar) {
         read_values(binder, x);
         fill_row(binder, schema, false);
     }

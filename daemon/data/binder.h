@@ -26,8 +26,9 @@ typedef struct {
     bool lenient; /* every name is known, and takes any value */
 
     Row row;
-    bool partial; /* the row leaves out an input, level or kind of value that is new */
-    bool quoted;  /* some slot is */
+    bool partial;  /* the row leaves out an input, level or kind of value that is new */
+    bool quoted;   /* some slot is */
+    bool familiar; /* every name is known to have been learned from */
 } Binder;
 
 /* What the earlier examples of a batch will have added to the schema. Zero it to start. */

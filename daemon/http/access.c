@@ -76,6 +76,9 @@ static Role role_of(const Access *access, const char *authorization) {
 /* A page can point its own host name at 127.0.0.1, and so become "same origin". Such a request
  * still carries that name. */
 static bool is_loopback_host(const char *host) {
+    if (strncmp(host, "127.0.0.1:", 10) == 0) {
+        return true;
+    }
     char name[64];
     bool bracketed = host[0] == '[';
     size_t size = strcspn(host + bracketed, bracketed ? "]" : ":");

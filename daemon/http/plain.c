@@ -30,40 +30,64 @@ static inline unsigned count_ordinary(uint64_t word) {
     return special ? (unsigned)__builtin_ctzll(special) / 8 : 8;
 }
 
-enum { SHORT_NAME = 24, SHORT_MEMBER = SHORT_NAME + 16 };
+enum { SHORT_NAME = 24, SHORT_MEMBER = SHORT_NAME + 8 + NUMBER_SHORT_BYTES, RUN = 64 };
 
-/* Takes `"name": number` with a short ASCII name, and the comma after it, for as long as they come.
- * It is the general loop below with everything in registers, and no call to copy a few bytes. */
-static void take_numeric_members(Scanner *scanner, Draft *draft) {
-    const char *at = scanner->at, *end = scanner->end;
-    while (end - at > SHORT_MEMBER && draft->count + 1 < LIMIT_INPUTS) {
-        const char *name = at + (*at == ' ') + 1;
-        size_t size = 0;
-        for (unsigned run = 8; run == 8 && size < SHORT_NAME; size += run) {
-            uint64_t word;
-            memcpy(&word, name + size, sizeof word);
-            run = count_ordinary(word);
-        }
-        if (name[-1] != '"' || name[size] != '"' || name[size + 1] != ':') {
-            break;
-        }
-        double number;
-        const char *start = name + size + 2 + (name[size + 2] == ' ');
-        const char *after = number_scan(start, end, &number);
-        if (!after || after == end || *after != ',' || after - start > LIMIT_NUMBER_BYTES ||
-            !isfinite(number)) {
-            break;
-        }
-        char *room = buffer_room(&draft->names, 1 + SHORT_NAME);
-        if (!room) {
-            break;
-        }
-        draft->names.size += 1 + size;
-        room[0] = (char)size;
-        memcpy(room + 1, name, SHORT_NAME);
-        draft_value(draft, value_number(number));
-        at = after + 1;
+/* Reads `"name": number,` with a short ASCII name, and returns where it ends; or NULL. */
+static inline const char *take_numeric_member(const char *at, const char *end, Slice *name,
+                                              double *number) {
+    at += (*at == ' ') + 1;
+    size_t size = 0;
+    for (unsigned run = 8; run == 8 && size < SHORT_NAME; size += run) {
+        uint64_t word;
+        memcpy(&word, at + size, sizeof word);
+        run = count_ordinary(word);
     }
+    if (at[-1] != '"' || memcmp(at + size, "\":", 2) != 0) {
+        return NULL;
+    }
+    *name = (Slice){at, size};
+    at += size + 2 + (at[size + 2] == ' ');
+    const char *after = number_scan_short(at, number);
+    if (after && *after != ',') {
+        double longer;
+        after = number_scan(at, end, &longer);
+        if (!after || after == end || *after != ',' || after - at > LIMIT_NUMBER_BYTES ||
+            !isfinite(longer)) {
+            return NULL;
+        }
+        *number = longer;
+    }
+    return after ? after + 1 : NULL;
+}
+
+/* Takes such members for as long as they come. It is the general loop of take_inputs, with
+ * everything in registers and no call to copy a few bytes. */
+static void take_numeric_members(Scanner *scanner, Draft *draft) {
+    char *names = buffer_room(&draft->names, RUN * (1 + SHORT_NAME));
+    char *values = buffer_room(&draft->values, RUN * (1 + sizeof(double)));
+    if (!names || !values || draft->count + RUN >= LIMIT_INPUTS) {
+        return;
+    }
+    const char *at = scanner->at, *end = scanner->end;
+    uint32_t count = 0;
+    for (; count < RUN && end - at > SHORT_MEMBER; count++) {
+        Slice name;
+        double number;
+        const char *next = take_numeric_member(at, end, &name, &number);
+        if (!next) {
+            break;
+        }
+        *names = (char)name.size;
+        memcpy(names + 1, name.data, SHORT_NAME);
+        names += 1 + name.size;
+        *values = VALUE_NUMBER;
+        memcpy(values + 1, &number, sizeof number);
+        values += 1 + sizeof number;
+        at = next;
+    }
+    draft->names.size = (size_t)(names - draft->names.data);
+    draft->values.size = (size_t)(values - draft->values.data);
+    draft->count += count;
     scanner->at = at;
 }
 

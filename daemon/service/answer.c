@@ -65,7 +65,7 @@ static bool is_ignored(const Model *model, const Slot *slot) {
 
 void answer_ignored(const Model *model, Buffer *out) {
     bool any = false;
-    for (uint32_t i = 0; i < model->binder.count; i++) {
+    for (uint32_t i = 0; !model->binder.familiar && i < model->binder.count; i++) {
         const Slot *slot = &model->binder.slots[i];
         if (is_ignored(model, slot)) {
             if (!any) {
