@@ -91,11 +91,11 @@ static const struct {
     Source source;
     Sweep sweep; /* with the stride of a sample */
 } SWEEPS[] = {
+    {"writes to a full disk, lasting", FULL_DISK, {.lasting = true, .stride = 23}},
+    {"writes and syncs", BROKEN_DISK, {.flush_commits = true, .stride = 5}},
     {"own and cJSON allocations", OWN_MEMORY, {.stride = 5}},
     {"own and cJSON allocations, lasting", OWN_MEMORY, {.lasting = true, .stride = 29}},
     {"SQLite allocations", SQLITE_MEMORY, {.stride = 499}},
-    {"writes to a full disk, lasting", FULL_DISK, {.lasting = true, .stride = 23}},
-    {"writes and syncs", BROKEN_DISK, {.flush_commits = true, .stride = 5}},
 };
 
 START_TEST(a_failure_never_crashes_leaks_or_corrupts) {
