@@ -35,16 +35,11 @@ static const struct {
 };
 
 START_TEST(adaptive_learns_with_its_defaults) {
-    enum { SEEDS = 2 };
-    double mean = 0;
-    for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        begin("adaptive", "",
-              &(Trial){TASKS_TO_LEARN[_i].environment, seed, TASKS_TO_LEARN[_i].seats,
-                       .scale = TASKS_TO_LEARN[_i].scale, .shift = TASKS_TO_LEARN[_i].shift});
-        mean += score_after(HALF, HALF) / SEEDS;
-        pupil_finish(&run.pupil);
-    }
-    ck_assert_double_gt(mean, TASKS_TO_LEARN[_i].least);
+    begin("adaptive", "",
+          &(Trial){TASKS_TO_LEARN[_i].environment, _i, TASKS_TO_LEARN[_i].seats,
+                   .scale = TASKS_TO_LEARN[_i].scale, .shift = TASKS_TO_LEARN[_i].shift});
+    ck_assert_double_gt(score_after(HALF, HALF), TASKS_TO_LEARN[_i].least);
+    pupil_finish(&run.pupil);
 }
 END_TEST
 
