@@ -40,8 +40,8 @@ static double standardise(const Encoder *encoder, const Cell *cell) {
 }
 
 const Vector *encoder_encode(Encoder *encoder, const Row *row) {
-    Vector *vector = &encoder->vector;
-    vector->count = 0;
+    /* A local copy stays in registers: a store to `index` could otherwise be one to `count`. */
+    Vector built = {encoder->vector.index, encoder->vector.value, 0}, *vector = &built;
     if (encoder->constant) {
         push(vector, COLUMN_CONSTANT, 1);
     }
@@ -56,7 +56,8 @@ const Vector *encoder_encode(Encoder *encoder, const Row *row) {
             push(vector, cell->column, maths_clamp(cell->number, -RAW_LIMIT, RAW_LIMIT));
         }
     }
-    return vector;
+    encoder->vector = built;
+    return &encoder->vector;
 }
 
 bool encoder_observe(Encoder *encoder, const Row *row) {
