@@ -36,6 +36,19 @@ static bool keep(Heap *heap, char **copy, Slice bytes) {
     return true;
 }
 
+/* An ignored input takes whatever is nested in it along. */
+static uint32_t find_input(const Schema *schema, Slice name) {
+    for (size_t size = 0; size < name.size; size++) {
+        uint32_t outer = name.data[size] == '.'
+                             ? dictionary_find(&schema->names, (Slice){name.data, size})
+                             : NONE;
+        if (outer != NONE && schema->inputs[outer].type == INPUT_IGNORE) {
+            return outer;
+        }
+    }
+    return dictionary_find(&schema->names, name);
+}
+
 static Status name_slots(Binder *binder, const Schema *schema, const Fields *x, Buffer *spelled,
                          Error *error) {
     uint32_t position = 0;
@@ -55,7 +68,7 @@ static Status name_slots(Binder *binder, const Schema *schema, const Fields *x, 
     for (Slot *slot = binder->slots; slot < binder->slots + x->count; slot++) {
         slot->name.data = name;
         name += slot->name.size;
-        slot->input = dictionary_find(&schema->names, slot->name);
+        slot->input = find_input(schema, slot->name);
     }
     return STATUS_OK;
 }

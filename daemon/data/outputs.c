@@ -105,9 +105,10 @@ static Status check_numbers(const Outputs *fixed, const Fields *y, Error *error)
         }
     }
     if (fixed->count && (y->shape != fixed->shape || y->count != fixed->count)) {
-        return error_invalid(error, "wrong_shape",
-                             "y is %s (%u in all), but the first update fixed it as %s (%u in all)",
-                             SHAPES[y->shape], y->count, SHAPES[fixed->shape], fixed->count);
+        return error_invalid(
+            error, "wrong_shape",
+            "y is %s (%u in all), but the first update or default_y fixed it as %s (%u in all)",
+            SHAPES[y->shape], y->count, SHAPES[fixed->shape], fixed->count);
     }
     return y->shape == SHAPE_OBJECT ? check_keys(fixed, y, error) : STATUS_OK;
 }

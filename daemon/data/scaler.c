@@ -8,7 +8,11 @@ enum {
     FIRST_CHANGES = 6,
     SETTLED = 256, /* changes */
     ABSURD_RUN = 4,
-    MOST_RESTARTS = 6
+    MOST_RESTARTS = 6,
+    /* Spikes are real after this many of one size, spaced by so many values. */
+    REAL_SPIKES = 4,
+    LEAST_CALM = 10,
+    MOST_CALM = 2000
 };
 
 /* Squares stay normal between SMALLEST and LARGEST. Nothing measured is as large as ABSURD. */
@@ -16,6 +20,8 @@ static const double LARGEST = 1e150, SMALLEST = 1e-145, ABSURD = 1e30;
 /* In deviations: a value that needs no care, the most it counts for, and one that is out of place.
  */
 static const double ORDINARY = 4, WINSOR = 8, FAR = 128;
+/* In deviations: the least that starts a series of spikes, and the most that can belong to one. */
+static const double LEAST_SPIKE = 32, MOST_SPIKE = 1e4;
 /* In doublings: the most that one change counts for, and the drift that means a new scale. */
 static const float SURPRISE_LIMIT = 12, DRIFT_LIMIT = 5;
 
@@ -148,6 +154,37 @@ bool scaler_observe(Scaler *scaler, double value) {
     return false;
 }
 
+/* A run of large values is no spike but a change of scale, which scaler_observe follows. */
+static bool is_real_spike(Scaler *scaler, double gap) {
+    double size = gap * scaler->inverse;
+    if (!(size > WINSOR && size < MOST_SPIKE) || scaler->count < 8 * FIRST_CHANGES) {
+        scaler->calm += scaler->calm < MOST_CALM;
+        return false;
+    }
+    uint32_t calm = scaler->calm;
+    scaler->calm = 0;
+    if (scaler->spikes && calm < MOST_CALM && fabsf(rough_log(gap) - scaler->spike) < 2) {
+        scaler->spikes += calm >= LEAST_CALM && scaler->spikes < REAL_SPIKES;
+        return calm >= LEAST_CALM && scaler->spikes == REAL_SPIKES;
+    }
+    if (size > LEAST_SPIKE) {
+        scaler->spike = rough_log(gap);
+        scaler->spikes = 1;
+    } else if (calm == MOST_CALM) {
+        scaler->spikes = 0;
+    }
+    return false;
+}
+
+bool scaler_observe_target(Scaler *scaler, double value) {
+    double gap = fabs(value - scaler->mean);
+    if (is_real_spike(scaler, gap) && gap < LARGEST) {
+        scaler->deviation = sqrt(scaler->deviation * scaler->deviation + gap * gap / scaler->count);
+        scaler->inverse = 1 / scaler->deviation;
+    }
+    return scaler_observe(scaler, value);
+}
+
 double scaler_unscale(const Scaler *scaler, double scaled) {
     return maths_clamp(scaler->mean + scaled * scaler->deviation, -LARGEST, LARGEST);
 }
@@ -158,6 +195,9 @@ void scaler_codec(Scaler *scaler, Codec *codec) {
     codec_u32(codec, &scaler->changes, HORIZON);
     codec_u32(codec, &scaler->restarts, MOST_RESTARTS);
     codec_u32(codec, &scaler->absurd, HORIZON);
+    codec_u32(codec, &scaler->spikes, REAL_SPIKES);
+    codec_u32(codec, &scaler->calm, MOST_CALM);
+    codec_floats(codec, &scaler->spike, 1);
     codec_double(codec, &scaler->mean);
     codec_double(codec, &scaler->deviation);
     codec_double(codec, &scaler->last);

@@ -20,10 +20,18 @@ typedef struct {
     uint32_t changes;  /* values that differed from the one before, up to a horizon */
     uint32_t restarts; /* recent ones; each makes the next need more evidence */
     uint32_t absurd;   /* such values in a row */
+    float spike;       /* for a target: log2 of the size of its recent spikes, */
+    uint32_t spikes;   /* how many there have been, */
+    uint32_t calm;     /* and the values since the last */
 } Scaler;
 
 /* True if the scale has changed for good, so that earlier values no longer fit it. */
 bool scaler_observe(Scaler *scaler, double value);
+
+/* The same for a target. Rare large values that keep coming, such as big claims, are what its user
+ * most wants predicted, so they widen the scale until they fit. In an input they are more often
+ * codes such as 9999, which would flatten the rest. */
+bool scaler_observe_target(Scaler *scaler, double value);
 
 /* Deviations from the mean, within [-limit, limit]. */
 static inline double scaler_scale(const Scaler *scaler, double value, double limit) {

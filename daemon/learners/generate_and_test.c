@@ -99,7 +99,7 @@ static double gradient(Learner *learner, const Lesson *lesson, uint32_t output) 
     }
     double target = lesson->values[output];
     if (learner->encoder.normalize) {
-        scaler_observe(&learner->targets[output], target);
+        scaler_observe_target(&learner->targets[output], target);
         target = scaler_scale(&learner->targets[output], target, TARGET_LIMIT);
     }
     return 2 * (learner->network.result[output] - target);

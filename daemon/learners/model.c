@@ -1,10 +1,13 @@
 #include "learners/model.h"
 
+#include "base/maths.h"
 #include "learners/episodes.h"
 #include "learners/registry.h"
 
 /* A lighter example counts as a step, but is too light to move anything. */
 static const double NEGLIGIBLE_WEIGHT = 1e-9;
+/* An example is light below this share of the usual weight, which follows so many steps. */
+static const double LIGHT_SHARE = 0.05, WEIGHT_HORIZON = 10000;
 
 void definition_codec(Definition *definition, Codec *codec) {
     CODEC_ENUM(codec, definition->task, TASK_COUNT);
@@ -181,6 +184,10 @@ static void progress_codec(Model *model, Codec *codec) {
     codec_u32(codec, &revision, revision);
     codec_u64(codec, &model->step);
     codec_bool(codec, &model->trained);
+    codec_double(codec, &model->lightness);
+    codec_double(codec, &model->unlearned);
+    codec_require(codec, model->lightness >= 0 && model->lightness <= 1 && model->unlearned >= 0 &&
+                             model->unlearned <= 1);
     if (codec_require(codec, revision > 0 && model->step < (uint64_t)1 << 53 &&
                                  (model->outputs.count || !model->trained))) {
         model->algorithm->codec(model->state, codec, revision);
@@ -297,7 +304,26 @@ static bool is_late(const Model *model, const Example *example) {
     return then != model->step;
 }
 
-static bool learn_bound(Model *model, const Example *example) {
+/* The weight to learn an example with, or 0. Whatever its weight, a learned example moves scales,
+ * fills memories and counts as evidence of drift. So light ones are passed over until their weights
+ * add up, and the one that completes the sum stands for them all. */
+static double weight_to_learn(Model *model, double weight) {
+    if (weight < NEGLIGIBLE_WEIGHT) {
+        return 0;
+    }
+    double share = model->trained ? 1 / maths_clamp((double)model->step + 1, 1, WEIGHT_HORIZON) : 1;
+    model->lightness += share * (1 - maths_clamp(weight, 0, 1) - model->lightness);
+    model->lightness = model->lightness < 1e-12 ? 0 : maths_clamp(model->lightness, 0, 1);
+    double enough = LIGHT_SHARE * (1 - model->lightness);
+    if (weight >= enough) {
+        return weight;
+    }
+    weight += model->unlearned;
+    model->unlearned = weight < enough ? weight : 0;
+    return weight < enough ? 0 : weight;
+}
+
+static bool learn_bound(Model *model, const Example *example, double weight) {
     uint32_t outputs = model->outputs.count;
     bool grown = model->binder.partial;
     if (!binder_adopt(&model->binder, &model->schema, &example->x) ||
@@ -311,8 +337,7 @@ static bool learn_bound(Model *model, const Example *example) {
         }
         model->algorithm->predict(model->state, row, model->scratch);
     }
-    Lesson lesson = {
-        .weight = example->weight, .values = model->targets, .late = is_late(model, example)};
+    Lesson lesson = {.weight = weight, .values = model->targets, .late = is_late(model, example)};
     if (model->setup.task == TASK_REGRESSION) {
         outputs_numbers(&model->outputs, &example->y, model->targets);
     } else {
@@ -326,7 +351,8 @@ static bool learn_bound(Model *model, const Example *example) {
 Status model_update(Model *model, const Example *example, Prediction *prediction, Error *error) {
     TRY(binder_bind(&model->binder, &model->schema, &example->x, error));
     *prediction = predict_bound(model);
-    if (example->weight >= NEGLIGIBLE_WEIGHT && !learn_bound(model, example)) {
+    double weight = weight_to_learn(model, example->weight);
+    if (weight > 0 && !learn_bound(model, example, weight)) {
         return error_no_memory(error);
     }
     prediction->values = model->predicted; /* a new class may have moved it */

@@ -37,6 +37,8 @@ typedef struct {
     Binder binder; /* describes the example last given */
     uint64_t step;
     bool trained;
+    double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
+    double unlearned; /* the weight of the light examples passed over */
     double *predicted, *scratch, *targets; /* each with room for every output */
     Episodes *episodes;                    /* for control */
 } Model;

@@ -171,13 +171,23 @@ static Status predict(Call *call, Learner *learner, Error *error) {
     return answer_each(&work, predict_one, error);
 }
 
+/* Retyping, or the first array learned, can leave stored inputs that the learner no longer takes.
+ */
+static bool is_outdated(Work *work, const Fields *x, const Plan *plan) {
+    Model *model = work->state->model;
+    const InputPlan *before = plan ? &plan->inputs : &(InputPlan){0};
+    return binder_check(&model->binder, &model->schema, x, before, &(Error){0}) == STATUS_INVALID;
+}
+
 /* Gives a late label its inputs, checks the example, and ends its id. */
 static Status prepare(Work *work, Example *example, Plan *plan, Error *error) {
     Example held = {0};
     if (example->id.size) {
-        TRY(find_held(work, example, &held, error));
+        Status status = find_held(work, example, &held, error);
+        bool corrected = status == STATUS_CONFLICT && is_outdated(work, &held.x, plan);
+        TRY(corrected ? STATUS_OK : status);
         if (held.x.shape != SHAPE_NONE) {
-            example->x = held.x;
+            example->x = corrected ? example->x : held.x;
             example->forecast = held.forecast;
         } else if (example->x.shape == SHAPE_NONE) {
             return error_set(

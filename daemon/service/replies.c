@@ -25,13 +25,11 @@ static void key_of(const Call *call, Key *key) {
     }
 }
 
-Status replies_find(Call *call, Error *error) {
-    Key key;
-    key_of(call, &key);
+static Status find(Call *call, const Key *key, Error *error) {
     Store *store = call->service->store;
-    store_settle(store, &call->learner->channel, hash_bytes(0, key.text));
-    Cursor row = store_read(store, READ_REPLY, key.owner,
-                            ARGS(TEXT(key.text), REAL(clock_wall() - REPLY_SECONDS)));
+    store_settle(store, &call->learner->channel, hash_bytes(0, key->text));
+    Cursor row = store_read(store, READ_REPLY, key->owner,
+                            ARGS(TEXT(key->text), REAL(clock_wall() - REPLY_SECONDS)));
     bool found = cursor_next(&row);
     call->replayed = found && cursor_integer(&row, 0) == call->args.fingerprint;
     if (call->replayed) {
@@ -47,6 +45,15 @@ Status replies_find(Call *call, Error *error) {
                              "each distinct call");
     }
     return STATUS_OK;
+}
+
+Status replies_find(Call *call, Error *error) {
+    Key key;
+    key_of(call, &key);
+    TRY(find(call, &key, error));
+    /* A deletion's key is kept apart, but must not be one that the learner has had either. */
+    Key own = {.owner = learner_id(call->learner), .text = call->args.key};
+    return key.owner != own.owner && !call->replayed ? find(call, &own, error) : STATUS_OK;
 }
 
 void replies_keep(Call *call) {

@@ -383,7 +383,7 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
     }
     bool rescaled = encoder_observe(&lens->encoder, row);
     for (uint32_t o = 0; lens->targets && o < learner->setup->outputs->count; o++) {
-        rescaled |= scaler_observe(&lens->targets[o], moment.label[o]);
+        rescaled |= scaler_observe_target(&lens->targets[o], moment.label[o]);
     }
     if (rescaled) {
         learner->experts[EXPERT_STEADY].age /= 4;
