@@ -114,7 +114,7 @@ START_TEST(the_codec_reads_what_it_wrote_and_no_less) {
 END_TEST
 
 START_TEST(the_codec_refuses_unsound_values) {
-    uint32_t value;
+    uint32_t value = 0;
     Codec codec = codec_reader(slice_of("\x0b"));
     codec_u32(&codec, &value, 10);
     ck_assert(!codec_ok(&codec) && value == 0);
