@@ -15,6 +15,8 @@
  * It also bounds the headers. */
 enum { CONNECTION_MEMORY = 8 * 1024 };
 
+enum { GROUP_CALLS = 64 };
+
 static const double SWEEP_EVERY = 0.25, GRACE = 3, SLOWEST_BYTES_PER_SECOND = 1024;
 
 /* Unfinished bodies may hold this share of the budget, so that they cannot keep learners out of
@@ -225,18 +227,30 @@ static void cut_overdue(Loop *loop) {
     }
 }
 
+/* Serves the sockets that are ready, and returns how many changing calls that brought. Those run
+ * together: between two sockets' system calls the weights would fall out of the cache, and two
+ * loops would pull them from core to core at every step. */
+static unsigned serve_sockets(Loop *loop) {
+    unsigned count = 0;
+    loop->ready_end = &loop->ready;
+    MHD_run(loop->daemon);
+    *loop->ready_end = NULL;
+    for (Connection *each = loop->ready, *next; each; each = next, count++) {
+        next = each->next_ready;
+        exchange_run(&each->exchange, false);
+    }
+    return count;
+}
+
 static void serve_round(Loop *loop) {
     loop->now = clock_steady();
     loop->round++;
     loop->again = false;
-    loop->ready_end = &loop->ready;
-    MHD_run(loop->daemon);
-    /* Between two sockets' system calls the weights would fall out of the cache, and two loops
-     * would pull them from core to core at every step. */
-    *loop->ready_end = NULL;
-    for (Connection *each = loop->ready, *next; each; each = next) {
-        next = each->next_ready;
-        exchange_run(&each->exchange, false);
+    /* A commit costs as much as several steps, so calls that arrived meanwhile join this one. */
+    for (unsigned calls = 0, more = 1; more && calls < GROUP_CALLS;) {
+        more = serve_sockets(loop);
+        calls += more;
+        more = loop->running < loop->open ? more : 0;
     }
     if (loop->submitted) {
         loop->submitted = false;
