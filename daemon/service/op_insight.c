@@ -155,7 +155,7 @@ static void put_levels(const Input *input, Buffer *out) {
 
 static void write_input(const Model *model, uint32_t index, double importance, Buffer *out) {
     static const Input OWN = {0};
-    bool own = index == schema_input_count(&model->schema);
+    bool own = index == schema_input_count(&model->schema) && model->algorithm->own_input;
     const Input *input = own ? &OWN : &model->schema.inputs[index];
     json_open(out, '{');
     json_put_string(out, "name",
