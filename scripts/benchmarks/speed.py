@@ -121,13 +121,14 @@ class Bench:
             "River's forest": partial(peers.river_forest, self.peers or Path(), self.elec2, count)})
 
     def parallel(self) -> None:
-        """Workers run batches whatever --threads says, so the daemon is held to 1 or 2 cores."""
+        """Workers run batches whatever --threads says, so the daemon is held to 1 or 2 cores.
+        Each learner has two clients, so that it has a batch to learn while the last commits."""
         body = b"".join(self.batch.splitlines(keepends=True)[:5000])
 
         def feed(port: int, name: str) -> None:
             client = Client(port)
             client.call("PUT", f"/v1/learners/{name}", REFERENCE)
-            for _ in range(30):
+            for _ in range(15):
                 send_batch(client, name, body)
 
         def throughput(cores: int) -> float:
@@ -137,7 +138,7 @@ class Bench:
             os.sched_setaffinity(0, allowed)
             with daemon, ThreadPoolExecutor() as pool:
                 start = time.monotonic()
-                list(pool.map(partial(feed, daemon.port), "ab"))
+                list(pool.map(partial(feed, daemon.port), "abab"))
                 return 300 / (time.monotonic() - start)
 
         got = alternate(self.rounds, {"2": partial(throughput, 2), "1": partial(throughput, 1)})
