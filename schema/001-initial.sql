@@ -13,6 +13,7 @@ CREATE TABLE learners (
 
 -- The calls since the older automatic checkpoint. A row holds the entries up to `seq`.
 CREATE TABLE journal (
+    position INTEGER PRIMARY KEY, -- rises with each row, whichever learner's it is
     learner  INTEGER NOT NULL,
     seq      INTEGER NOT NULL,
     entries  INTEGER NOT NULL,
@@ -20,7 +21,26 @@ CREATE TABLE journal (
     checksum INTEGER NOT NULL,
     body     BLOB NOT NULL
 );
-CREATE UNIQUE INDEX journal_order ON journal (learner, seq);
+
+-- An index of SQLite's own would add a page to each commit for every learner in it. This one is
+-- filled in bulk, as far as journal_mark, and the few rows after the mark are found by a scan.
+CREATE TABLE journal_index (
+    learner  INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    seq      INTEGER NOT NULL,
+    step     INTEGER NOT NULL,
+    PRIMARY KEY (learner, position)
+) WITHOUT ROWID;
+
+CREATE TABLE journal_mark (position INTEGER NOT NULL);
+INSERT INTO journal_mark VALUES (0);
+
+CREATE VIEW journal_tail AS
+SELECT learner, position, seq, step FROM journal
+WHERE position > (SELECT position FROM journal_mark);
+
+CREATE VIEW journal_rows AS
+SELECT * FROM journal_index UNION ALL SELECT * FROM journal_tail;
 
 CREATE TABLE checkpoints (
     learner  INTEGER NOT NULL,
@@ -116,7 +136,9 @@ CREATE TRIGGER checkpoint_deleted AFTER DELETE ON checkpoints BEGIN
 END;
 
 CREATE TRIGGER learner_deleted AFTER DELETE ON learners BEGIN
-    DELETE FROM journal WHERE learner = old.id;
+    DELETE FROM journal
+        WHERE position IN (SELECT position FROM journal_rows WHERE learner = old.id);
+    DELETE FROM journal_index WHERE learner = old.id;
     DELETE FROM checkpoints WHERE learner = old.id;
     DELETE FROM unreadable WHERE learner = old.id;
     DELETE FROM pending WHERE learner = old.id;
@@ -125,7 +147,7 @@ CREATE TRIGGER learner_deleted AFTER DELETE ON learners BEGIN
     DELETE FROM history WHERE learner = old.id;
 END;
 
--- The views are for people, and keep their columns from release to release.
+-- These views are for people, and keep their columns from release to release.
 
 CREATE VIEW utility_traces AS
 SELECT learners.name AS learner, traces.step, traces.time,

@@ -19,6 +19,7 @@ void example_codec(Example *example, Slice *names, Codec *codec) {
     }
     fields_codec(&example->x, codec);
     if (flags & SAME_NAMES) {
+        codec_require(codec, names->size > 0);
         example->x.names = *names;
     }
     *names = example->x.names;

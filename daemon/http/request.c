@@ -206,11 +206,14 @@ static enum MHD_Result run(Connection *connection) {
     connection->round = loop->round;
     loop->running++;
     const Operation *operation = connection->exchange.route->operation;
-    if (operation && operation->flags & OP_CHANGES) {
+    if (!operation || !(operation->flags & OP_CHANGES)) {
+        exchange_run(&connection->exchange, false);
+    } else if (loop->open > 1) {
         *loop->ready_end = connection; /* its reply must wait for the round's commit anyway */
         loop->ready_end = &connection->next_ready;
     } else {
         exchange_run(&connection->exchange, false);
+        service_flush(loop->site->service); /* no other call can join it, so that saves a round */
     }
     if (connection->phase == PHASE_FINISHED) {
         return reply(connection);

@@ -120,6 +120,7 @@ static void *run(void *argument) {
             store_probe(janitor->service->store, &(Error){0});
             probe_due = clock_steady() + RETRY_AFTER;
         }
+        store_rest(janitor->service->store);
         sweep_all(janitor->service);
         if (clock_steady() >= keys_due) {
             drop_old_keys(janitor);

@@ -53,13 +53,6 @@ static void keep_found(Pending *pending, Slice id, Slice body) {
     codec_slice(&codec, &body);
 }
 
-static void forget_found(Pending *pending) {
-    pending->found.size = 0;
-    if (pending->log) {
-        pending->log->names = (Slice){0}; /* it may point into `found` */
-    }
-}
-
 /* Unpacks `found`. A body that is damaged gives its id alone. */
 static Status read_found(Pending *pending, Example *held, Error *error) {
     *held = (Example){0};
@@ -82,7 +75,7 @@ static Status read_found(Pending *pending, Example *held, Error *error) {
 
 Status pending_find(Pending *pending, Slice id, Example *held, Error *error) {
     Learner *learner = pending->call->learner;
-    forget_found(pending);
+    pending->found.size = 0;
     uint32_t index = dictionary_find(&pending->ids, id);
     if (index == NONE) {
         store_settle(learner->service->store, &learner->channel, hash_bytes(1, id));
@@ -108,7 +101,7 @@ Status pending_take(Pending *pending, Slice id, Error *error) {
 /* Finds the oldest id without passing it. *since is NEVER if there is none. */
 static Status find_oldest(Pending *pending, Example *held, double *since, Error *error) {
     Learner *learner = pending->call->learner;
-    forget_found(pending);
+    pending->found.size = 0;
     *since = NEVER;
     if (!pending->stored_are_gone) {
         learner_settle(learner);
@@ -126,7 +119,7 @@ static Status find_oldest(Pending *pending, Example *held, double *since, Error 
         pending->stored_are_gone = *since == NEVER;
     }
     while (*since == NEVER && pending->next_added < pending->added.size) {
-        forget_found(pending);
+        pending->found.size = 0;
         size_t next = find_added(pending, pending->next_added);
         TRY(read_found(pending, held, error));
         if (pending->places[dictionary_find(&pending->ids, held->id)] == pending->next_added) {

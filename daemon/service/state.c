@@ -177,13 +177,29 @@ static bool score(State *state, const Example *example, const Prediction *predic
     return true;
 }
 
+/* Writes an update to the journal or reads it back, and remembers its names for the next. */
+static bool update_codec(State *state, Example *example, Codec *codec) {
+    Slice names = {state->names, state->names_size};
+    example_codec(example, &names, codec);
+    if (names.data != state->names && names.size) {
+        if (!HEAP_RESERVE(&state->heap, state->names, names.size)) {
+            return false;
+        }
+        memcpy(state->names, names.data, names.size);
+    }
+    state->names_size = names.size;
+    return true;
+}
+
 Status state_update(State *state, const Example *example, Log *log, Prediction *prediction,
                     double *loss, Error *error) {
     if (log) {
         Codec codec = start_event(log, EVENT_UPDATE);
         Example copy = *example;
         copy.id = (Slice){0};
-        example_codec(&copy, &log->names, &codec);
+        if (!update_codec(state, &copy, &codec)) {
+            return error_no_memory(error);
+        }
     }
     uint64_t before = state->model->step;
     TRY(model_update(state->model, example, prediction, error));
@@ -230,12 +246,14 @@ Status state_change(State *state, const Definition *change, bool frozen, Log *lo
     return metrics_grow(&state->metrics) ? STATUS_OK : error_no_memory(error);
 }
 
-static Status replay_event(State *state, Event event, Codec *codec, Slice *names, Error *error) {
+static Status replay_event(State *state, Event event, Codec *codec, Error *error) {
     Episodes *episodes = state->model->episodes;
     if (event == EVENT_UPDATE && !episodes) {
         Example example = {0};
         double loss;
-        example_codec(&example, names, codec);
+        if (!update_codec(state, &example, codec)) {
+            return error_no_memory(error);
+        }
         return codec_ok(codec) ? state_update(state, &example, NULL, &(Prediction){0}, &loss, error)
                                : unsound(error);
     }
@@ -263,7 +281,6 @@ static Status replay_event(State *state, Event event, Codec *codec, Slice *names
 }
 
 Status state_replay(Budget *budget, Slice events, State **state, Error *error) {
-    Slice names = {0};
     for (Codec codec = codec_reader(events); codec_left(&codec);) {
         Event event = EVENT_WHOLE;
         CODEC_ENUM(&codec, event, EVENT_COUNT);
@@ -274,7 +291,7 @@ Status state_replay(Budget *budget, Slice events, State **state, Error *error) {
             *state = NULL;
             TRY(state_load(budget, saved, state, error));
         } else {
-            TRY(*state ? replay_event(*state, event, &codec, &names, error) : unsound(error));
+            TRY(*state ? replay_event(*state, event, &codec, error) : unsound(error));
         }
     }
     return STATUS_OK;

@@ -21,13 +21,16 @@ typedef struct {
     bool frozen;
     uint64_t samples; /* ever taken */
     Slice origin;     /* what it was created from, to compare a repeated PUT with */
+    /* The input names of the last update in the journal, which the next one need not repeat. They
+     * are not saved, so the entry after a checkpoint must find none. */
+    char *names;
+    size_t names_size;
 } State;
 
 /* Where a call's events and samples go. */
 typedef struct {
     Change *change;
     double now;
-    Slice names; /* of the last example recorded; its bytes must outlive the next */
 } Log;
 
 Status state_create(Budget *budget, const Definition *definition, State **state, Error *error);

@@ -75,7 +75,7 @@ static int execute(Database *database, const char *sql) {
 
 Status database_open_reader(const char *path, Database **database, Error *error) {
     int code = connect_to(path, SQLITE_OPEN_READONLY, database);
-    code = code ? code : execute(*database, "PRAGMA cache_size = -256");
+    code = code ? code : execute(*database, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY");
     if (code == SQLITE_OK) {
         return STATUS_OK;
     }
@@ -259,4 +259,17 @@ int database_run(Database *database, Statement statement, uint64_t learner, cons
     }
     sqlite3_step(bound);
     return sqlite3_reset(bound);
+}
+
+int database_hold(Database *database) {
+    sqlite3_stmt *query;
+    int code = database_bind(database, HOLD_READ_LOCK, 0, NO_ARGS, &query);
+    if (code != SQLITE_OK || sqlite3_stmt_busy(query)) {
+        return code;
+    }
+    return sqlite3_step(query) == SQLITE_ROW ? SQLITE_OK : sqlite3_reset(query);
+}
+
+void database_let_go(Database *database) {
+    sqlite3_reset(database->statements[HOLD_READ_LOCK]);
 }

@@ -25,6 +25,12 @@ int database_bind(Database *database, Statement statement, uint64_t learner, con
                   sqlite3_stmt **bound);
 int database_run(Database *database, Statement statement, uint64_t learner, const Arg *args);
 
+/* Taking and dropping the read lock is four of a commit's six locking calls, so the writer keeps it
+ * between commits, by leaving a query unfinished. It must let go before the log is copied, and
+ * after any failure, from which SQLite recovers only once nothing is open. */
+int database_hold(Database *database);
+void database_let_go(Database *database);
+
 /* Says what a result code means for the caller. `database` may be NULL. */
 Status database_error(const Database *database, int code, Error *error);
 

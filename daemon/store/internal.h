@@ -1,4 +1,4 @@
-/* Shared by store.c and cursor.c. */
+/* Shared by store.c, commit.c and cursor.c. */
 #ifndef COPPICE_STORE_INTERNAL_H
 #define COPPICE_STORE_INTERNAL_H
 
@@ -6,6 +6,8 @@
 
 #include "store/database.h"
 #include "store/store.h"
+
+enum { BRIEF_BYTES = 128 * 1024 /* a serving thread commits no more than this itself */ };
 
 typedef enum { WRITER_FREE, WRITER_BRIEF, WRITER_LONG } WriterUse;
 
@@ -19,6 +21,8 @@ struct Store {
     /* For the thread that has set `use`. */
     Database *writer;
     Buffer row;
+    uint64_t position;   /* the last one given to a journal row */
+    uint64_t tail_bytes; /* what the rows that are not indexed cost to scan */
     int wal_pages, wal_threshold;
     Error failure; /* the last one */
 
@@ -32,5 +36,12 @@ struct Store {
     Database *readers; /* the idle ones */
     char path[];
 };
+
+/* commit.c, for the thread that has the writer. */
+Status commit_open(Store *store, Error *error);
+/* If it fails, it marks the channels of the changes as failed. */
+StoreCounts commit_changes(Store *store, Change *changes);
+/* Tries a small write while the store is failing, and returns whether that worked. */
+bool commit_probe(Store *store);
 
 #endif

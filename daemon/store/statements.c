@@ -8,7 +8,10 @@
     "learner = ?1 AND id NOT IN (SELECT checkpoint FROM unreadable WHERE learner = ?1) AND kind "  \
     "= 'auto'"
 #define NEWEST(column)                                                                             \
-    "(SELECT " column " FROM journal WHERE learner = id ORDER BY seq DESC LIMIT 1)"
+    "coalesce(tail." column ", (SELECT " column " FROM journal_index WHERE learner = id"           \
+    " ORDER BY position DESC LIMIT 1))"
+#define JOURNAL_ROWS(range)                                                                        \
+    "journal WHERE position IN (SELECT position FROM journal_rows WHERE learner = ?1 AND " range ")"
 #define LAST_POSITION "coalesce((SELECT max(position) FROM replies WHERE learner = ?1), 0)"
 #define BOUNDED(column) "max(-1e300, min(total(" column "), 1e300))"
 #define TOTALS                                                                                     \
@@ -22,10 +25,13 @@
 const char *const statement_sql[STATEMENT_COUNT] = {
     [READ_LEARNERS] =
         "SELECT id, name, task, algorithm, frozen, due, checkpoints, " NEWEST("seq") ", "
-        NEWEST("step") " FROM learners WHERE id > ?1 ORDER BY name",
+        NEWEST("step") " FROM learners LEFT JOIN (SELECT learner, max(seq) AS seq, step"
+        " FROM journal_tail GROUP BY learner) AS tail ON tail.learner = id"
+        " WHERE id > ?1 ORDER BY name",
     [READ_JOURNAL] =
-        "SELECT seq, entries, checksum, body FROM journal WHERE learner = ?1 AND seq > ?2"
-        " ORDER BY seq",
+        "SELECT seq, entries, checksum, body FROM " JOURNAL_ROWS("seq > ?2") " ORDER BY position",
+    [READ_JOURNAL_END] =
+        "SELECT position, coalesce((SELECT max(position) FROM journal), ?1) FROM journal_mark",
     [READ_BASE] = "SELECT id FROM checkpoints WHERE " BASES " AND id < ?2 ORDER BY id DESC LIMIT 1",
     [READ_CHECKPOINT] =
         "SELECT kind, seq, checksum, state FROM checkpoints WHERE learner = ?1 AND id = ?2",
@@ -50,7 +56,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
 
     [WRITE_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)",
     [WRITE_LEARNER_STATUS] = "UPDATE learners SET frozen = ?2, due = ?3 WHERE id = ?1",
-    [WRITE_JOURNAL] = "INSERT INTO journal VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+    [WRITE_JOURNAL] = "INSERT INTO journal VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)",
     [WRITE_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     [WRITE_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
     [WRITE_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4)",
@@ -61,9 +67,10 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [WRITE_TRACE] = "INSERT OR REPLACE INTO traces VALUES (?1, 0, ?2, ?3, ?4, ?5)",
     [WRITE_HISTORY] =
         "INSERT OR REPLACE INTO history VALUES (?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
-    [WRITE_PROBE] = "INSERT OR REPLACE INTO journal VALUES (?1, 0, 0, 0, 0, zeroblob(32768))",
+    [WRITE_PROBE] = "INSERT INTO journal VALUES (?2, ?1, 0, 0, 0, 0, zeroblob(32768))",
     [DELETE_LEARNER] = "DELETE FROM learners WHERE id = ?1",
-    [DELETE_JOURNAL] = "DELETE FROM journal WHERE learner = ?1 AND seq <= ?2",
+    [DELETE_JOURNAL] = "DELETE FROM " JOURNAL_ROWS("seq <= ?2"),
+    [DELETE_JOURNAL_INDEX] = "DELETE FROM journal_index WHERE learner = ?1 AND seq <= ?2",
     [DELETE_CHECKPOINT] = "DELETE FROM checkpoints WHERE learner = ?1 AND id = ?2",
     [DELETE_BASES] = "DELETE FROM checkpoints WHERE " BASES " AND id != ?2",
     [DELETE_OLD_UNDOS] =
@@ -89,9 +96,12 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         " AND (ordinal % ?4 = 0 OR ordinal = ?3 + 1)",
     [THIN_HISTORY] = "DELETE FROM history WHERE " DOOMED,
     [THIN_TRACES] = "DELETE FROM traces WHERE " DOOMED,
+    [MARK_JOURNAL] = "UPDATE journal_mark SET position = ?2",
 
     [BEGIN_TRANSACTION] = "BEGIN IMMEDIATE",
     [COMMIT_TRANSACTION] = "COMMIT",
     [ROLL_BACK] = "ROLLBACK",
+    [INDEX_JOURNAL] = "INSERT INTO journal_index SELECT * FROM journal_tail",
+    [HOLD_READ_LOCK] = "SELECT 1 FROM sqlite_master",
 };
 /* clang-format on */

@@ -10,6 +10,7 @@
 typedef enum {
     READ_LEARNERS,    /* (all) -> id, name, task, algorithm, frozen, due, checkpoints, seq, step */
     READ_JOURNAL,     /* after seq -> seq, entries, checksum, body */
+    READ_JOURNAL_END, /* (all) -> the position of the mark, and of the last row */
     READ_BASE,        /* before id -> id: the newest automatic checkpoint */
     READ_CHECKPOINT,  /* id -> kind, seq, checksum, state */
     READ_CHECKPOINTS, /* id, or 0 for all -> id, kind, label, step, time, bytes */
@@ -24,16 +25,17 @@ typedef enum {
 
     WRITE_LEARNER,        /* name, task, algorithm, frozen, due */
     WRITE_LEARNER_STATUS, /* frozen, due */
-    WRITE_JOURNAL,        /* seq, entries, step, checksum, body */
+    WRITE_JOURNAL,        /* position, seq, entries, step, checksum, body */
     WRITE_CHECKPOINT,     /* id, kind, label, step, time, seq, checksum, state */
     WRITE_UNREADABLE,     /* checkpoint id */
     WRITE_PENDING,        /* id, time, body */
     WRITE_REPLY,          /* key, time, fingerprint, status, lines, body */
     WRITE_TRACE,          /* ordinal, step, time, features */
     WRITE_HISTORY,        /* ordinal, step, time, count, six sums */
-    WRITE_PROBE,          /* a journal row of no learner, to see whether the disk takes it */
+    WRITE_PROBE,          /* position: a journal row, to see whether the disk takes it */
     DELETE_LEARNER,
     DELETE_JOURNAL,        /* up to seq */
+    DELETE_JOURNAL_INDEX,  /* up to seq; it must follow DELETE_JOURNAL */
     DELETE_CHECKPOINT,     /* id */
     DELETE_BASES,          /* all automatic checkpoints but this id */
     DELETE_OLD_UNDOS,      /* how many to keep */
@@ -49,10 +51,14 @@ typedef enum {
     FOLD_HISTORY,
     THIN_HISTORY,
     THIN_TRACES,
+    MARK_JOURNAL, /* (all) position */
 
+    /* These take no learner. */
     BEGIN_TRANSACTION,
     COMMIT_TRANSACTION,
     ROLL_BACK,
+    INDEX_JOURNAL,
+    HOLD_READ_LOCK,
     STATEMENT_COUNT
 } Statement;
 

@@ -1,141 +1,10 @@
+/* The queue of changes, and the turns that threads take at the writing connection. */
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "store/internal.h"
 
-enum {
-    BRIEF_BYTES = 128 * 1024, /* a serving thread commits no more than this itself */
-    WAL_PAGES = 4096,         /* the log is copied into the database at about this length */
-    NO_LEARNER = 0,
-};
-
-/* Consecutive entries of one learner share a journal row, which is far cheaper than a row each. */
-typedef struct {
-    const Change *last;
-    uint64_t entries;
-} Run;
-
-static int write_run(Store *store, Run *run) {
-    if (run->entries == 0) {
-        return SQLITE_OK;
-    }
-    const Change *last = run->last;
-    Slice body = buffer_slice(run->entries == 1 ? &last->entry : &store->row);
-    int code =
-        store->row.failed
-            ? SQLITE_NOMEM
-            : database_run(store->writer, WRITE_JOURNAL, last->channel->learner,
-                           ARGS(INTEGER(last->seq), INTEGER(run->entries), INTEGER(last->step),
-                                INTEGER(change_checksum(last->seq, body)), BLOB(body)));
-    buffer_reset(&store->row);
-    *run = (Run){0};
-    return code;
-}
-
-static int write_statements(Store *store, const Change *change) {
-    int code = SQLITE_OK;
-    for (Codec writes = codec_reader(buffer_slice(&change->writes));
-         code == SQLITE_OK && codec_left(&writes);) {
-        uint64_t learner = 0;
-        Arg args[ARGS_MAX + 1];
-        Statement statement = change_read(&writes, &learner, args);
-        code = codec_ok(&writes) ? database_run(store->writer, statement, learner, args)
-                                 : SQLITE_MISUSE;
-    }
-    return code;
-}
-
-static int write_change(Store *store, const Change *change, Run *run) {
-    /* A change with statements has a row to itself, so no row straddles a checkpoint. */
-    bool alone = change->writes.size || change->entry.size > BRIEF_BYTES;
-    int code = SQLITE_OK;
-    if (run->entries && (alone || run->last->channel != change->channel)) {
-        code = write_run(store, run);
-    }
-    code = code ? code : write_statements(store, change);
-    if (code != SQLITE_OK || change->entry.size == 0) {
-        return code;
-    }
-    if (run->entries == 1) {
-        buffer_add_slice(&store->row, buffer_slice(&run->last->entry));
-    }
-    if (run->entries >= 1) {
-        buffer_add_slice(&store->row, buffer_slice(&change->entry));
-    }
-    *run = (Run){change, run->entries + 1};
-    return alone ? write_run(store, run) : SQLITE_OK;
-}
-
-static bool is_to_write(const Change *change) {
-    return !change_is_empty(change) && !change->channel->failed;
-}
-
-static int roll_back(Store *store) {
-    return sqlite3_get_autocommit(store->writer->sqlite)
-               ? SQLITE_OK
-               : database_run(store->writer, ROLL_BACK, 0, NO_ARGS);
-}
-
-static int begin(Store *store) {
-    int code = roll_back(store); /* one that itself failed left the last transaction open */
-    return code ? code : database_run(store->writer, BEGIN_TRANSACTION, 0, NO_ARGS);
-}
-
-static int commit(Store *store, int code) {
-    return code ? code : database_run(store->writer, COMMIT_TRANSACTION, 0, NO_ARGS);
-}
-
-/* Writes some pages, and leaves every table as it was. */
-static int commit_nothing(Store *store) {
-    int code = begin(store);
-    code = code ? code : database_run(store->writer, WRITE_PROBE, NO_LEARNER, NO_ARGS);
-    code = code ? code : database_run(store->writer, DELETE_JOURNAL, NO_LEARNER, ARGS(INTEGER(0)));
-    return commit(store, code);
-}
-
-/* Takes the result of a transaction, and keeps track of whether the disk is failing. */
-static bool conclude(Store *store, int code) {
-    if (code != SQLITE_OK) {
-        database_error(store->writer, code, &store->failure);
-        roll_back(store);
-        buffer_reset(&store->row);
-    }
-    if (atomic_exchange(&store->failing, code != SQLITE_OK) != (code != SQLITE_OK)) {
-        log_line(code ? "error" : "info", "%s",
-                 code ? store->failure.detail : "the database takes writes again");
-    }
-    return code == SQLITE_OK;
-}
-
-static StoreCounts write_all(Store *store, Change *changes) {
-    StoreCounts counts = {0};
-    for (const Change *change = changes; change; change = change->next) {
-        counts.changes += is_to_write(change);
-    }
-    if (counts.changes == 0) {
-        return counts;
-    }
-    Run run = {0};
-    int code = begin(store);
-    for (const Change *change = changes; change && code == SQLITE_OK; change = change->next) {
-        code = is_to_write(change) ? write_change(store, change, &run) : SQLITE_OK;
-    }
-    if (conclude(store, commit(store, code ? code : write_run(store, &run)))) {
-        counts.commits = 1;
-        return counts;
-    }
-    /* A commit that failed late, as at its sync, is whole in the log, and a start after a crash
-     * would bring the refused calls back. The next transaction is written over it. */
-    commit_nothing(store);
-    roll_back(store);
-    for (Change *change = changes; change; change = change->next) {
-        if (!change_is_empty(change)) {
-            change->channel->failed = true;
-        }
-    }
-    return (StoreCounts){.failures = 1};
-}
+enum { WAL_PAGES = 4096 /* the log is copied into the database at about this length */ };
 
 /* The lock is held before and after each of the next three. */
 
@@ -155,7 +24,7 @@ static void commit_queue(Store *store, WriterUse use) {
     store->requested = false;
     store->use = use;
     pthread_mutex_unlock(&store->lock);
-    StoreCounts counts = write_all(store, changes);
+    StoreCounts counts = commit_changes(store, changes);
 
     /* `done` may free a change, so store_settle must stop looking at these first. */
     pthread_mutex_lock(&store->lock);
@@ -176,6 +45,7 @@ static void copy_wal(Store *store) {
     store->use = WRITER_LONG;
     pthread_mutex_unlock(&store->lock);
     int length = 0, copied = 0;
+    database_let_go(store->writer);
     int code = sqlite3_wal_checkpoint_v2(store->writer->sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE,
                                          &length, &copied);
     /* A reader can hold part of the log back. Trying again at every commit would not help. */
@@ -223,6 +93,7 @@ Status store_open(const char *path, bool flush_commits, Store **store, Error *er
     pthread_cond_init(&made->wanted, NULL);
     pthread_cond_init(&made->released, NULL);
     Status status = database_open_writer(path, flush_commits, &made->writer, &made->lock_fd, error);
+    status = status ? status : commit_open(made, error);
     if (status == STATUS_OK) {
         sqlite3_wal_hook(made->writer->sqlite, note_wal_length, made);
         made->has_thread = pthread_create(&made->thread, NULL, run_writer, made) == 0;
@@ -319,6 +190,14 @@ void store_settle(Store *store, const Channel *channel, uint64_t mark) {
     pthread_mutex_unlock(&store->lock);
 }
 
+void store_rest(Store *store) {
+    pthread_mutex_lock(&store->lock);
+    if (store->use == WRITER_FREE) {
+        database_let_go(store->writer);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
 bool store_failing(const Store *store) {
     return store->failing;
 }
@@ -330,13 +209,7 @@ Status store_probe(Store *store, Error *error) {
     }
     store->use = WRITER_LONG;
     pthread_mutex_unlock(&store->lock);
-    bool sound = !store->failing;
-    if (!sound) {
-        /* A log that has been copied is written over, which needs no new space. */
-        sqlite3_wal_checkpoint_v2(store->writer->sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
-                                  NULL);
-        sound = conclude(store, commit_nothing(store));
-    }
+    bool sound = !store->failing || commit_probe(store);
     Status status = sound ? STATUS_OK : store->failure.status;
     if (!sound) {
         *error = store->failure;

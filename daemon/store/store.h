@@ -22,6 +22,10 @@ void store_flush(Store *store, bool may_block);
 /* Waits until the channel has no queued change with this mark, so that a read will see it. */
 void store_settle(Store *store, const Channel *channel, uint64_t mark);
 
+/* Call it now and then. It drops the lock that the writer keeps between commits, for which another
+ * program's `PRAGMA wal_checkpoint` would wait. */
+void store_rest(Store *store);
+
 /* Whether the last write failed. */
 bool store_failing(const Store *store);
 

@@ -1,7 +1,8 @@
 /* Sends a fixed number of requests to a loopback port, each connection waiting for its reply.
- * Usage: load PORT CONNECTIONS REQUESTS FILE [PATH]
- * Each line of FILE is the body of a POST to PATH; with no PATH, lines are sent as they are and the
- * reply is a line. Prints the seconds taken, then the median and 99th percentile of latency. */
+ * Usage: load PORT CONNECTIONS REQUESTS FILE [PATH]...
+ * Each line of FILE is the body of a POST to the next PATH in turn; with no PATH, lines are sent as
+ * they are and the reply is a line. Prints the seconds taken, then the median and 99th percentile
+ * of latency. */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -30,18 +31,18 @@ _Noreturn static void fail(const char *why, const char *detail) {
     exit(EXIT_FAILURE);
 }
 
-static void read_requests(const char *name, const char *path) {
+static void read_requests(const char *name, char **paths, size_t path_count) {
     FILE *file = fopen(name, "r");
     char *line = NULL;
     size_t room = 0;
     for (ssize_t size;
          file && request_count < MOST_LINES && (size = getline(&line, &room, file)) > 0;) {
         Buffer *request = &requests[request_count++];
-        if (path) {
+        if (path_count) {
             buffer_printf(request,
                           "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
                           "application/json\r\nContent-Length: %zd\r\n\r\n",
-                          path, size);
+                          paths[request_count % path_count], size);
         }
         buffer_add(request, line, (size_t)size);
     }
@@ -104,9 +105,9 @@ int main(int argc, char **argv) {
            total = argc > 4 ? strtoul(argv[3], NULL, 10) : 0;
     double *latencies = calloc(total + 1, sizeof *latencies);
     if (count == 0 || count > MOST_CONNECTIONS || total < count || !latencies) {
-        fail("usage:", "load PORT CONNECTIONS REQUESTS FILE [PATH]");
+        fail("usage:", "load PORT CONNECTIONS REQUESTS FILE [PATH]...");
     }
-    read_requests(argv[4], argv[5]);
+    read_requests(argv[4], argv + 5, (size_t)argc - 5);
     int epoll_fd = epoll_create1(0);
     size_t sent = 0;
     double start = clock_steady();

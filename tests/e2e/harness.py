@@ -1,6 +1,8 @@
 """What the end-to-end tests share. Every reply that they get is checked against the schema."""
 
+import contextlib
 import random
+import sqlite3
 import sys
 import time
 from pathlib import Path
@@ -12,7 +14,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "benchm
 import daemon as plain  # noqa: E402
 from daemon import BUILD, NDJSON, ROOT, Reply  # noqa: E402
 
-__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "refused", "rows"]
+__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "refused", "rows",
+           "sql"]
 
 
 class Client(plain.Client):
@@ -83,6 +86,11 @@ def refused(reply, status, code, *named):
     for word in named:
         assert word in reply.json["detail"], reply.body
     return reply.json
+
+
+def sql(path, statement):
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
 
 
 def rows(task, count, seed=0):

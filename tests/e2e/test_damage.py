@@ -1,7 +1,6 @@
 """Full and failing disks, damaged rows and pages, the wrong file, and backups."""
 
 import concurrent.futures
-import contextlib
 import random
 import resource
 import signal
@@ -10,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, Client, refused
+from harness import BUILD, Client, refused, sql
 from measure import counter
 from specimens import Specimen
 from watch import failed_start, wait_until
@@ -33,11 +32,6 @@ def create(client, *paths):
 
 def view(client, path):
     return client.call("POST", path + "/predict", PROBE), client.call("GET", path + "/metrics")
-
-
-def sql(path, statement):
-    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
-        return database.execute(statement).fetchall()
 
 
 @pytest.fixture
