@@ -1,12 +1,14 @@
 /* Gives each learner to one call at a time, and answers each call once what it saw is durable. */
 #include "service/dispatch.h"
 
+#include <sched.h>
+
 #include "base/clock.h"
 #include "service/directory.h"
 #include "service/execute.h"
 #include "service/janitor.h"
 
-enum { MOST_RETRIES = 3, SPINS = 20000, FLUSH_EVERY = 32 };
+enum { MOST_RETRIES = 3, MOST_TURNS = 256, FLUSH_EVERY = 32 };
 
 static void submit_again(Job *job) {
     Call *call = CONTAINER_OF(job, Call, job);
@@ -119,14 +121,25 @@ static void start_drain(Learner *learner, bool here) {
     }
 }
 
+/* Another serving thread's step ends sooner than a worker could be woken, and once one call has
+ * gone to a worker, those after it must queue behind it. So this waits a little for a brief holder.
+ */
+static void lock_after_brief_holder(Learner *learner) {
+    for (int turn = 0;; turn++) {
+        pthread_mutex_lock(&learner->lock);
+        if (learner->holder != HELD_BRIEFLY || turn == MOST_TURNS) {
+            return;
+        }
+        pthread_mutex_unlock(&learner->lock);
+        sched_yield();
+    }
+}
+
 void dispatch_call(Call *call, bool may_block) {
     Learner *learner = call->learner;
-    /* Another serving thread's step ends sooner than a worker could be woken. */
-    for (int spin = 0; spin < SPINS && learner->holder == HELD_BRIEFLY; spin++) {
-    }
     /* The call can finish, and give up its use of the learner, while this thread still holds it. */
     directory_retain(learner);
-    pthread_mutex_lock(&learner->lock);
+    lock_after_brief_holder(learner);
     bool vacant = learner->holder == HELD_BY_NONE;
     bool brief = vacant && !may_block && execute_is_brief(call);
     if (!brief) {

@@ -66,6 +66,18 @@ class Bench:
             report(f"`{route}`, 32 connections, {threads} threads",
                    f"{got['ours']} µs; floor {got['floor']}",
                    got["ours"].median / got["floor"].median, target)
+        paths = [f"/v1/learners/n{i}" for i in range(32)]
+        for path in paths:
+            daemon.call("PUT", path, REFERENCE)
+
+        def spread(pid: int, port: int) -> float:
+            return cpu_microseconds(pid, 50_000, partial(
+                load, port, 32, 50_000, self.updates, *(f"{path}/update" for path in paths)))
+
+        got = alternate(self.rounds, {"ours": partial(spread, daemon.process.pid, daemon.port),
+                                      "floor": partial(spread, pid, port)})
+        print(f"| `update`, 32 connections to 32 learners, {threads} threads | {got['ours']} µs; "
+              f"floor {got['floor']} | {got['ours'].median / got['floor'].median:.3g} | | |")
 
     def against_peer(self, measure: str, ours: Callable[[], float], target: float,
                      others: dict[str, Callable[[], float]]) -> dict[str, Sample]:
