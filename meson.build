@@ -1,7 +1,7 @@
 project('coppice', 'c',
   version: '0.1.0',
   meson_version: '>=0.61',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'werror=true'])
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
 

@@ -59,6 +59,9 @@ class Bench:
                     floor.kill()
 
     def against_floor(self, daemon: Daemon, pid: int, port: int, threads: int) -> None:
+        paths = [f"/v1/learners/n{i}" for i in range(32)]
+        for path in paths:
+            daemon.call("PUT", path, REFERENCE)
         for route, target in (("update", 2.2), ("predict", 1.4)):
             got = alternate(self.rounds, {
                 "ours": partial(self.cost, daemon.process.pid, daemon.port, 32, route, 100_000),
@@ -66,9 +69,6 @@ class Bench:
             report(f"`{route}`, 32 connections, {threads} threads",
                    f"{got['ours']} µs; floor {got['floor']}",
                    got["ours"].median / got["floor"].median, target)
-        paths = [f"/v1/learners/n{i}" for i in range(32)]
-        for path in paths:
-            daemon.call("PUT", path, REFERENCE)
 
         def spread(pid: int, port: int) -> float:
             return cpu_microseconds(pid, 50_000, partial(
