@@ -114,6 +114,18 @@ class Bench:
         if peer:
             report("the learning step alone", figures, step.median / peer.median, 0.05)
 
+    def default(self) -> None:
+        """It starts small, and is measured once it has grown."""
+        body = b"".join(self.batch.splitlines(keepends=True)[:5000])
+        with Daemon() as daemon:
+            daemon.call("PUT", LEARNER, {"task": "regression"})
+            send_batch(daemon, "bench", self.batch)
+            got = alternate(self.rounds, {"": partial(
+                cpu_microseconds, daemon.process.pid, 20_000,
+                lambda: list(map(partial(send_batch, daemon, "bench"), [body] * 4)))})[""]
+            size = counter(daemon, "memory_used_bytes") / 2**20
+        print(f"| the default learner, in the same batches | {got} µs; {size:.1f} MiB | | | |")
+
     def adaptive(self) -> None:
         if not self.elec2:
             print("| `adaptive` on elec2 | | needs --elec2 | | |")
@@ -247,8 +259,8 @@ def run_size(inputs: int, features: int, learners: int, batch: int) -> tuple[flo
         return cpu_microseconds(pid, 1, work), resident_bytes(pid, "VmHWM") - idle
 
 
-PARTS = ["concurrent", "synchronous", "batches", "adaptive", "parallel", "power", "latency", "many",
-         "scaling"]
+PARTS = ["concurrent", "synchronous", "batches", "default", "adaptive", "parallel", "power",
+         "latency", "many", "scaling"]
 
 
 def main() -> None:
