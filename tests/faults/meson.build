@@ -10,7 +10,8 @@ test('failures',
   suite: 'faults', timeout: 900)
 
 test('recovery',
-  executable('test_recovery', 'test_recovery.c', test_main, dependencies: [rig_dep, check_dep]),
+  executable('test_recovery', 'test_recovery.c', 'disk.c', test_main,
+    dependencies: [rig_dep, check_dep]),
   suite: 'faults')
 
 # The daemon itself, on a disk that end-to-end tests can fill, break and stall.
