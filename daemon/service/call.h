@@ -76,6 +76,7 @@ typedef struct {
     bool exists, frozen;
     Task task;
     char algorithm[32];
+    uint64_t seq; /* of the last journal entry */
     uint64_t step;
     double due; /* no id or episode expires before this; NEVER if none is open */
 } Summary;

@@ -60,6 +60,7 @@ static bool add_stored(Service *service, Cursor *row) {
     *summary = (Summary){.exists = true,
                          .frozen = cursor_integer(row, 4),
                          .task = task < 0 ? 0 : task,
+                         .seq = cursor_integer(row, 7),
                          .step = cursor_integer(row, 8),
                          .due = cursor_real(row, 5)};
     Slice algorithm = cursor_bytes(row, 3);
@@ -67,7 +68,7 @@ static bool add_stored(Service *service, Cursor *row) {
     learner->current = *summary;
     learner->due = summary->frozen ? NEVER : summary->due;
     learner->last_checkpoint = cursor_integer(row, 6);
-    learner->seq = cursor_integer(row, 7);
+    learner->seq = summary->seq;
     return true;
 }
 

@@ -8,7 +8,9 @@
 #include "service/execute.h"
 #include "service/janitor.h"
 
-enum { MOST_RETRIES = 3, MOST_TURNS = 256, FLUSH_EVERY = 32 };
+enum { MOST_RETRIES = 3, FLUSH_EVERY = 32 };
+
+static const double PATIENCE_SECONDS = 1e-3;
 
 static void submit_again(Job *job) {
     Call *call = CONTAINER_OF(job, Call, job);
@@ -125,13 +127,12 @@ static void start_drain(Learner *learner, bool here) {
  * gone to a worker, those after it must queue behind it. So this waits a little for a brief holder.
  */
 static void lock_after_brief_holder(Learner *learner) {
-    for (int turn = 0;; turn++) {
-        pthread_mutex_lock(&learner->lock);
-        if (learner->holder != HELD_BRIEFLY || turn == MOST_TURNS) {
-            return;
-        }
+    pthread_mutex_lock(&learner->lock);
+    double deadline = learner->holder == HELD_BRIEFLY ? clock_steady() + PATIENCE_SECONDS : 0;
+    while (learner->holder == HELD_BRIEFLY && clock_steady() < deadline) {
         pthread_mutex_unlock(&learner->lock);
         sched_yield();
+        pthread_mutex_lock(&learner->lock);
     }
 }
 

@@ -46,10 +46,10 @@ static Status replay(Learner *learner, uint64_t seq, State **state, Error *error
     if (!*state) {
         return damaged(error, "it has no sound checkpoint and no journal");
     }
-    if ((*state)->model->step != learner->current.step) {
+    if (seq < learner->current.seq) {
         return damaged(error, "the end of its journal is missing");
     }
-    (*state)->names_size = 0; /* a newer checkpoint, unread this time, may stand at this point */
+    state_forget_names(*state); /* a newer checkpoint, unread this time, may stand at this point */
     learner->seq = seq;
     learner->replay_seconds = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
     return STATUS_OK;
@@ -149,7 +149,7 @@ void recovery_account(Learner *learner, double seconds, size_t bytes) {
 static void set_base(Learner *learner, uint64_t id, uint64_t seq) {
     learner->base_id = id;
     learner->base_seq = seq;
-    learner->state->names_size = 0;
+    state_forget_names(learner->state);
     learner->replay_seconds = 0;
     learner->replay_bytes = 0;
     learner->wants_checkpoint = false;

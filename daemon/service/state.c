@@ -177,6 +177,12 @@ static bool score(State *state, const Example *example, const Prediction *predic
     return true;
 }
 
+void state_forget_names(State *state) {
+    heap_free(&state->heap, state->names);
+    state->names = NULL;
+    state->names_size = 0;
+}
+
 /* Writes an update to the journal or reads it back, and remembers its names for the next. */
 static bool update_codec(State *state, Example *example, Codec *codec) {
     Slice names = {state->names, state->names_size};

@@ -42,6 +42,9 @@ Status state_load(Budget *budget, Slice bytes, State **state, Error *error);
 
 bool state_set_origin(State *state, Slice origin);
 
+/* Makes the next update carry its own input names. */
+void state_forget_names(State *state);
+
 /* Records that the learner now has these saved bytes for its state. */
 void state_log_whole(Slice saved, Log *log);
 void state_log_ledger(State *state, Log *log);

@@ -68,13 +68,6 @@ static int write_change(Store *store, const Change *change, Run *run) {
     return alone ? write_run(store, run) : SQLITE_OK;
 }
 
-static int index_tail(Store *store) {
-    int code = database_run(store->writer, INDEX_JOURNAL, NO_LEARNER, NO_ARGS);
-    return code ? code
-                : database_run(store->writer, MARK_JOURNAL, NO_LEARNER,
-                               ARGS(INTEGER(store->position)));
-}
-
 static bool is_to_write(const Change *change) {
     return !change_is_empty(change) && !change->channel->failed;
 }
@@ -124,22 +117,35 @@ static bool conclude(Store *store, int code) {
 }
 
 static int write_changes(Store *store, const Change *changes) {
-    bool indexing = store->tail_bytes >= TAIL_BYTES;
     /* One row is a transaction by itself. */
-    bool lone = !changes->next && !changes->writes.size && !indexing &&
-                sqlite3_get_autocommit(store->writer->sqlite);
+    bool lone =
+        !changes->next && !changes->writes.size && sqlite3_get_autocommit(store->writer->sqlite);
     int code = lone ? SQLITE_OK : begin(store);
     Run run = {0};
     for (const Change *change = changes; change && code == SQLITE_OK; change = change->next) {
         code = is_to_write(change) ? write_change(store, change, &run) : SQLITE_OK;
     }
     code = code ? code : write_run(store, &run);
-    code = code || !indexing ? code : index_tail(store);
-    code = lone ? code : commit(store, code);
-    if (code == SQLITE_OK && indexing) {
-        store->tail_bytes = 0;
+    return lone ? code : commit(store, code);
+}
+
+/* No call depends on this, so it has a transaction of its own, and a failure only puts it off. */
+void commit_index(Store *store) {
+    int code = begin(store);
+    code = code ? code : database_run(store->writer, INDEX_JOURNAL, NO_LEARNER, NO_ARGS);
+    code = code ? code
+                : database_run(store->writer, MARK_JOURNAL, NO_LEARNER,
+                               ARGS(INTEGER(store->position)));
+    code = commit(store, code);
+    if (code != SQLITE_OK) {
+        abandon(store);
     }
-    return code;
+    if (code != SQLITE_OK && !store->index_failing) {
+        log_error("cannot index the journal (%s); nothing is lost, but loading a learner is slower",
+                  sqlite3_errstr(code));
+    }
+    store->index_failing = code != SQLITE_OK;
+    store->tail_bytes = 0;
 }
 
 StoreCounts commit_changes(Store *store, Change *changes) {
@@ -159,6 +165,9 @@ StoreCounts commit_changes(Store *store, Change *changes) {
         code = write_changes(store, changes);
     }
     if (conclude(store, code)) {
+        if (store->tail_bytes >= TAIL_BYTES) {
+            commit_index(store);
+        }
         counts.commits = 1;
         return counts;
     }

@@ -23,6 +23,7 @@ struct Store {
     Buffer row;
     uint64_t position;   /* the last one given to a journal row */
     uint64_t tail_bytes; /* what the rows that are not indexed cost to scan */
+    bool index_failing;
     int wal_pages, wal_threshold;
     Error failure; /* the last one */
 
@@ -41,6 +42,8 @@ struct Store {
 Status commit_open(Store *store, Error *error);
 /* If it fails, it marks the channels of the changes as failed. */
 StoreCounts commit_changes(Store *store, Change *changes);
+/* Adds the journal's tail to its index, if it can. */
+void commit_index(Store *store);
 /* Tries a small write while the store is failing, and returns whether that worked. */
 bool commit_probe(Store *store);
 

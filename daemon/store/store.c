@@ -114,6 +114,10 @@ void store_close(Store *store) {
         pthread_cond_signal(&store->wanted);
         pthread_mutex_unlock(&store->lock);
         pthread_join(store->thread, NULL);
+        /* A start must read the whole tail, so one damaged page in it would stop every learner. */
+        if (store->tail_bytes && !store->failing) {
+            commit_index(store);
+        }
     }
     for (Database *reader = store->readers, *next; reader; reader = next) {
         next = reader->next;

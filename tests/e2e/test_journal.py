@@ -87,9 +87,10 @@ def test_input_names_are_written_once_and_again_after_a_checkpoint(daemon):
 def test_a_lost_last_row_is_noticed(daemon):
     create(daemon, "ab")
     teach(daemon, "a", 5)
+    daemon.call("PATCH", path("a"), {"frozen": True})
     teach(daemon, "b", 1000)
     daemon.stop(signal.SIGKILL)
-    sql(daemon.db, "DELETE FROM journal WHERE step = 5 AND learner = 1")
+    sql(daemon.db, "DELETE FROM journal WHERE seq = 7 AND learner = 1")
     daemon.start()
     refused(daemon.request("GET", path("a")), 503, "learner_damaged")
     assert daemon.call("GET", path("b"))["step"] == 1000
@@ -119,3 +120,48 @@ def test_another_program_may_empty_the_log(daemon):
     wait_until(lambda: sql(daemon.db, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)])
     teach(daemon, "a", 5)
     assert_survives(daemon, "a")
+
+
+def zero_leaf(daemon, table, which):
+    """Zeroes one leaf page of a table of the stopped daemon, counting in the order of its keys."""
+    pages = sql(daemon.db, f"SELECT pageno FROM dbstat WHERE name = '{table}'"
+                           " AND pagetype = 'leaf' ORDER BY path")
+    assert len(pages) > 3
+    with daemon.db.open("r+b") as file:
+        file.seek((pages[which][0] - 1) * 4096)
+        file.write(bytes(4096))
+
+
+def test_after_a_clean_stop_a_damaged_page_of_old_rows_harms_no_learner(daemon):
+    create(daemon, "ab")
+    teach(daemon, "ab", 300)
+    before = views(daemon, "ab")
+    daemon.stop(signal.SIGTERM)
+    zero_leaf(daemon, "journal", -3)
+    daemon.start()
+    assert views(daemon, "ab") == before
+
+
+def test_a_damaged_page_of_the_index_does_not_stop_other_learners(daemon):
+    create(daemon, "ba")
+    teach(daemon, "ba", 800)
+    daemon.restart(signal.SIGTERM)
+    teach(daemon, "a", 3)
+    daemon.stop(signal.SIGKILL)
+    zero_leaf(daemon, "journal_index", -1)
+    daemon.start()
+    teach(daemon, "b", 2000)
+    assert daemon.log.count(" error ") == 1 and "cannot index the journal" in daemon.log
+
+
+@pytest.mark.parametrize("how, damage", [
+    (signal.SIGTERM, "DELETE FROM journal WHERE step = 5"),
+    (signal.SIGKILL, "UPDATE journal SET step = 4 WHERE step = 5")])
+def test_damage_to_what_a_replay_does_not_need_is_harmless(daemon, how, damage):
+    create(daemon, "a")
+    teach(daemon, "a", 5)
+    before = views(daemon, "a")
+    daemon.stop(how)
+    sql(daemon.db, damage)
+    daemon.start()
+    assert views(daemon, "a") == before

@@ -26,34 +26,30 @@ static uint64_t journal_mark(Rig *rig) {
     return mark;
 }
 
-START_TEST(a_commit_that_indexes_the_journal_can_fail_at_any_write) {
-    enum { LONG_TAIL = 100 }; /* rows that the first commit after a start will index */
+START_TEST(any_write_of_a_stop_can_fail) {
+    enum { UPDATES = 50 };
     Rig rig;
     rig_init(&rig);
-    int nth = 0;
+    int nth = 0, unindexed = 0;
     for (bool failed = true; failed;) {
         ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
         ck_assert_int_eq(rig_call(&rig, "PUT", L, "{\"task\": \"regression\"}"), 201);
-        for (int i = 0; i < LONG_TAIL; i++) {
+        for (int i = 0; i < UPDATES; i++) {
             ck_assert_int_eq(update(&rig), 200);
         }
-        rig_close(&rig);
-        ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
         writes_to_failure = ++nth;
-        failed = update(&rig) != 200;
-        writes_to_failure = 0;
-        ck_assert_int_eq(journal_mark(&rig) == 0, failed);
+        rig_close(&rig); /* which takes a checkpoint, indexes the journal, and copies the log */
+        failed = atomic_exchange(&writes_to_failure, 0) <= 0;
+        ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
+        unindexed += journal_mark(&rig) == 0;
         ck_assert_int_eq(update(&rig), 200);
-        ck_assert_uint_gt(journal_mark(&rig), LONG_TAIL);
         rig_unload(&rig);
         ck_assert_int_eq(rig_call(&rig, "GET", L, NULL), 200);
-        ck_assert_uint_eq(rig.site.service->directory.learners[0]->state->model->step,
-                          LONG_TAIL + 2 - failed);
+        ck_assert_uint_eq(rig.site.service->directory.learners[0]->state->model->step, UPDATES + 1);
         rig_close(&rig);
         rig_wipe(&rig);
     }
-    ck_assert_int_gt(nth,
-                     6); /* two writes each for a page of the journal, the index and the mark */
+    ck_assert(unindexed > 0 && unindexed < nth);
     rig_finish(&rig);
 }
 END_TEST
@@ -81,6 +77,6 @@ END_TEST
 
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, a_state_that_would_not_load_never_replaces_the_journal);
-    tcase_add_test(tests, a_commit_that_indexes_the_journal_can_fail_at_any_write);
+    tcase_add_test(tests, any_write_of_a_stop_can_fail);
     return "recovery";
 }
