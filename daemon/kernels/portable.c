@@ -179,11 +179,12 @@ static void correct(float *restrict rate, float *restrict first, float *restrict
     }
 }
 
-static void normalize(float *out, const float *in, float gain, float *restrict moment,
-                      float *restrict share, size_t width) {
+static void normalize(float *out, const float *in, float gain, float damping,
+                      float *restrict moment, float *restrict share, size_t width) {
     for (size_t j = 0; j < width; j++) {
         float part = share[j];
-        moment[j] = (1.0f - part) * moment[j] + part * (gain * (in[j] * in[j]) + MOMENT_FLOOR);
+        moment[j] =
+            (1.0f - part) * moment[j] + part * (gain * (in[j] * in[j]) + (damping + MOMENT_FLOOR));
         share[j] = most(part - 0.5f * (part * part), LEAST_SHARE);
         out[j] = in[j] / sqrtf(moment[j]);
     }

@@ -1,5 +1,6 @@
 /* What each part of the adaptive learner is there for. */
 #include "adaptive/stream.h"
+#include "base/maths.h"
 #include "support/suite.h"
 
 static void start(Subject *subject, Task task, const char *params) {
@@ -173,6 +174,45 @@ START_TEST(a_young_learner_is_small) {
 }
 END_TEST
 
+START_TEST(follows_an_input_into_a_tail_that_the_target_shares) {
+    Subject subject;
+    start(&subject, TASK_REGRESSION, "features=16");
+    Random random = random_start(11, 0);
+    for (int t = 0; t < 8000; t++) {
+        double x[2] = {maths_exp(random_normal(&random)), random_normal(&random)};
+        double y = 3 * x[0] + x[1];
+        x[1] = t % 300 == 299 ? 9999 : x[1];
+        stream_regress(&subject, stream_numbers(x, 2), y);
+    }
+    subject_restart(&subject);
+    Prediction far = subject_predict(&subject, stream_numbers((double[]){30, 0}, 2));
+    ck_assert_double_eq_tol(far.values[0], 90, 12);
+    Prediction coded = subject_predict(&subject, stream_numbers((double[]){1, 9999}, 2));
+    ck_assert_double_eq_tol(coded.values[0], 3, 5);
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(rare_events_are_not_ruled_out) {
+    Subject subject;
+    start(&subject, TASK_CLASSIFICATION, "features=32");
+    Random random = random_start(12, 0);
+    double surprise = 0, events = 0;
+    for (int t = 0; t < 20000; t++) {
+        double x[8];
+        Fields inputs = normals(&random, x, 8);
+        int label = t % 500 == 499;
+        Prediction prediction = subject_update(&subject, inputs, scalar("%d", label));
+        if (label && prediction.count == 2) {
+            surprise -= maths_log(prediction.values[1]);
+            events++;
+        }
+    }
+    ck_assert_double_lt(surprise / events, maths_log(500) + 1.35); /* undamped, it is 1.7 over */
+    subject_finish(&subject);
+}
+END_TEST
+
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, learns_outputs_of_different_scales);
     tcase_add_test(tests, knots_learn_a_zigzag_with_few_features);
@@ -181,6 +221,8 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, lags_reach_further_back);
     tcase_add_test(tests, lags_feed_classes_back);
     tcase_add_test(tests, predicts_the_mean_when_not_robust);
+    tcase_add_test(tests, follows_an_input_into_a_tail_that_the_target_shares);
+    tcase_add_test(tests, rare_events_are_not_ruled_out);
     tcase_add_test(tests, recovers_from_a_reversal);
     tcase_add_test(tests, replacement_can_be_switched_off);
     tcase_add_loop_test(tests, a_young_learner_is_small, TASK_REGRESSION, TASK_CONTROL);

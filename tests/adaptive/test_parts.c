@@ -100,7 +100,7 @@ START_TEST(normalize_gives_unit_size_and_the_same_bits_on_every_tier) {
             for (int j = 0; j < KERNEL_LANES; j++) {
                 in[j] = (float)(random_normal(&random) * j * j);
             }
-            kernels_tier(tier)->normalize(out, in, 4, moment, share, KERNEL_LANES);
+            kernels_tier(tier)->normalize(out, in, 4, 0, moment, share, KERNEL_LANES);
             hash = hash_bytes(hash, (Slice){(const char *)out, sizeof out});
             squares += out[0] * out[0] + out[5] * out[5];
         }

@@ -43,6 +43,8 @@ static const double DEVIATION_PER_SPREAD = 1.25; /* for normal errors */
 /* The steady expert is out of date once its loss has exceeded the quick one's by LAG_ALLOWED a
  * step, and by LAG_LIMIT in all. */
 static const double LAG_ALLOWED = 0.2, LAG_LIMIT = 30, USUAL_LAG_SHARE = 0.001, MOST_LOSS = 8;
+/* Where under RARE of the labels differ from the commonest, the optimiser is damped. */
+static const double RARE = 0.05, RARITY_SHARE = 0.0005, RARE_DAMPING = 0.03;
 static const double WEIGHT_LIMIT = 100, LIGHT_WEIGHT = 1e-3, PREFERENCE_RANGE = 50;
 
 static void *create(const Setup *setup) {
@@ -89,7 +91,7 @@ static bool grow(void *state) {
 
 static void forget(void *state, uint32_t input) {
     Adaptive *learner = state;
-    encoder_forget(&learner->lens.encoder, input);
+    lens_forget(&learner->lens, input);
     for (int e = 0; e < EXPERT_COUNT; e++) {
         expert_forget(&learner->experts[e], learner->setup->schema, input);
     }
@@ -120,6 +122,8 @@ static void codec(void *state, Codec *stored, uint32_t revision) {
     codec_bool(stored, &learner->echoing);
     labels_codec(learner, learner->last, outputs ? width : 0, stored);
     codec_bool(stored, &learner->varied);
+    codec_u32(stored, &learner->commonest, LIMIT_OUTPUTS);
+    codec_double(stored, &learner->rarity);
     codec_floats(stored, learner->echo.opinions[ECHO_LAST_ERROR], outputs);
     codec_floats(stored, learner->echo.opinions[ECHO_RECENT_ERROR], outputs);
     codec_doubles(stored, learner->spread[0], width);
@@ -131,7 +135,8 @@ static void codec(void *state, Codec *stored, uint32_t revision) {
 /* A label as a preference or a probability. */
 static double wanted(const Adaptive *learner, const double *label, uint32_t output) {
     const Scaler *targets = learner->lens.targets;
-    return targets ? scaler_scale(&targets[output], label[output], TARGET_LIMIT)
+    return targets ? scaler_scale(&targets[output], label[output],
+                                  TARGET_LIMIT + learner->lens.furthest)
                    : output == (uint32_t)label[0];
 }
 
@@ -325,6 +330,25 @@ static bool replay(Adaptive *learner, float step_size) {
     return true;
 }
 
+/* Between rare labels every gradient is faint and points the same way. The optimiser would scale
+ * those up, until the experts were far surer than the evidence allows. */
+static float damping_for(Adaptive *learner, const double *label) {
+    if (learner->lens.targets) {
+        return 0;
+    }
+    double rows = (double)learner->lens.encoder.rows;
+    bool other = (uint32_t)label[0] != learner->commonest;
+    double rarity =
+        learner->rarity + maths_clamp(1 / rows, RARITY_SHARE, 1) * (other - learner->rarity);
+    if (other && rarity > 0.5) {
+        learner->commonest = (uint32_t)label[0];
+        rarity = 1 - rarity;
+    }
+    learner->rarity = rarity > 1e-9 ? rarity : 0;
+    /* A few labels alike say little. */
+    return (float)(RARE_DAMPING * maths_clamp(1 - (rarity + 1 / rows) / RARE, 0, 1));
+}
+
 /* `share` shortens every step. */
 static bool teach_experts(Adaptive *learner, const Moment *moment, double share) {
     double steps = learner->experts[EXPERT_STEADY].age;
@@ -332,8 +356,10 @@ static bool teach_experts(Adaptive *learner, const Moment *moment, double share)
     const double step_sizes[EXPERT_COUNT] = {
         STEADY_STEP * shrinking(steps, STEADY_YOUTH, STEADY_FLOOR), QUICK_STEP,
         LINEAR_STEP * shrinking(steps, LINEAR_YOUTH, LINEAR_FLOOR)};
+    float damping = damping_for(learner, moment->label);
     for (int e = 0; e < EXPERT_COUNT; e++) {
         Expert *expert = &learner->experts[e];
+        expert->damping = damping;
         /* The prediction's forward pass serves again, unless it was the average's. */
         if ((expert->average || expert->network.missed) &&
             !expert_forward(expert, &learner->lens.vector)) {
@@ -381,11 +407,15 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
         teach_mixers(learner, &moment, lesson->late);
         watch_for_drift(learner, moment.label);
     }
+    if (!wild && share == 1) {
+        lens_stretch(lens, row, moment.label);
+    }
     bool rescaled = encoder_observe(&lens->encoder, row);
     for (uint32_t o = 0; lens->targets && o < learner->setup->outputs->count; o++) {
         rescaled |= scaler_observe_target(&lens->targets[o], moment.label[o]);
     }
     if (rescaled) {
+        lens_relax(lens);
         learner->experts[EXPERT_STEADY].age /= 4;
         memory_trim(&learner->memory, 0);
     }

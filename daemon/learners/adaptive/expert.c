@@ -119,8 +119,8 @@ static void step_inputs(Expert *expert, float step_size) {
     for (uint32_t j = 0; j < network->in_width; j++) {
         network->rate[j] = j < network->lanes ? step_size : step_size * LINEAR_PACE;
     }
-    kernels->normalize(network->delta, network->delta, 1, expert->in_moment, network->first_decay,
-                       network->in_width);
+    kernels->normalize(network->delta, network->delta, 1, expert->damping, expert->in_moment,
+                       network->first_decay, network->in_width);
     Selection rows = {network->in, x->index, expert->paced, x->count, network->in_width};
     kernels->sgd(&rows, network->delta, network->rate);
 }
@@ -136,7 +136,7 @@ static void step_outputs(Expert *expert, const float *error, float step_size) {
         network->rate[j] = step_size;
     }
     kernels->normalize(network->delta, network->active, squares / (float)network->outputs,
-                       expert->out_moment, network->second_decay, network->lanes);
+                       expert->damping, expert->out_moment, network->second_decay, network->lanes);
     for (uint32_t o = 0; o < network->outputs; o++) {
         if (!expert->softmax || fabsf(error[o]) > NEGLIGIBLE_ERROR) {
             Selection row = {network->out, &o, &error[o], 1, network->lanes};

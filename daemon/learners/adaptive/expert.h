@@ -26,8 +26,9 @@ typedef struct {
     float *mean_active;
     float *in_moment, *out_moment; /* their shares are the network's two decays */
     RowState *rows;
-    float *paced; /* room for a vector's values */
-    uint32_t age; /* its steps, up to a limit; lowering it shortens the average */
+    float *paced;  /* room for a vector's values */
+    uint32_t age;  /* its steps, up to a limit; lowering it shortens the average */
+    float damping; /* added to the moments; the caller sets it before each step */
     bool softmax;
 } Expert;
 

@@ -24,6 +24,8 @@ typedef struct {
     bool echoing;          /* the last label came in time to say something about the next */
     double *last;          /* that label */
     bool varied;           /* some label has differed from the one before */
+    uint32_t commonest;    /* class, */
+    double rarity;         /* and the share of recent labels that were of another */
     double *spread[2];     /* for each number, the recent mean error before and after the echo */
     double lag, usual_lag; /* how far the steady expert has fallen behind the quick one */
 

@@ -4,6 +4,8 @@ enum { KNOTTED_INPUTS = 64 };
 
 /* In deviations. Values beyond SOFT grow only as their root, and none counts for over FARTHEST. */
 static const double SOFT = 2, FARTHEST = 8;
+/* A target this far out is in its tail. Caps are raised by no more than MOST_REACH. */
+static const double TAIL = 5, MOST_REACH = 90;
 
 void lens_init(Lens *lens, const Setup *setup, uint32_t lags) {
     *lens = (Lens){.setup = setup, .lags = lags, .encoder = {setup->schema, .normalize = true}};
@@ -24,7 +26,8 @@ bool lens_grow(Lens *lens) {
                                     larger(knotted * ROW_KNOTS, lens->lags * outputs));
     lens->widest =
         lens->encoder.widest + inputs + 2 * knotted + lens->lags * lens_label_width(lens);
-    return HEAP_RESERVE(setup->heap, lens->vector.index, lens->widest) &&
+    return HEAP_RESERVE(setup->heap, lens->reach, inputs) &&
+           HEAP_RESERVE(setup->heap, lens->vector.index, lens->widest) &&
            HEAP_RESERVE(setup->heap, lens->vector.value, lens->widest) &&
            (setup->task != TASK_REGRESSION || HEAP_RESERVE(setup->heap, lens->targets, outputs));
 }
@@ -32,6 +35,38 @@ bool lens_grow(Lens *lens) {
 bool lens_settle(Lens *lens) {
     lens->knotted = schema_input_count(lens->setup->schema) <= KNOTTED_INPUTS;
     return lens_grow(lens);
+}
+
+void lens_forget(Lens *lens, uint32_t input) {
+    encoder_forget(&lens->encoder, input);
+    lens->reach[input] = 0;
+}
+
+void lens_stretch(Lens *lens, const Row *row, const double *label) {
+    double target = 0;
+    for (uint32_t o = 0; lens->targets && o < lens->setup->outputs->count; o++) {
+        target = fmax(target, fabs(scaler_scale(&lens->targets[o], label[o], MOST_REACH)));
+    }
+    for (uint32_t i = 0; target > TAIL && lens->encoder.rows >= SETTLED_STEPS && i < row->count;
+         i++) {
+        const Cell *cell = &row->cells[i];
+        if (cell->kind == CELL_NUMBER) {
+            float *reach = &lens->reach[cell->input];
+            double input =
+                fabs(scaler_scale(&lens->encoder.scalers[cell->input], cell->number, MOST_REACH));
+            /* It moves only part of the way, so one corrupt row changes little. */
+            double earned = fmin(2 * (fmin(input, target) - TAIL), MOST_REACH);
+            *reach = (float)maths_clamp(earned, *reach, *reach + FARTHEST);
+            lens->furthest = fmaxf(lens->furthest, *reach);
+        }
+    }
+}
+
+void lens_relax(Lens *lens) {
+    for (uint32_t i = 0; i < schema_input_count(lens->setup->schema); i++) {
+        lens->reach[i] = 0;
+    }
+    lens->furthest = 0;
 }
 
 static void push(Vector *vector, RowKind kind, uint32_t n, float value) {
@@ -51,8 +86,8 @@ static void push_knots(Lens *lens, uint32_t input, float place) {
     }
 }
 
-static float soften(float scaled) {
-    float size = fabsf(scaled), soft = (float)SOFT;
+static float soften(float scaled, float reach) {
+    float size = fabsf(scaled), soft = (float)SOFT + reach;
     return size <= soft ? scaled : copysignf(soft * (2 * sqrtf(size / soft) - 1), scaled);
 }
 
@@ -64,8 +99,9 @@ static void push_number(Lens *lens, const Cell *cell) {
     /* Until an input has varied it gets no row, whose untrained weights would startle the
      * network when it did. */
     if (scaler->inverse != 0) {
-        float scaled = (float)scaler_scale(scaler, cell->number, FARTHEST);
-        push(&lens->vector, ROW_COLUMN, cell->column, soften(scaled));
+        float reach = lens->reach[cell->input];
+        float scaled = (float)scaler_scale(scaler, cell->number, FARTHEST + reach);
+        push(&lens->vector, ROW_COLUMN, cell->column, soften(scaled, reach));
         push_knots(lens, cell->input, 0.5f + 0.5f * scaled / sqrtf(1 + scaled * scaled));
     }
 }
@@ -121,6 +157,13 @@ bool lens_holds_labels(const Lens *lens, const double *values, size_t count) {
 void lens_codec(Lens *lens, Codec *codec) {
     encoder_codec(&lens->encoder, codec);
     codec_bool(codec, &lens->knotted);
+    uint32_t inputs = lens->targets ? schema_input_count(lens->setup->schema) : 0;
+    codec_floats(codec, lens->reach, inputs);
+    codec_floats(codec, &lens->furthest, 1);
+    codec_require(codec, lens->furthest >= 0 && lens->furthest <= MOST_REACH);
+    for (uint32_t i = 0; i < inputs; i++) {
+        codec_require(codec, lens->reach[i] >= 0 && lens->reach[i] <= lens->furthest);
+    }
     for (uint32_t o = 0; lens->targets && o < lens->setup->outputs->count; o++) {
         scaler_codec(&lens->targets[o], codec);
     }

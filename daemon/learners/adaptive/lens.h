@@ -23,6 +23,8 @@ typedef struct {
     uint32_t lags;
     Encoder encoder;
     Scaler *targets; /* NULL for classes */
+    float *reach;    /* for each input, the deviations by which its cap has been raised */
+    float furthest;  /* the most of those */
     bool knotted;
     uint32_t rows, widest; /* of a network, and of one vector */
     Vector vector;
@@ -33,6 +35,14 @@ bool lens_grow(Lens *lens);
 
 /* Starts the knots, unless there are so many inputs that they would only add noise. */
 bool lens_settle(Lens *lens);
+
+void lens_forget(Lens *lens, uint32_t input);
+
+/* A far-out number is usually a fault or a code, so it is capped. But where the target is far out
+ * with it, as with sizes and amounts, this raises that input's cap. lens_relax lowers them all
+ * again. */
+void lens_stretch(Lens *lens, const Row *row, const double *label);
+void lens_relax(Lens *lens);
 
 /* The doubles in one label. */
 static inline uint32_t lens_label_width(const Lens *lens) {
