@@ -25,8 +25,8 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
 # Linked statically, so that it runs from any prefix with no word to the dynamic linker.
 coppice = executable('coppice',
   'cli/demo.c', 'cli/feed.c', 'cli/feed_open.c', 'cli/inspect.c', 'cli/learn.c', 'cli/main.c',
-  'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c', 'cli/session.c',
-  'cli/single.c',
+  'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c', 'cli/remarks.c',
+  'cli/session.c', 'cli/single.c',
   dependencies: reader_dep, install: true)
 
 install_man('man/coppice.1', 'man/libcoppice.3')

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/feed.h"
+#include "cli/remarks.h"
 #include "reader/cell.h"
 
 /* Whole numbers are classes if there are few of them, each seen often, in a narrow range. */
@@ -18,6 +19,8 @@ typedef struct {
     size_t numbers, fractions, words, near_numbers, nested;
     double least, most;
     Record labels; /* the different ones, until there are more than a few */
+    bool sending;
+    Remarks remarks;
 } Targets;
 
 /* JSON may quote its numbers, and the daemon reads them all the same. */
@@ -72,6 +75,13 @@ static ReadResult judge_target(Feed *feed, const Field *field, size_t line, Prob
                             "the target %.80s is a fraction, though the first rows had suggested "
                             "classes; learn under a new name with --task regression",
                             field->text);
+    }
+    if (targets->sending && feed->targets.count == 1 && field->kind != FIELD_NESTED) {
+        if (targets->task == REGRESSION) {
+            remarks_see_number(&targets->remarks, value);
+        } else {
+            remarks_see_label(&targets->remarks, field->json ? field->json : field->text);
+        }
     }
     return READ_OK;
 }
@@ -218,8 +228,24 @@ static Exit report(const Feed *feed, Task task) {
     return EXIT_OK;
 }
 
+/* A learner does not know its target's name, but one of its inputs is surely another column. */
+static Exit check_targets(const Feed *feed) {
+    const cJSON *inputs = feed->whole_rows ? NULL : coppice_json_at(feed->learner, "/inputs");
+    for (const cJSON *input = inputs ? inputs->child : NULL; input; input = input->next) {
+        const char *name = coppice_json_text(coppice_json_at(input, "/name"));
+        if (name && record_has(&feed->targets, name)) {
+            return fail(EXIT_FAILED,
+                        "\"%.80s\" is an input of %s, which predicts something else; learn it "
+                        "under a new name",
+                        name, feed->session->name);
+        }
+    }
+    return EXIT_OK;
+}
+
 static Exit learn(Feed *feed, Targets *targets) {
     CHECK(feed_open(feed));
+    CHECK(check_targets(feed));
     CHECK(choose_task(feed, targets));
     CHECK(feed_rehearse(feed));
     if (!feed->total && !feed->learner && !reader_is_sample(feed->reader)) {
@@ -228,9 +254,13 @@ static Exit learn(Feed *feed, Targets *targets) {
     if (!feed->learner || defines_something(feed->session)) {
         CHECK(create(feed, targets->task));
     }
+    targets->sending = true;
     Exit status = feed_run(feed);
     if (status == EXIT_OK || status == EXIT_INTERRUPTED) {
         CHECK(report(feed, targets->task));
+        remarks_print(&targets->remarks, !feed->learner &&
+                                             !session_option(feed->session, OPT_ALGORITHM) &&
+                                             !session_option(feed->session, OPT_PARAM));
     }
     if (status == EXIT_OK && feed->bad && !feed->sent) {
         return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->label);
@@ -244,5 +274,6 @@ Exit command_learn(Session *session) {
     Exit status = learn(&feed, &targets);
     feed_finish(&feed);
     record_finish(&targets.labels);
+    remarks_finish(&targets.remarks);
     return status;
 }

@@ -83,7 +83,27 @@ static Status check_keys(const Outputs *fixed, const Fields *y, Error *error) {
                                  SLICE_ARGS(keys[i]));
         }
     }
+    for (uint32_t o = 0; y->count < fixed->count && o < fixed->count; o++) {
+        char room[NUMBER_TEXT_SIZE];
+        Slice name = outputs_name(fixed, o, room);
+        if (!bsearch(&name, keys, y->count, sizeof *keys, compare_slices)) {
+            return error_invalid(error, "wrong_shape",
+                                 "y lacks the key \"%.*s\", which the first update had",
+                                 SLICE_ARGS(name));
+        }
+    }
     return STATUS_OK;
+}
+
+static Status refuse_number(const Fields *y, const FieldCursor *at, Error *error) {
+    char room[NUMBER_TEXT_SIZE];
+    bool missing = at->value.kind == VALUE_MISSING;
+    Slice text = missing ? slice_of("null") : value_spelling(at->value, room);
+    Slice name = y->shape == SHAPE_OBJECT ? at->name : slice_of("");
+    return error_invalid(
+        error, "invalid_target", "y%s%.*s must be a finite number such as 1234.5, not \"%.*s\"; %s",
+        name.size ? "." : "", SLICE_ARGS(name), SLICE_ARGS(text),
+        missing ? "every output needs a value" : "for labels, use the classification task");
 }
 
 static Status check_numbers(const Outputs *fixed, const Fields *y, Error *error) {
@@ -94,17 +114,11 @@ static Status check_numbers(const Outputs *fixed, const Fields *y, Error *error)
     for (FieldCursor at = fields_start(y); fields_next(&at);) {
         double number;
         if (!read_number(at.value, &number)) {
-            char room[NUMBER_TEXT_SIZE];
-            Slice text =
-                at.value.kind == VALUE_MISSING ? slice_of("null") : value_spelling(at.value, room);
-            return error_invalid(
-                error, "invalid_target",
-                "y must be a finite number such as 1234.5, not \"%.*s\"; for labels, "
-                "use the classification task",
-                SLICE_ARGS(text));
+            return refuse_number(y, &at, error);
         }
     }
-    if (fixed->count && (y->shape != fixed->shape || y->count != fixed->count)) {
+    if (fixed->count &&
+        (y->shape != fixed->shape || (y->shape != SHAPE_OBJECT && y->count != fixed->count))) {
         return error_invalid(
             error, "wrong_shape",
             "y is %s (%u in all), but the first update or default_y fixed it as %s (%u in all)",

@@ -82,8 +82,8 @@ static Status confirm(Call *call, Learner *learner, const Origin *sent, Error *e
     Slice field = first_difference(sent, &created);
     if (field.size) {
         return error_set(error, STATUS_CONFLICT, "learner_exists",
-                         "learner \"%s\" exists, and was created with another \"%.*s\"; PATCH it, "
-                         "delete it, or choose another name",
+                         "learner \"%s\" exists, and was created with another \"%.*s\"; delete it, "
+                         "choose another name, or PATCH what is changeable",
                          learner->name, SLICE_ARGS(field));
     }
     describe_learner(learner->name, learner->state, &call->reply);

@@ -146,6 +146,15 @@ def test_predictions_mirror_the_first_target(create, first, later, wrong):
     refused(learner.request("POST", "/update", {"x": {}, "y": wrong}), 422, "wrong_shape")
 
 
+@pytest.mark.parametrize("y, code, named", [
+    ({"u": 1}, "wrong_shape", '"v"'), ({"u": 1, "v": 2, "w": 3}, "wrong_shape", '"w"'),
+    ({"u": 1, "v": None}, "invalid_target", "y.v"), ({"u": "x", "v": 1}, "invalid_target", "y.u")])
+def test_a_wrong_output_is_named(create, y, code, named):
+    learner = create("regression")
+    learner.learn([{"x": {"a": 1}, "y": {"u": 5, "v": -5}}])
+    refused(learner.request("POST", "/update", {"x": {}, "y": y}), 422, code, named)
+
+
 def test_labels_are_known_by_text_and_typed_as_first_seen(daemon, create):
     learner = create("classification", classes=["2"])
     learner.learn([{"x": {}, "y": y} for y in [0, False, 1, 1.0, "1", "false", "sky", 2, -0.0]])

@@ -124,6 +124,27 @@ def test_what_may_be_a_slip_is_noted(coppice, cells, note):
     assert note in coppice("learn", "a", "-t", "y", *SMALL, text=text).stderr
 
 
+@pytest.mark.parametrize("targets, note", [
+    (["low"] * 20 + ["high"] * 20 + ["middle"] * 20, "sorted by their target"),
+    ([100 - i / 2 for i in range(60)], "sorted by their target"),
+    ([0 if i % 4 else 10.5 * i for i in range(60)], "Most targets are 0"),
+    (["low"] * 20 + ["high"] * 20 + ["low"] * 20, None),
+    ([i % 7 + 0.5 for i in range(60)], None),
+])
+def test_scores_that_would_mislead_get_a_remark(coppice, save, targets, note):
+    file = save(table([{"n": i, "y": y} for i, y in enumerate(targets)]))
+    said = coppice("learn", "a", file, "-t", "y").stderr
+    assert [each for each in ("sorted by their target", "Most targets are 0") if each in said] == (
+        [note] if note else [])
+
+
+def test_another_target_cannot_spoil_a_learner(daemon, coppice, save):
+    file = save(table([{"area": i, "price": i % 7 + 0.5} for i in range(40)]))
+    coppice("learn", "a", file, "-t", "price", *SMALL)
+    assert '"area" is an input of a' in coppice.error(1, "learn", "a", file, "-t", "AREA")
+    assert step_of(daemon, "a") == 40
+
+
 def test_faults_of_the_whole_file(coppice, save, tmp_path):
     path = save(table(ROWS))
     assert 'did you mean "price"' in coppice.error(3, "learn", "a", path, "-t", "prise")
