@@ -197,11 +197,10 @@ static void normalize(float *out, const float *in, float gain, float damping, fl
                       float *share, size_t width) {
     for (size_t j = 0; j < width; j += KERNEL_LANES) {
         Vec part = load(share + j), x = load(in + j);
-        Vec mean =
-            (1.0f - part) * load(moment + j) + part * (gain * (x * x) + (damping + MOMENT_FLOOR));
+        Vec mean = (1.0f - part) * load(moment + j) + part * (gain * (x * x) + MOMENT_FLOOR);
         store(moment + j, mean);
         store(share + j, most(part - 0.5f * (part * part), all(LEAST_SHARE)));
-        store(out + j, x / root(mean));
+        store(out + j, x / root(mean + damping));
     }
 }
 

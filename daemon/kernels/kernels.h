@@ -61,8 +61,8 @@ typedef struct {
      * rate[j] = step_size * sqrt(1 - second[j]) / (1 - first[j]). */
     void (*correct)(float *rate, float *first, float *second, float step_size, size_t width);
 
-    /* Moves moment[j] towards gain * in[j]^2 + damping by share[j], which then shrinks as about
-     * 2 / steps to a floor, and sets out[j] = in[j] / sqrt(moment[j]). A share starts at 1. */
+    /* Moves moment[j] towards gain * in[j]^2 by share[j], which then shrinks as about 2 / steps to
+     * a floor, and sets out[j] = in[j] / sqrt(moment[j] + damping). A share starts at 1. */
     void (*normalize)(float *out, const float *in, float gain, float damping, float *moment,
                       float *share, size_t width);
 } Kernels;

@@ -183,10 +183,9 @@ static void normalize(float *out, const float *in, float gain, float damping,
                       float *restrict moment, float *restrict share, size_t width) {
     for (size_t j = 0; j < width; j++) {
         float part = share[j];
-        moment[j] =
-            (1.0f - part) * moment[j] + part * (gain * (in[j] * in[j]) + (damping + MOMENT_FLOOR));
+        moment[j] = (1.0f - part) * moment[j] + part * (gain * (in[j] * in[j]) + MOMENT_FLOOR);
         share[j] = most(part - 0.5f * (part * part), LEAST_SHARE);
-        out[j] = in[j] / sqrtf(moment[j]);
+        out[j] = in[j] / sqrtf(moment[j] + damping);
     }
 }
 

@@ -105,6 +105,9 @@ START_TEST(normalize_gives_unit_size_and_the_same_bits_on_every_tier) {
             squares += out[0] * out[0] + out[5] * out[5];
         }
         ck_assert_double_eq_tol(squares / 4000, 0.25, 0.01);
+        kernels_tier(tier)->normalize(out, in, 4, 1e8f, moment, share, KERNEL_LANES);
+        hash = hash_bytes(hash, (Slice){(const char *)out, sizeof out});
+        ck_assert_double_eq_tol(out[5] / in[5], 1e-4, 1e-7);
         expected = tier ? expected : hash;
         ck_assert(hash == expected);
     }
