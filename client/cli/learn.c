@@ -35,8 +35,12 @@ static bool number_in(const Field *field, double *value) {
     return json;
 }
 
+static const char *label_of(const Field *field) {
+    return field->json ? field->json : field->text;
+}
+
 static void note_label(Record *labels, const Field *field) {
-    const char *label = field->json ? field->json : field->text;
+    const char *label = label_of(field);
     if (labels->count <= FEW_CLASSES && !record_has(labels, label)) {
         record_add(labels, label, strlen(label));
     }
@@ -80,7 +84,7 @@ static ReadResult judge_target(Feed *feed, const Field *field, size_t line, Prob
         if (targets->task == REGRESSION) {
             remarks_see_number(&targets->remarks, value);
         } else {
-            remarks_see_label(&targets->remarks, field->json ? field->json : field->text);
+            remarks_see_label(&targets->remarks, label_of(field));
         }
     }
     return READ_OK;

@@ -68,7 +68,6 @@ static bool add_stored(Service *service, Cursor *row) {
     learner->current = *summary;
     learner->due = summary->frozen ? NEVER : summary->due;
     learner->last_checkpoint = cursor_integer(row, 6);
-    learner->seq = summary->seq;
     return true;
 }
 

@@ -131,7 +131,7 @@ static Status run(Call *call, Error *error) {
         call->service->steps += learner->current.step - before.step;
     }
     if (call->change.entry.size) {
-        call->change.seq = learner->current.seq = ++learner->seq;
+        call->change.seq = ++learner->current.seq;
         call->change.step = learner->current.step;
         recovery_account(learner, seconds, call->change.entry.size);
     }

@@ -26,7 +26,7 @@ struct Learner {
 
     /* Guarded by `lock`, which is taken after the directory's. */
     pthread_mutex_t lock;
-    _Atomic Holder holder;
+    Holder holder;
     Call *first, *last;
     Summary durable;
 
@@ -35,7 +35,7 @@ struct Learner {
     State *state; /* NULL while unloaded */
     bool touched; /* the running call has changed `state` */
     bool damaged;
-    uint64_t seq, last_checkpoint;
+    uint64_t last_checkpoint;
     uint64_t base_id, base_seq; /* the newest sound automatic checkpoint; 0 for none */
     uint64_t unreadable_id;     /* one met while loading that cannot be deleted; 0 for none */
     double replay_seconds;      /* what a replay from there would take, about */

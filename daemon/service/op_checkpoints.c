@@ -65,7 +65,8 @@ static uint64_t save(Call *call, const char *kind, Slice label) {
     Learner *learner = call->learner;
     Buffer saved = {0};
     state_save(learner->state, &saved);
-    uint64_t id = recovery_write_checkpoint(call, kind, label, buffer_slice(&saved), learner->seq);
+    uint64_t id =
+        recovery_write_checkpoint(call, kind, label, buffer_slice(&saved), learner->current.seq);
     call->change.writes.failed |= saved.failed;
     buffer_finish(&saved);
     return id;

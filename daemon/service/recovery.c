@@ -50,7 +50,7 @@ static Status replay(Learner *learner, uint64_t seq, State **state, Error *error
         return damaged(error, "the end of its journal is missing");
     }
     state_forget_names(*state); /* a newer checkpoint, unread this time, may stand at this point */
-    learner->seq = seq;
+    learner->current.seq = seq;
     learner->replay_seconds = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
     return STATUS_OK;
 }
@@ -183,7 +183,7 @@ static bool is_loadable(Learner *learner, Slice saved) {
 void recovery_checkpoint(Call *call) {
     Learner *learner = call->learner;
     learner->wants_checkpoint = false;
-    if (learner->seq == learner->base_seq) {
+    if (learner->current.seq == learner->base_seq) {
         return;
     }
     Buffer saved = {0};
@@ -193,8 +193,8 @@ void recovery_checkpoint(Call *call) {
         buffer_room(&call->change.writes, saved.size + 256)) {
         drop_history(call, learner->base_id, learner->base_seq);
         uint64_t id = recovery_write_checkpoint(call, "auto", slice_of(""), buffer_slice(&saved),
-                                                learner->seq);
-        set_base(learner, id, learner->seq);
+                                                learner->current.seq);
+        set_base(learner, id, learner->current.seq);
     }
     call->change.writes.failed = false;
     buffer_finish(&saved);
@@ -210,7 +210,7 @@ void recovery_start_from(Call *call, State *state, bool checkpoint) {
     state_log_whole(buffer_slice(&saved), &(Log){.change = &call->change});
     set_base(learner, 0, 0);
     if (checkpoint) {
-        uint64_t seq = learner->seq + 1; /* that of the entry just written */
+        uint64_t seq = learner->current.seq + 1; /* that of the entry just written */
         set_base(learner,
                  recovery_write_checkpoint(call, "auto", slice_of(""), buffer_slice(&saved), seq),
                  seq);

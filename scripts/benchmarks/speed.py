@@ -31,7 +31,7 @@ class Bench:
         self.peers: Path | None = options.peers
         self.elec2: Path | None = options.elec2
         rows = examples(50_000)
-        self.batch = lines(rows)
+        self.batch, self.short_batch = lines(rows), lines(rows[:5000])
         self.updates, self.predicts, self.vw = (folder / name for name in ("u", "p", "vw"))
         self.updates.write_bytes(lines(rows[:4096]))
         self.predicts.write_bytes(lines([{"x": row["x"]} for row in rows[:4096]]))
@@ -47,6 +47,10 @@ class Bench:
         file = self.updates if route == "update" else self.predicts
         return cpu_microseconds(
             pid, count, lambda: load(port, connections, count, file, f"{LEARNER}/{route}"))
+
+    def batch_cost(self, daemon: Daemon, batches: int) -> float:
+        return cpu_microseconds(daemon.process.pid, 5000 * batches, lambda: list(
+            map(partial(send_batch, daemon, "bench"), [self.short_batch] * batches)))
 
     def concurrent(self) -> None:
         for threads in sorted({1, len(os.sched_getaffinity(0))}, reverse=True):
@@ -100,12 +104,9 @@ class Bench:
 
     def batches(self) -> None:
         vw = partial(peers.vw_file, self.peers or Path(), self.vw, 50_000)
-        body = b"".join(self.batch.splitlines(keepends=True)[:5000])
         with self.trained() as daemon:
             got = self.against_peer(
-                "`update` in NDJSON batches of 5,000",
-                partial(cpu_microseconds, daemon.process.pid, 200_000,
-                        lambda: list(map(partial(send_batch, daemon, "bench"), [body] * 40))), 0.1,
+                "`update` in NDJSON batches of 5,000", partial(self.batch_cost, daemon, 40), 0.1,
                 {"VW `--nn 128`": partial(vw, "--nn", "128"), "VW linear": vw})
         steps = time_steps(self.rounds)
         step = steps.get("avx2", steps["portable"])
@@ -116,13 +117,10 @@ class Bench:
 
     def default(self) -> None:
         """It starts small, and is measured once it has grown."""
-        body = b"".join(self.batch.splitlines(keepends=True)[:5000])
         with Daemon() as daemon:
             daemon.call("PUT", LEARNER, {"task": "regression"})
             send_batch(daemon, "bench", self.batch)
-            got = alternate(self.rounds, {"": partial(
-                cpu_microseconds, daemon.process.pid, 20_000,
-                lambda: list(map(partial(send_batch, daemon, "bench"), [body] * 4)))})[""]
+            got = alternate(self.rounds, {"": partial(self.batch_cost, daemon, 4)})[""]
             size = counter(daemon, "memory_used_bytes") / 2**20
         print(f"| the default learner, in the same batches | {got} µs; {size:.1f} MiB | | | |")
 
@@ -147,13 +145,11 @@ class Bench:
     def parallel(self) -> None:
         """Workers run batches whatever --threads says, so the daemon is held to 1 or 2 cores.
         Each learner has two clients, so that it has a batch to learn while the last commits."""
-        body = b"".join(self.batch.splitlines(keepends=True)[:5000])
-
         def feed(port: int, name: str) -> None:
             client = Client(port)
             client.call("PUT", f"/v1/learners/{name}", REFERENCE)
             for _ in range(15):
-                send_batch(client, name, body)
+                send_batch(client, name, self.short_batch)
 
         def throughput(cores: int) -> float:
             allowed = os.sched_getaffinity(0)

@@ -74,8 +74,7 @@ def test_rows_are_found_after_the_indexed_ones_were_deleted(daemon):
 def test_input_names_are_written_once_and_again_after_a_checkpoint(daemon):
     create(daemon, "a")
     example = {"x": {"long" * 30: 1}, "y": 1}
-    checkpoints = "SELECT count(*) FROM checkpoints"
-    while not sql(daemon.db, checkpoints)[0][0]:
+    while not count(daemon, "checkpoints"):
         daemon.batch(path("a") + "/update", [example] * 20_000)
     for _ in range(3):
         daemon.call("POST", path("a") + "/update", example)
