@@ -102,7 +102,8 @@ static Connection *open_connection(Loop *loop, struct MHD_Connection *mhd) {
     connection->loop = loop;
     connection->mhd = mhd;
     connection->fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    connection->deadline = loop->now + loop->options->timeout;
+    /* Not loop->now: sockets arrive between rounds, and the last round may be long past. */
+    connection->deadline = clock_steady() + loop->options->timeout;
     epoll_ctl(loop->hangup_fd, EPOLL_CTL_ADD, connection->fd,
               &(struct epoll_event){.events = EPOLLRDHUP, .data.ptr = connection});
     exchange_init(&connection->exchange, loop->site, on_finished);
