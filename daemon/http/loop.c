@@ -8,8 +8,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "api/telemetry.h"
 #include "base/clock.h"
-#include "http/telemetry.h"
 
 /* libmicrohttpd zeroes this for every request, and bodies stream through it, so it is kept small.
  * It also bounds the headers. */

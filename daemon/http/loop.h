@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "http/exchange.h"
+#include "api/exchange.h"
 #include "http/server.h"
 
 typedef struct Loop Loop;

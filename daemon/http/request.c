@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "api/telemetry.h"
 #include "base/clock.h"
 #include "http/loop.h"
-#include "http/telemetry.h"
 
 enum {
     SNAPSHOT_BYTES = 2000 << 20,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/telemetry.h"
 #include "http/loop.h"
-#include "http/telemetry.h"
 
 enum { BACKLOG = 4096, PAUSE_MILLISECONDS = 10 };
 

@@ -4,7 +4,7 @@
 
 #include "http/access.h"
 #include "http/listener.h"
-#include "service/service.h"
+#include "runtime/service.h"
 
 typedef struct {
     unsigned threads, max_connections;

@@ -1,8 +1,8 @@
 /* The scaler, the mixer and the adaptive learner's kernels, each alone. */
 #include "adaptive/stream.h"
+#include "algorithms/adaptive/mixer.h"
 #include "data/scaler.h"
 #include "kernels/kernels.h"
-#include "learners/adaptive/mixer.h"
 #include "support/suite.h"
 
 enum { COUNTER, SPARSE, HEAVY, TWO_LEVELS, SEASONAL, LATE_FLAG, STEADY_SHAPES };

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "engine/model.h"
 #include "kernels/kernels.h"
-#include "learners/model.h"
 
 enum { INPUTS = 32, FEATURES = 128, EXAMPLES = 256, STEPS = 20000 };
 enum { WEIGHTS = (INPUTS + 2) * FEATURES }; /* with the biases and the output weights */

@@ -1,5 +1,5 @@
 /* The normalised network's gradient, and the eligibility trace that sums it. */
-#include "learners/control/trace.h"
+#include "algorithms/control/trace.h"
 #include "support/suite.h"
 
 enum { FEATURES = 11, COLUMNS = 3, OUTPUTS = 2 };

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "algorithms/network/tester.h"
 #include "base/random.h"
-#include "learners/network/tester.h"
 #include "support/suite.h"
 #include "support/world.h"
 

@@ -28,7 +28,7 @@ def test_the_daemon_serves_the_document(daemon):
 
 
 def test_it_lists_exactly_the_route_table():
-    table = (ROOT / "daemon/http/routes.c").read_text()
+    table = (ROOT / "daemon/api/routes.c").read_text()
     routes = {(method.lower(), ("/v1/learners/{name}" if learner else "") + rest)
               for method, learner, rest in re.findall(r'\{"([A-Z]+)", (L)? ?(?:"(.*?)")?,', table)}
     assert routes == {(method, path) for path, item in contract.DOCUMENT["paths"].items()

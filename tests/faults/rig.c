@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "http/telemetry.h"
+#include "api/telemetry.h"
 
 enum { MEMORY = 64 << 20, TARGET_BYTES = 2048 };
 

@@ -4,7 +4,7 @@
 
 #include <semaphore.h>
 
-#include "http/exchange.h"
+#include "api/exchange.h"
 
 enum { RIG_PATH_BYTES = 512 };
 

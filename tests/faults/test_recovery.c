@@ -3,7 +3,7 @@
 
 #include "faults/disk.h"
 #include "faults/rig.h"
-#include "service/learner.h"
+#include "runtime/learner.h"
 #include "support/suite.h"
 
 #define L "/v1/learners/a"

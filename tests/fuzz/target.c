@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "http/scan.h"
-#include "learners/registry.h"
+#include "algorithms/registry.h"
+#include "api/scan.h"
 
 enum { MOST_SPECIMENS = 64 };
 

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "algorithms/registry.h"
 #include "base/random.h"
-#include "learners/episodes.h"
-#include "learners/registry.h"
+#include "engine/episodes.h"
 
 enum { STEPS = 600 };
 

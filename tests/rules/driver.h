@@ -2,7 +2,7 @@
 #ifndef COPPICE_TESTS_RULES_DRIVER_H
 #define COPPICE_TESTS_RULES_DRIVER_H
 
-#include "learners/model.h"
+#include "engine/model.h"
 #include "rules/table2.h"
 #include "support/suite.h"
 

@@ -1,4 +1,4 @@
-#include "learners/rules/elf_matrix.h"
+#include "algorithms/rules/elf_matrix.h"
 #include "rules/driver.h"
 
 static const Term TABLE_3[] = {{783.80916, "76575557"}, {-783.80916, "76575577"},

@@ -1,6 +1,6 @@
 /* The solver's shortcuts must agree with solving each smaller or larger problem from the start. */
+#include "algorithms/rules/solver.h"
 #include "base/random.h"
-#include "learners/rules/solver.h"
 #include "support/suite.h"
 
 enum { TERMS = 6, NEWCOMER = TERMS - 1, SAMPLES = 60, OLD = (1 << NEWCOMER) - 1, ALL = 63 };

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "algorithms/registry.h"
 #include "base/hash.h"
-#include "learners/registry.h"
 
 enum { BUDGET = 256 << 20 };
 
@@ -32,6 +32,7 @@ Definition registry_case(int index) {
     REQUIRE(algorithm, "there is no case %d", index);
     return (Definition){.task = task,
                         .algorithm = slice_of(algorithm->name),
+                        .revision = algorithm->revision,
                         .labels = task == TASK_CONTROL ? array("0 1 2") : (Fields){0}};
 }
 
@@ -68,6 +69,7 @@ void subject_finish(Subject *subject) {
 Buffer subject_save(Subject *subject) {
     Buffer saved = {0};
     Codec codec = codec_writer(&saved);
+    buffer_add_varint(&saved, subject->model->algorithm->revision);
     model_save(subject->model, &codec);
     REQUIRE(codec_ok(&codec), "%s: the state cannot be saved", subject->title);
     return saved;
@@ -76,7 +78,9 @@ Buffer subject_save(Subject *subject) {
 bool subject_load(Subject *subject, Slice saved) {
     clear(subject);
     Codec codec = codec_reader(saved);
-    subject->model = model_load(&subject->heap, &codec);
+    uint32_t revision = 0;
+    codec_u32(&codec, &revision, UINT32_MAX);
+    subject->model = model_load(&subject->heap, revision, &codec);
     if (!subject->model) {
         return false;
     }

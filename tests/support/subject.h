@@ -5,7 +5,7 @@
 
 #include <check.h>
 
-#include "learners/episodes.h"
+#include "engine/episodes.h"
 #include "support/notation.h"
 
 /* Check writes to a file for each assertion that holds, which is too slow for a long loop. */

@@ -3,7 +3,7 @@
 #ifndef COPPICE_TESTS_TESTBEDS_PUPIL_H
 #define COPPICE_TESTS_TESTBEDS_PUPIL_H
 
-#include "learners/episodes.h"
+#include "engine/episodes.h"
 
 typedef struct {
     Heap heap;

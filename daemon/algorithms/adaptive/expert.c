@@ -1,0 +1,330 @@
+#include "algorithms/adaptive/expert.h"
+
+/* Steps between the costlier chores, whose results change slowly. */
+enum { MATURITY = 300, OLDEST = 100000, OBSERVE_EVERY = 4, WEIGH_EVERY = 4 };
+
+/* Step sizes beside that of the features' input weights. */
+static const float OUTPUT_PACE = 0.45f, LINEAR_PACE = 0.4f;
+static const float PACE_HORIZON = 1000, MOST_NOVELTY = 10, LEAST_MERIT = 0.1f, MOST_MERIT = 6;
+/* The average spans this share of the steps so far, up to a limit. */
+static const float AVERAGE_SHARE = 0.1f, AVERAGE_SPAN = 500;
+static const float UTILITY_DECAY = 0.98f, NEGLIGIBLE_ERROR = 1e-4f;
+
+bool expert_init(Expert *expert, const Setup *setup, uint32_t features, uint32_t number) {
+    NetworkDesign design = {.features = features,
+                            .activation = ACTIVATION_HARD_SWISH,
+                            .linear = true,
+                            .rich = true,
+                            .seed = setup->seed,
+                            .number = number,
+                            .networks = 2};
+    expert->softmax = setup->task != TASK_REGRESSION;
+    return network_init(&expert->network, setup->heap, &design) &&
+           tester_init(&expert->tester, &expert->network) &&
+           HEAP_RESERVE(setup->heap, expert->mean_active, expert->network.lanes) &&
+           HEAP_RESERVE(setup->heap, expert->out_moment, expert->network.lanes);
+}
+
+bool expert_grow(Expert *expert, const Lens *lens) {
+    Network *network = &expert->network;
+    uint32_t outputs = lens->setup->outputs->count;
+    return network_grow(network, lens->rows, lens->widest, outputs) &&
+           HEAP_RESERVE(network->heap, expert->in_moment, network->in_width) &&
+           HEAP_RESERVE(network->heap, expert->rows, lens->rows) &&
+           HEAP_RESERVE(network->heap, expert->paced, lens->widest + outputs) &&
+           (!expert->average || (network_grow(expert->average, lens->rows, lens->widest, outputs) &&
+                                 HEAP_RESERVE(network->heap, expert->averaged, lens->rows)));
+}
+
+void expert_forget(Expert *expert, const Schema *schema, uint32_t input) {
+    network_forget(&expert->network, schema, input);
+    if (expert->average) {
+        network_forget(expert->average, schema, input);
+    }
+    for (uint32_t row = 0; row < expert->network.columns; row++) {
+        if (!expert->network.in[row]) {
+            expert->rows[row] = (RowState){0};
+        }
+        if (!expert->network.in[row] && expert->average) {
+            expert->averaged[row] = 0;
+        }
+    }
+}
+
+static bool add_average(Expert *expert, const Lens *lens) {
+    Heap *heap = expert->network.heap;
+    expert->average = heap_alloc(heap, 1, sizeof *expert->average);
+    return expert->average && network_init(expert->average, heap, &expert->network.design) &&
+           expert_grow(expert, lens);
+}
+
+bool expert_start_average(Expert *expert, const Lens *lens) {
+    Network *network = &expert->network;
+    if (!add_average(expert, lens)) {
+        return false;
+    }
+    for (uint32_t row = 0; row < network->columns; row++) {
+        if (network_row(network, row)) {
+            if (!network_admit(expert->average, &(Vector){.index = &row, .count = 1}, false)) {
+                return false;
+            }
+            memcpy(expert->average->in[row], network->in[row], network->in_width * sizeof(float));
+            expert->averaged[row] = (uint32_t)network->steps;
+        }
+    }
+    for (uint32_t o = 0; o < network->outputs; o++) {
+        memcpy(expert->average->out[o], network->out[o], network->lanes * sizeof(float));
+    }
+    return true;
+}
+
+/* Gives a new feature's weighted sum a variance of about 1. Knots are not drawn. */
+static float spread_for(const Vector *x) {
+    uint32_t drawn = 0;
+    for (uint32_t i = 0; i < x->count; i++) {
+        drawn += x->index[i] % ROW_KINDS != ROW_KNOT;
+    }
+    return sqrtf(3 / (float)(drawn ? drawn : 1));
+}
+
+bool expert_forward(Expert *expert, const Vector *x) {
+    Network *network = &expert->network;
+    network_forward(network, x);
+    if (!network->missed) {
+        return true;
+    }
+    bool drawn = network->steps < SETTLED_STEPS;
+    for (uint32_t slot = 0; drawn && slot < network->design.features; slot++) {
+        network->units[slot].spread = spread_for(x);
+    }
+    if (!network_admit(network, x, drawn) ||
+        (expert->average && !network_admit(expert->average, x, false))) {
+        return false;
+    }
+    network_forward(network, x);
+    return true;
+}
+
+static void step_inputs(Expert *expert, float step_size) {
+    Network *network = &expert->network;
+    const Vector *x = &network->used;
+    float energy = 0, pace = 0;
+    for (uint32_t i = 0; i < x->count; i++) {
+        pace = x->index[i] % ROW_KINDS == ROW_KNOT ? pace : expert->rows[x->index[i]].pace;
+        expert->paced[i] = pace * x->value[i];
+        energy += x->value[i] * x->value[i];
+    }
+    /* More inputs, or wilder ones, move a weighted sum further for the same step. */
+    step_size *= sqrtf(10 / (energy > 1 ? energy : 1));
+    for (uint32_t j = 0; j < network->in_width; j++) {
+        network->rate[j] = j < network->lanes ? step_size : step_size * LINEAR_PACE;
+    }
+    kernels->normalize(network->delta, network->delta, 1, expert->damping, expert->in_moment,
+                       network->first_decay, network->in_width);
+    Selection rows = {network->in, x->index, expert->paced, x->count, network->in_width};
+    kernels->sgd(&rows, network->delta, network->rate);
+}
+
+static void step_outputs(Expert *expert, const float *error, float step_size) {
+    Network *network = &expert->network;
+    float squares = 0;
+    for (uint32_t o = 0; o < network->outputs; o++) {
+        squares += error[o] * error[o];
+    }
+    step_size *= OUTPUT_PACE;
+    for (uint32_t j = 0; j < network->lanes; j++) {
+        network->rate[j] = step_size;
+    }
+    kernels->normalize(network->delta, network->active, squares / (float)network->outputs,
+                       expert->damping, expert->out_moment, network->second_decay, network->lanes);
+    for (uint32_t o = 0; o < network->outputs; o++) {
+        if (!expert->softmax || fabsf(error[o]) > NEGLIGIBLE_ERROR) {
+            Selection row = {network->out, &o, &error[o], 1, network->lanes};
+            kernels->sgd(&row, network->delta, network->rate);
+        }
+    }
+}
+
+void expert_descend(Expert *expert, const float *error, float step_size) {
+    Network *network = &expert->network;
+    network_backward(network, error);
+    /* The last step left its own values in the padding. */
+    for (uint32_t j = network->lanes + network->outputs; j < network->in_width; j++) {
+        network->delta[j] = 0;
+    }
+    step_inputs(expert, step_size);
+    if (network->lanes) {
+        step_outputs(expert, error, step_size);
+    }
+}
+
+static float strength_of(const Network *network, uint32_t row) {
+    float squares;
+    kernels->project(&squares, &network->in[row], 1, network->in[row], network->lanes);
+    return (float)maths_clamp(sqrtf(squares / (float)network->design.features), 0, KERNEL_BOUND);
+}
+
+/* Refreshes the strengths of the rows in use, and returns their mean. */
+static float weigh_rows(Expert *expert) {
+    const Network *network = &expert->network;
+    bool due = network->steps % WEIGH_EVERY == 0;
+    RowState *state = &expert->rows[COLUMN_CONSTANT];
+    float sum = 0, count = 0;
+    for (uint32_t i = 1; i < network->used.count; i++) {
+        uint32_t row = network->used.index[i];
+        if (row % ROW_KINDS != ROW_KNOT) {
+            state = &expert->rows[row];
+            state->strength = due || state->seen < 32 ? strength_of(network, row) : state->strength;
+            sum += state->strength + state->knots;
+            count++;
+        } else if (due) {
+            state->knots += 0.1f * (strength_of(network, row) - state->knots);
+        }
+    }
+    return count > 0 ? sum / count : 0;
+}
+
+static void set_paces(Expert *expert) {
+    const Network *network = &expert->network;
+    const Vector *x = &network->used;
+    float steps = (float)network->steps + 1, span = steps < PACE_HORIZON ? steps : PACE_HORIZON;
+    float usual = network->lanes ? 1 / (weigh_rows(expert) + 0.01f) : 0;
+    for (uint32_t i = 0; i < x->count; i++) {
+        if (x->index[i] % ROW_KINDS == ROW_KNOT) {
+            continue;
+        }
+        RowState *state = &expert->rows[x->index[i]];
+        float square = x->value[i] * x->value[i];
+        state->seen += square > 1 ? square : 1;
+        float pace = state->seen < span ? sqrtf(span / state->seen) : 1;
+        pace = pace < MOST_NOVELTY ? pace : MOST_NOVELTY;
+        if (i > 0 && square == 1) {
+            /* A level that is nearly always there is one more bias. */
+            pace *= (float)maths_clamp(1 - 0.9f * state->seen / (steps + 10), 0.1, 1);
+        }
+        if (i > 0 && network->lanes) {
+            float merit = (state->strength + state->knots + 0.01f) * usual;
+            pace *= (float)maths_clamp(merit * merit, LEAST_MERIT, MOST_MERIT);
+        }
+        state->pace = pace;
+    }
+}
+
+static void blend(float *restrict average, const float *restrict now, float share, uint32_t width) {
+    for (uint32_t j = 0; j < width; j++) {
+        /* The small term keeps an average of zeros out of the denormals. */
+        average[j] += share * ((now[j] - average[j] + 1e-12f) - 1e-12f);
+    }
+}
+
+/* A row is averaged only when it is used, by as much as the time since then calls for. */
+static void update_average(Expert *expert) {
+    Network *network = &expert->network;
+    float span = (float)maths_clamp(AVERAGE_SHARE * (float)expert->age, 1, AVERAGE_SPAN);
+    uint32_t every = 1 + (uint32_t)(span / 32);
+    for (uint32_t i = 0; i < network->used.count; i++) {
+        uint32_t row = network->used.index[i];
+        uint32_t waited = (uint32_t)network->steps - expert->averaged[row];
+        if (waited >= every && network_row(expert->average, row)) {
+            blend(expert->average->in[row], network->in[row],
+                  (float)waited / ((float)waited + span), network->in_width);
+            expert->averaged[row] = (uint32_t)network->steps;
+        }
+    }
+    for (uint32_t o = 0; network->steps % every == 0 && o < network->outputs; o++) {
+        blend(expert->average->out[o], network->out[o], (float)every / ((float)every + span),
+              network->lanes);
+    }
+}
+
+/* What the feature gave on average moves into the bias, so its removal is not felt as a jolt. */
+static void retire(Network *network, uint32_t slot, float mean_active, float spread) {
+    float *bias = network_row(network, COLUMN_CONSTANT);
+    for (uint32_t o = 0; bias && o < network->outputs; o++) {
+        bias[network->lanes + o] += network->out[o][slot] * mean_active;
+    }
+    network_replace(network, slot, spread);
+}
+
+/* Utility is the outgoing weights' size times how far the activation strays from its mean. */
+static void test_features(Expert *expert, double rate) {
+    Network *network = &expert->network;
+    Tester *tester = &expert->tester;
+    TesterSettings settings = {TESTER_CONTRIBUTION, expert->softmax, UTILITY_DECAY, rate, MATURITY};
+    if (network->steps % OBSERVE_EVERY == 0 || network->steps < OBSERVE_EVERY) {
+        blend(expert->mean_active, network->active, 1 - UTILITY_DECAY, network->lanes);
+        for (uint32_t j = 0; j < network->lanes; j++) {
+            network->active[j] -= expert->mean_active[j];
+        }
+        tester_observe(tester, &settings);
+    }
+    tester->owed += rate * network->design.features;
+    uint32_t due = (uint32_t)tester->owed;
+    tester->owed -= due;
+    for (; due > 0; due--) {
+        uint32_t slot = tester_pick(tester, &settings, network->births);
+        if (slot == NONE) {
+            return;
+        }
+        float spread = spread_for(&network->used);
+        retire(network, slot, expert->mean_active[slot], spread);
+        if (expert->average) {
+            retire(expert->average, slot, expert->mean_active[slot], spread);
+        }
+        tester->utility[slot] = expert->mean_active[slot] = 0;
+    }
+}
+
+void expert_learn(Expert *expert, const float *error, float step_size, double replacement_rate) {
+    set_paces(expert);
+    expert_descend(expert, error, step_size);
+    expert->network.steps++;
+    expert->age += expert->age < OLDEST;
+    if (expert->average) {
+        update_average(expert);
+    }
+    if (expert->network.lanes) {
+        test_features(expert, replacement_rate);
+    }
+}
+
+static void bounded_codec(float *values, size_t count, float most, Codec *codec) {
+    codec_floats(codec, values, count);
+    for (size_t i = 0; codec_reading(codec) && i < count; i++) {
+        codec_require(codec, values[i] >= 0 && values[i] <= most);
+    }
+}
+
+static void row_codec(Expert *expert, uint32_t row, Codec *codec) {
+    RowState *state = &expert->rows[row];
+    bounded_codec(&state->seen, 1, INFINITY, codec);
+    bounded_codec(&state->strength, 1, KERNEL_BOUND, codec);
+    bounded_codec(&state->knots, 1, KERNEL_BOUND, codec);
+    bounded_codec(&state->pace, 1, MOST_NOVELTY * MOST_MERIT, codec);
+    if (expert->average) {
+        codec_u32(codec, &expert->averaged[row], UINT32_MAX);
+    }
+}
+
+void expert_codec(Expert *expert, const Lens *lens, Codec *codec) {
+    Network *network = &expert->network;
+    bool averaged = expert->average != NULL;
+    codec_bool(codec, &averaged);
+    if (!codec_require(codec, !averaged || expert->average || add_average(expert, lens))) {
+        return;
+    }
+    network_codec(network, codec);
+    if (expert->average) {
+        network_codec(expert->average, codec);
+    }
+    codec_u32(codec, &expert->age, OLDEST);
+    tester_codec(&expert->tester, codec);
+    codec_floats(codec, expert->mean_active, network->lanes);
+    bounded_codec(expert->in_moment, network->in_width, INFINITY, codec);
+    bounded_codec(expert->out_moment, network->lanes, INFINITY, codec);
+    for (uint32_t row = 0; row < network->columns && codec_ok(codec); row++) {
+        if (network->in[row]) {
+            row_codec(expert, row, codec);
+        }
+    }
+}

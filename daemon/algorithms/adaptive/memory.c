@@ -1,0 +1,192 @@
+#include "algorithms/adaptive/memory.h"
+
+enum { MOST_EXAMPLES = 4096, MOST_BYTES = 2 << 20, MOST_DROPPED = 1024 };
+
+/* An example is this, its label, the labels before it, and a column and a double for each cell.
+ * The double of a time is its hour of the week. */
+typedef struct {
+    uint16_t cells, lags;
+    float weight;
+} Header;
+
+enum { CELL_BYTES = sizeof(uint32_t) + sizeof(double) };
+
+static size_t label_count(const Memory *memory, uint32_t lags) {
+    return (size_t)(1 + lags) * lens_label_width(memory->lens);
+}
+
+static size_t size_of(const Memory *memory, Header header) {
+    return sizeof header + label_count(memory, header.lags) * sizeof(double) +
+           (size_t)header.cells * CELL_BYTES;
+}
+
+static uint32_t start_of(const Memory *memory, uint32_t index) {
+    return memory->starts ? memory->starts[memory->first + index] : 0;
+}
+
+static size_t bytes_held(const Memory *memory) {
+    return start_of(memory, memory->count) - start_of(memory, 0);
+}
+
+void memory_trim(Memory *memory, uint32_t count) {
+    if (count < memory->count) {
+        memory->first += memory->count - count;
+        memory->count = count;
+    }
+}
+
+/* Moves the examples into `bytes`, from its start. It may be where they are now. */
+static void move_to(Memory *memory, char *bytes) {
+    uint32_t offset = start_of(memory, 0);
+    if (memory->count) {
+        memmove(bytes, memory->bytes + offset, bytes_held(memory));
+    }
+    for (uint32_t i = 0; i <= memory->count; i++) {
+        memory->starts[i] = start_of(memory, i) - offset;
+    }
+    memory->first = 0;
+}
+
+/* Makes room for one more example, with some to spare so that moves are rare. Once the memory could
+ * have filled, it takes the room for all, so that refilling after a trim does not allocate. */
+static bool make_room(Memory *memory, size_t size) {
+    Heap *heap = memory->lens->setup->heap;
+    bool grown_up = memory->lens->encoder.rows >= MOST_EXAMPLES;
+    size_t starts = grown_up ? MOST_EXAMPLES + MOST_DROPPED : memory->first + memory->count;
+    if (!HEAP_RESERVE(heap, memory->starts, starts + 2) ||
+        !HEAP_RESERVE(heap, memory->labels, label_count(memory, memory->lens->lags))) {
+        return false;
+    }
+    size_t needed = bytes_held(memory) + size;
+    if (grown_up) {
+        needed = needed / (memory->count + 1) * MOST_EXAMPLES + MOST_EXAMPLES;
+        needed = needed < MOST_BYTES ? needed : MOST_BYTES;
+    }
+    if (needed + needed / 16 <= memory->room) {
+        if (start_of(memory, memory->count) + size > memory->room ||
+            memory->first >= MOST_DROPPED) {
+            move_to(memory, memory->bytes);
+        }
+        return true;
+    }
+    char *bytes = heap_alloc(heap, needed + needed / 4, 1);
+    if (!bytes) {
+        return false;
+    }
+    move_to(memory, bytes);
+    heap_free(heap, memory->bytes);
+    memory->bytes = bytes;
+    memory->room = needed + needed / 4;
+    return true;
+}
+
+/* The place for a new example, or NULL. */
+static char *append(Memory *memory, size_t size) {
+    memory_trim(memory, MOST_EXAMPLES - 1);
+    while (memory->count && bytes_held(memory) + size > MOST_BYTES) {
+        memory_trim(memory, memory->count - 1);
+    }
+    if (!make_room(memory, size)) {
+        return NULL;
+    }
+    uint32_t start = start_of(memory, memory->count++);
+    memory->starts[memory->first + memory->count] = start + (uint32_t)size;
+    return memory->bytes + start;
+}
+
+bool memory_keep(Memory *memory, const Moment *moment) {
+    Header header = {(uint16_t)moment->row.count, (uint16_t)moment->past.count, moment->weight};
+    char *at = append(memory, size_of(memory, header));
+    if (!at) {
+        return false;
+    }
+    size_t label_bytes = label_count(memory, 0) * sizeof(double);
+    at = mempcpy(at, &header, sizeof header);
+    at = mempcpy(at, moment->label, label_bytes);
+    at = mempcpy(at, moment->past.labels, header.lags * label_bytes);
+    for (const Cell *cell = moment->row.cells; cell < moment->row.cells + header.cells; cell++) {
+        double number = cell->kind == CELL_LEVEL  ? 0
+                        : cell->kind == CELL_TIME ? cell->number + 24 * cell->weekday
+                                                  : cell->number;
+        at = mempcpy(at, &cell->column, sizeof cell->column);
+        at = mempcpy(at, &number, sizeof number);
+    }
+    return true;
+}
+
+/* False for a cell that does not fit the schema, or does not follow the input `before`. */
+static bool read_cell(const Schema *schema, const char *at, int before, Cell *cell) {
+    uint32_t index;
+    double number;
+    memcpy(&index, at, sizeof index);
+    memcpy(&number, at + sizeof index, sizeof number);
+    if (index >= schema->column_count) {
+        return false;
+    }
+    const Column *column = &schema->columns[index];
+    if (column->input == NONE || (int)column->input <= before) {
+        return false;
+    }
+    *cell = (Cell){number, index, (uint16_t)column->input, (uint8_t)column->kind, 0};
+    if (column->kind == CELL_TIME) {
+        cell->weekday = (uint8_t)maths_clamp(number / 24, 0, 6);
+        cell->number = maths_clamp(number - 24 * cell->weekday, 0, 24);
+        return column->part == 0;
+    }
+    return true;
+}
+
+Moment memory_recall(Memory *memory, uint32_t age) {
+    const char *at = memory->bytes + start_of(memory, memory->count - 1 - age);
+    Header header;
+    memcpy(&header, at, sizeof header);
+    size_t label_bytes = label_count(memory, header.lags) * sizeof(double);
+    memcpy(memory->labels, at + sizeof header, label_bytes);
+    at += sizeof header + label_bytes;
+
+    Cell *cells = memory->lens->encoder.spare;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < header.cells; i++, at += CELL_BYTES) {
+        count += read_cell(memory->lens->setup->schema, at, count ? cells[count - 1].input : -1,
+                           &cells[count]);
+    }
+    return (Moment){.row = {.cells = cells, .count = count},
+                    .label = memory->labels,
+                    .past = {memory->labels + label_count(memory, 0), header.lags},
+                    .weight = header.weight};
+}
+
+static void read_example(Memory *memory, Slice packed, Codec *codec) {
+    Header header = {0};
+    if (!codec_require(codec, packed.size >= sizeof header)) {
+        return;
+    }
+    memcpy(&header, packed.data, sizeof header);
+    if (!codec_require(codec, header.lags <= memory->lens->lags && header.weight > 0 &&
+                                  header.weight <= KERNEL_BOUND &&
+                                  packed.size == size_of(memory, header))) {
+        return;
+    }
+    char *at = append(memory, packed.size);
+    if (codec_require(codec, at != NULL)) {
+        memcpy(at, packed.data, packed.size);
+        codec_require(codec, lens_holds_labels(memory->lens, memory_recall(memory, 0).label,
+                                               label_count(memory, header.lags)));
+    }
+}
+
+void memory_codec(Memory *memory, Codec *codec) {
+    uint32_t count = memory->count;
+    codec_count(codec, &count, memory->lens->setup->outputs->count ? MOST_EXAMPLES : 0);
+    for (uint32_t i = 0; i < count && codec_ok(codec); i++) {
+        Slice packed = {0};
+        if (!codec_reading(codec)) {
+            packed.data = memory->bytes + start_of(memory, i);
+            packed.size = start_of(memory, i + 1) - start_of(memory, i);
+        }
+        codec_slice(codec, &packed);
+        if (codec_reading(codec)) {
+            read_example(memory, packed, codec);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+/* What an algorithm provides. It is a deterministic state machine with no I/O and no clock, and
+ * one thread calls it at a time.
+ *
+ * All its memory comes from setup->heap, which frees it, so there is no destructor. An operation
+ * that returns false has run out of memory; the state is then thrown away, and need not be sound.
+ * Operations that only read (predict, explain, the reports, saving) may use scratch memory, but
+ * must not allocate from the heap or change any later result or saved byte. */
+#ifndef COPPICE_ALGORITHMS_ALGORITHM_H
+#define COPPICE_ALGORITHMS_ALGORITHM_H
+
+#include "algorithms/params.h"
+#include "data/outputs.h"
+#include "data/schema.h"
+
+/* Outlives the state, and always shows the current parameters, inputs and outputs. */
+typedef struct {
+    Heap *heap;
+    Task task;
+    uint64_t seed;
+    const double *params; /* in the order of the algorithm's table */
+    const Schema *schema;
+    const Outputs *outputs;
+} Setup;
+
+typedef struct {
+    double weight;        /* from 1e-9 up to any finite value */
+    uint32_t label;       /* for classification */
+    const double *values; /* for regression: one for each output, of any finite size */
+    bool late;            /* other examples were learned since this one was predicted */
+} Lesson;
+
+typedef struct {
+    uint64_t id;         /* unique in the learner, and never reused */
+    const char *network; /* a short lower-case literal */
+    uint32_t slot;
+    double utility;
+    uint64_t age; /* in steps */
+} Feature;
+
+typedef struct {
+    uint32_t action;       /* given as NONE to draw one, or as what the journal says was drawn */
+    double *probabilities; /* the caller's, with room for every action */
+    double value;          /* in the rewards' units */
+} Decision;
+
+/* The further operations of an algorithm for control. `episode` is what `open` returned. */
+typedef struct {
+    void *(*open)(void *state);
+    void (*close)(void *state, void *episode);
+    /* When reading, `episode` has just been opened, after the state was read. */
+    void (*codec)(void *state, void *episode, Codec *codec);
+    /* Draws an action. `available` has a flag for each, or is NULL for all. `row` is valid only
+     * during the call. */
+    bool (*choose)(void *state, void *episode, const Row *row, const bool *available,
+                   Decision *decision);
+    /* Learns from the reward for the last action. `next` is NULL if the episode terminated. */
+    bool (*reward)(void *state, void *episode, double reward, const Row *next);
+} Agent;
+
+typedef struct {
+    const char *name, *summary;
+    unsigned tasks;
+    /* From 1. A learner keeps its revision for life, so a released row's parameters, input rules,
+     * arithmetic and stored bytes never change: an improvement is a new row. */
+    uint32_t revision;
+    bool discrete;      /* every value of an undeclared input is a level */
+    bool single_output; /* a regression target is one number */
+    ParamTable params;
+
+    /* Optional. Sets the defaults that depend on the task or on other parameters. A parameter that
+     * was not given is NaN here, and gets the table's default if it is left so. */
+    void (*derive)(Task task, double *params);
+    /* Optional. Refuses combinations of parameters that are valid one by one. */
+    Status (*check)(Task task, const double *params, Error *error);
+
+    /* NULL when memory runs out. `grow` follows at once. */
+    void *(*create)(const Setup *setup);
+    /* The schema or the outputs have grown, or the parameters have changed. Calling it again
+     * changes nothing. It may come with every step, so it must not visit every column. */
+    bool (*grow)(void *state);
+    /* The input is about to be retyped: drop all that was learned from it, and all references to
+     * its columns, which the schema still shows. */
+    void (*forget)(void *state, uint32_t input);
+    /* When reading, the state has just been created and grown for the stored schema and outputs. */
+    void (*codec)(void *state, Codec *codec);
+
+    /* Writes a finite value for each output: the target's, or probabilities that sum to 1. */
+    void (*predict)(void *state, const Row *row, double *out);
+    /* Always directly follows `predict` on the same row, so it may reuse that work. */
+    bool (*learn)(void *state, const Row *row, const Lesson *lesson);
+    const Agent *agent; /* in place of `learn`, for control */
+
+    /* Fills in the feature at `index`, counting from 0; false past the last. */
+    bool (*feature)(void *state, uint32_t index, Feature *feature);
+    /* Adds members to the open JSON object of the feature at `index`: for the list of features,
+     * or with `full` for its own page, which also has its weights. */
+    void (*describe)(void *state, uint32_t index, bool full, Buffer *out);
+
+    /* The next two fill a zeroed array with an entry for each input of the schema and one more,
+     * for `own_input`: the name of whatever else the algorithm feeds itself, if anything. */
+    const char *own_input;
+    /* Non-negative, on any one scale. */
+    void (*importance)(void *state, double *by_input);
+    /* Returns the base. With the contributions it adds up to one output of `predict`; for a class
+     * or action, to its log probability less the mean of all log probabilities. */
+    double (*explain)(void *state, const Row *row, uint32_t output, double *by_input);
+    /* Optional. Adds members to the open JSON object of an explanation. */
+    void (*explain_further)(void *state, const Row *row, Buffer *out);
+} Algorithm;
+
+#endif

@@ -1,0 +1,188 @@
+/* Generate and Test for regression and classification: Algorithms 3 to 5 of Elsayed, master's
+ * thesis, University of Alberta (2022).
+ *
+ * The outputs are W g(Theta s + a) + b. The loss is the squared error summed over the outputs, or
+ * the cross-entropy of their softmax. Each step descends it, updates the utility traces, and
+ * replaces the least useful features. */
+#include "algorithms/generate_and_test/search_params.h"
+#include "algorithms/network/attribution.h"
+#include "algorithms/network/report.h"
+#include "algorithms/network/softmax.h"
+
+/* A column first seen after this many steps starts at zero, if backprop can grow it from there. */
+enum { SETTLED_STEPS = 100 };
+
+static const double TARGET_LIMIT = 10, WEIGHT_LIMIT = 100, LIGHT_WEIGHT = 1e-3;
+
+typedef struct {
+    const Setup *setup;
+    Encoder encoder;
+    Network network;
+    Tester tester;
+    Scaler *targets;
+    float *error;
+    double *probabilities;
+} Learner;
+
+static void *create(const Setup *setup) {
+    Learner *learner = heap_alloc(setup->heap, 1, sizeof *learner);
+    if (!learner) {
+        return NULL;
+    }
+    learner->setup = setup;
+    learner->encoder = (Encoder){.schema = setup->schema,
+                                 .normalize = setup->params[SEARCH_NORMALIZE] != 0,
+                                 .constant = true};
+    NetworkDesign design = search_design(setup);
+    bool made = network_init(&learner->network, setup->heap, &design) &&
+                tester_init(&learner->tester, &learner->network);
+    return made ? learner : NULL;
+}
+
+static bool grow(void *state) {
+    Learner *learner = state;
+    const Setup *setup = learner->setup;
+    uint32_t outputs = setup->outputs->count;
+    return encoder_grow(&learner->encoder) &&
+           network_grow(&learner->network, setup->schema->column_count, learner->encoder.widest,
+                        outputs) &&
+           HEAP_RESERVE(setup->heap, learner->error, kernel_pad(outputs)) &&
+           (setup->task == TASK_REGRESSION
+                ? HEAP_RESERVE(setup->heap, learner->targets, outputs)
+                : HEAP_RESERVE(setup->heap, learner->probabilities, outputs));
+}
+
+static void forget(void *state, uint32_t input) {
+    Learner *learner = state;
+    encoder_forget(&learner->encoder, input);
+    network_forget(&learner->network, learner->setup->schema, input);
+}
+
+static void codec(void *state, Codec *stored) {
+    Learner *learner = state;
+    encoder_codec(&learner->encoder, stored);
+    network_codec(&learner->network, stored);
+    tester_codec(&learner->tester, stored);
+    for (uint32_t o = 0; learner->targets && o < learner->network.outputs; o++) {
+        scaler_codec(&learner->targets[o], stored);
+    }
+}
+
+static void forward(Learner *learner) {
+    Network *network = &learner->network;
+    network_forward(network, &learner->encoder.vector);
+    if (learner->probabilities) {
+        softmax(network->result, network->outputs, learner->error, learner->probabilities);
+    }
+}
+
+static void predict(void *state, const Row *row, double *out) {
+    Learner *learner = state;
+    encoder_encode(&learner->encoder, row);
+    forward(learner);
+    for (uint32_t o = 0; o < learner->network.outputs; o++) {
+        double result = maths_clamp(learner->network.result[o], -1e30, 1e30);
+        if (learner->probabilities) {
+            out[o] = learner->probabilities[o];
+        } else {
+            out[o] =
+                learner->encoder.normalize ? scaler_unscale(&learner->targets[o], result) : result;
+        }
+    }
+}
+
+/* The loss's gradient at one output. */
+static double gradient(Learner *learner, const Lesson *lesson, uint32_t output) {
+    if (learner->probabilities) {
+        return learner->probabilities[output] - (output == lesson->label);
+    }
+    double target = lesson->values[output];
+    if (learner->encoder.normalize) {
+        scaler_observe_target(&learner->targets[output], target);
+        target = scaler_scale(&learner->targets[output], target, TARGET_LIMIT);
+    }
+    return 2 * (learner->network.result[output] - target);
+}
+
+static bool learn(void *state, const Row *row, const Lesson *lesson) {
+    Learner *learner = state;
+    Network *network = &learner->network;
+    const double *params = learner->setup->params;
+    bool backprop = params[SEARCH_BACKPROP] != 0;
+    if (network->missed) {
+        bool drawn = !backprop || network->steps < SETTLED_STEPS;
+        if (!network_admit(network, &learner->encoder.vector, drawn)) {
+            return false;
+        }
+        forward(learner);
+    }
+    /* Adam would scale a faint gradient back up, so a very light example shortens the step. */
+    double weight = maths_clamp(lesson->weight, LIGHT_WEIGHT, WEIGHT_LIMIT);
+    double step_size = params[SEARCH_STEP_SIZE] * maths_clamp(lesson->weight / LIGHT_WEIGHT, 0, 1);
+    for (uint32_t o = 0; o < network->outputs; o++) {
+        double error =
+            maths_clamp(weight * gradient(learner, lesson, o), -KERNEL_BOUND, KERNEL_BOUND);
+        learner->error[o] = fabs(error) < 1e-12 ? 0 : (float)error;
+    }
+    network_descend(network, learner->error, (float)step_size, backprop);
+    TesterSettings settings = search_tester(learner->setup);
+    tester_observe(&learner->tester, &settings);
+    tester_replace(&learner->tester, &settings);
+    encoder_observe(&learner->encoder, row);
+    return true;
+}
+
+static bool feature(void *state, uint32_t index, Feature *found) {
+    Learner *learner = state;
+    if (index >= learner->network.design.features) {
+        return false;
+    }
+    tester_feature(&learner->tester, index, found);
+    found->network = "main";
+    return true;
+}
+
+static void describe(void *state, uint32_t index, bool full, Buffer *out) {
+    Learner *learner = state;
+    if (full) {
+        report_weights(&learner->network, learner->setup, index, NULL, out);
+    }
+}
+
+static void importance(void *state, double *by_input) {
+    Learner *learner = state;
+    Attribution attribution = {&learner->network, &learner->encoder, !learner->targets, 1};
+    attribution_importance(&attribution, by_input);
+}
+
+static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
+    Learner *learner = state;
+    const Scaler *target =
+        learner->targets && learner->encoder.normalize ? &learner->targets[output] : NULL;
+    Attribution attribution = {&learner->network, &learner->encoder, !learner->targets,
+                               target ? target->deviation : 1};
+    const Vector *x = encoder_encode(&learner->encoder, row);
+    return (target ? target->mean : 0) +
+           attribution_explain(&attribution, row, x, output, by_input);
+}
+
+const Algorithm generate_and_test_algorithm = {
+    .name = "generate_and_test",
+    .summary = "One hidden layer whose least useful features are replaced as it learns, as in "
+               "Elsayed (2022). Every choice is a parameter.",
+    .tasks = TASKS_SUPERVISED,
+    .revision = 1,
+    .params = {search_params, SEARCH_PARAM_COUNT},
+    .derive = search_derive,
+    .check = search_check,
+    .create = create,
+    .grow = grow,
+    .forget = forget,
+    .codec = codec,
+    .predict = predict,
+    .learn = learn,
+    .feature = feature,
+    .describe = describe,
+    .importance = importance,
+    .explain = explain,
+};

@@ -1,0 +1,1 @@
+algorithm_sources += files('generate_and_test.c', 'search_params.c')

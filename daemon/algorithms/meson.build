@@ -1,0 +1,7 @@
+algorithm_sources = files('params.c', 'registry.c')
+
+subdir('network')
+subdir('adaptive')
+subdir('generate_and_test')
+subdir('rules')
+subdir('control')

@@ -1,0 +1,2 @@
+algorithm_sources += files('attribution.c', 'network.c', 'report.c',
+  'softmax.c', 'tester.c')

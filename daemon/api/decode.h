@@ -1,0 +1,27 @@
+/* Request bodies to the packed arguments of a call. */
+#ifndef COPPICE_API_DECODE_H
+#define COPPICE_API_DECODE_H
+
+#include "runtime/call.h"
+
+/* Scratch space that is worth keeping between requests. A zeroed Decoder is ready. */
+typedef struct {
+    Draft x, y;
+    Buffer names;    /* those of the example before */
+    bool cjson_only; /* no fast path; for comparing the two */
+} Decoder;
+
+void decoder_reset(Decoder *decoder);
+void decoder_finish(Decoder *decoder);
+
+/* Reads call->args.skip, and sets `count`, `form` and, if any example has an id, `has_id`.
+ * With `lines` the body is NDJSON. */
+Status decode_examples(Decoder *decoder, Slice body, bool lines, bool learning, Call *call,
+                       Error *error);
+Status decode_turn(Decoder *decoder, Slice body, Call *call, Error *error);
+
+Status decode_origin(Slice body, Call *call, Error *error);
+Status decode_patch(Slice body, Call *call, Error *error);
+Status decode_label(Slice body, Call *call, Error *error);
+
+#endif

@@ -1,0 +1,200 @@
+/* The bodies that create, change and checkpoint a learner. */
+#include "api/decode.h"
+#include "api/tree.h"
+#include "base/text.h"
+
+/* Backs a Definition until it is packed. */
+typedef struct {
+    Draft params, default_y, labels, levels;
+    Buffer inputs;
+} Parts;
+
+static Status choose(const cJSON *member, const char *const *choices, int *index, Error *error) {
+    Slice word = tree_value(member).text;
+    *index = text_find(choices, word);
+    if (*index >= 0) {
+        return STATUS_OK;
+    }
+    char list[128];
+    text_join(choices, list, sizeof list);
+    return error_invalid(error, "invalid_field", "%s must be one of: %s", member->string, list);
+}
+
+static Status read_declaration(const cJSON *item, Parts *parts, Error *error) {
+    enum { NAME, TYPE, LEVELS, COUNT };
+    static const char *const NAMES[] = {"name", "type", "levels", NULL};
+    const cJSON *members[COUNT];
+    Declaration declaration = {0};
+    TRY(tree_members(item, "an entry of inputs", NAMES, members, error));
+    if (!members[NAME]) {
+        return error_invalid(error, "missing_field", "each entry of inputs needs a name");
+    }
+    TRY(tree_string(members[NAME], &declaration.name, error));
+    int type = members[LEVELS] ? INPUT_CATEGORY : INPUT_AUTO;
+    TRY(members[TYPE] ? choose(members[TYPE], input_type_names, &type, error) : STATUS_OK);
+    declaration.type = type;
+    draft_reset(&parts->levels);
+    TRY(tree_list(members[LEVELS], &parts->levels, &declaration.levels, error));
+    declaration_codec(&declaration, &(Codec){.out = &parts->inputs});
+    return STATUS_OK;
+}
+
+static Status read_inputs(const cJSON *list, Parts *parts, Definition *definition, Error *error) {
+    if (list && !cJSON_IsArray(list)) {
+        return error_invalid(
+            error, "invalid_field",
+            "inputs must be an array, as in [{\"name\": \"zip\", \"type\": \"category\"}]");
+    }
+    for (const cJSON *item = list ? list->child : NULL; item; item = item->next) {
+        TRY(read_declaration(item, parts, error));
+    }
+    definition->inputs = buffer_slice(&parts->inputs);
+    return parts->inputs.failed ? error_no_memory(error) : STATUS_OK;
+}
+
+static Status read_params(const cJSON *object, Parts *parts, Definition *definition, Error *error) {
+    if (object && (!cJSON_IsObject(object) || cJSON_GetArraySize(object) > 4 * PARAMS_MAX)) {
+        return error_invalid(error, "invalid_field",
+                             "params must be an object of known parameters");
+    }
+    for (const cJSON *member = object ? object->child : NULL; member; member = member->next) {
+        Slice name = slice_of(member->string);
+        if (cJSON_GetObjectItemCaseSensitive(object, member->string) != member) {
+            return error_invalid(error, "duplicate_key", "\"%.*s\" is given twice in params",
+                                 SLICE_ARGS(name));
+        }
+        if (slice_is(name, "default_y")) {
+            TRY(tree_flat(member, &parts->default_y, &definition->default_y, error));
+        } else if (cJSON_IsArray(member) || cJSON_IsObject(member)) {
+            return error_invalid(error, "invalid_param", "params.%.*s must be a single value",
+                                 SLICE_ARGS(name));
+        } else {
+            draft_add(&parts->params, name, tree_value(member));
+        }
+    }
+    definition->params = draft_fields(&parts->params, SHAPE_OBJECT);
+    return draft_failed(&parts->params) ? error_no_memory(error) : STATUS_OK;
+}
+
+static Status read_source(const cJSON *from, Origin *origin, Error *error) {
+    enum { LEARNER, CHECKPOINT, COUNT };
+    static const char *const NAMES[] = {"learner", "checkpoint", NULL};
+    const cJSON *members[COUNT];
+    TRY(tree_members(from, "from", NAMES, members, error));
+    TRY(tree_string(members[LEARNER], &origin->source, error));
+    TRY(tree_integer(members[CHECKPOINT], &origin->checkpoint, error));
+    if (!call_name_is_valid(origin->source)) {
+        return error_invalid(error, "invalid_field", "from.learner must be the name of a learner");
+    }
+    if (members[CHECKPOINT] && origin->checkpoint == 0) {
+        return error_set(error, STATUS_NOT_FOUND, "unknown_checkpoint",
+                         "there is no checkpoint 0; ids start at 1");
+    }
+    return STATUS_OK;
+}
+
+enum { TASK, ALGORITHM, SEED, PARAMS, INPUTS, CLASSES, ACTIONS, FROM, FIELD_COUNT };
+static const char *const FIELDS[] = {"task",    "algorithm", "seed", "params", "inputs",
+                                     "classes", "actions",   "from", NULL};
+
+static Status read_definition(const cJSON **members, Parts *parts, Origin *origin, Error *error) {
+    Definition *definition = &origin->definition;
+    int task;
+    if (!members[TASK]) {
+        return error_invalid(error, "missing_field",
+                             "task is required: regression, classification or control");
+    }
+    TRY(choose(members[TASK], task_names, &task, error));
+    definition->task = task;
+    if ((members[CLASSES] && task != TASK_CLASSIFICATION) ||
+        (members[ACTIONS] && task != TASK_CONTROL)) {
+        return error_invalid(
+            error, "invalid_field",
+            "classes is for classification and actions for control; this task is %s",
+            task_names[task]);
+    }
+    origin->has_seed = members[SEED];
+    origin->has_inputs = members[INPUTS];
+    TRY(tree_string(members[ALGORITHM], &definition->algorithm, error));
+    TRY(tree_integer(members[SEED], &definition->seed, error));
+    TRY(tree_list(members[task == TASK_CONTROL ? ACTIONS : CLASSES], &parts->labels,
+                  &definition->labels, error));
+    TRY(read_inputs(members[INPUTS], parts, definition, error));
+    return read_params(members[PARAMS], parts, definition, error);
+}
+
+static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *error) {
+    const cJSON *members[FIELD_COUNT];
+    Origin origin = {0};
+    TRY(tree_members(tree, "the definition", FIELDS, members, error));
+    for (size_t i = 0; members[FROM] && i < FROM; i++) {
+        if (members[i]) {
+            return error_invalid(
+                error, "invalid_field",
+                "a clone takes its %s from its source; send from alone, then PATCH", FIELDS[i]);
+        }
+    }
+    TRY(members[FROM] ? read_source(members[FROM], &origin, error)
+                      : read_definition(members, parts, &origin, error));
+    origin_codec(&origin, &(Codec){.out = &call->packed});
+    return STATUS_OK;
+}
+
+static Status pack_patch(const cJSON *tree, Parts *parts, Call *call, Error *error) {
+    enum { NEW_PARAMS, NEW_INPUTS, FROZEN, COUNT };
+    static const char *const NAMES[] = {"params", "inputs", "frozen", NULL};
+    const cJSON *members[COUNT];
+    Definition change = {0};
+    bool frozen = false;
+    TRY(tree_members(tree, "the patch", NAMES, members, error));
+    TRY(tree_bool(members[FROZEN], &frozen, error));
+    TRY(read_inputs(members[NEW_INPUTS], parts, &change, error));
+    TRY(read_params(members[NEW_PARAMS], parts, &change, error));
+    call->args.freeze = !members[FROZEN] ? FREEZE_KEEP : frozen ? FREEZE_ON : FREEZE_OFF;
+    definition_codec(&change, &(Codec){.out = &call->packed});
+    return STATUS_OK;
+}
+
+static Status pack_label(const cJSON *tree, Parts *parts, Call *call, Error *error) {
+    (void)parts;
+    static const char *const NAMES[] = {"label", NULL};
+    const cJSON *member;
+    char room[NUMBER_TEXT_SIZE];
+    Slice label = {0};
+    TRY(tree_members(tree, "the checkpoint", NAMES, &member, error));
+    TRY(tree_name(member, room, &label, error));
+    buffer_add_slice(&call->packed, label);
+    return STATUS_OK;
+}
+
+static Status decode(Slice body, Status (*pack)(const cJSON *, Parts *, Call *, Error *),
+                     Call *call, Error *error) {
+    cJSON *tree;
+    TRY(tree_parse_body(body, &tree, error));
+    Parts parts = {0};
+    Status status = pack(tree, &parts, call, error);
+    draft_finish(&parts.params);
+    draft_finish(&parts.default_y);
+    draft_finish(&parts.labels);
+    draft_finish(&parts.levels);
+    buffer_finish(&parts.inputs);
+    cJSON_Delete(tree);
+    return status;
+}
+
+Status decode_origin(Slice body, Call *call, Error *error) {
+    if (body.size == 0) {
+        return error_set(error, STATUS_MALFORMED, "malformed_json",
+                         "malformed JSON at offset 0: the body is empty; send a definition such as "
+                         "{\"task\": \"classification\"}");
+    }
+    return decode(body, pack_origin, call, error);
+}
+
+Status decode_patch(Slice body, Call *call, Error *error) {
+    return decode(body, pack_patch, call, error);
+}
+
+Status decode_label(Slice body, Call *call, Error *error) {
+    return body.size ? decode(body, pack_label, call, error) : STATUS_OK;
+}

@@ -1,0 +1,204 @@
+#include "api/routes.h"
+
+#include <stdio.h>
+
+#include "api/telemetry.h"
+#include "base/embedded.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "runtime/describe.h"
+
+extern const Embedded embedded_web[], embedded_openapi[];
+
+static Slice body_of(const Exchange *exchange) {
+    return buffer_slice(&exchange->body);
+}
+
+static Status on_predict(Exchange *exchange, Error *error) {
+    Call *call = &exchange->call;
+    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, false, call,
+                        error));
+    if (!call->args.has_id) {
+        return STATUS_OK;
+    }
+    call->operation = &op_predict_and_hold;
+    return access_require(exchange->role, ROLE_LEARN, error);
+}
+
+static Status on_update(Exchange *exchange, Error *error) {
+    Call *call = &exchange->call;
+    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, true, call, error));
+    call->operation = call->args.has_id ? &op_update_late : &op_update;
+    return STATUS_OK;
+}
+
+static Status on_act(Exchange *exchange, Error *error) {
+    return decode_turn(&exchange->decoder, body_of(exchange), &exchange->call, error);
+}
+
+static Status on_create(Exchange *exchange, Error *error) {
+    return decode_origin(body_of(exchange), &exchange->call, error);
+}
+
+static Status on_patch(Exchange *exchange, Error *error) {
+    return decode_patch(body_of(exchange), &exchange->call, error);
+}
+
+static Status on_checkpoint(Exchange *exchange, Error *error) {
+    return decode_label(body_of(exchange), &exchange->call, error);
+}
+
+static Status on_import(Exchange *exchange, Error *error) {
+    (void)error;
+    exchange->call.args.snapshot = body_of(exchange);
+    return STATUS_OK;
+}
+
+static Status on_list(Exchange *exchange, Error *error) {
+    (void)error;
+    service_list(exchange->site->service, slice_of(exchange->word), exchange->call.args.limit,
+                 &exchange->call.reply);
+    return STATUS_OK;
+}
+
+static Status on_algorithms(Exchange *exchange, Error *error) {
+    (void)error;
+    describe_algorithms(&exchange->call.reply);
+    return STATUS_OK;
+}
+
+/* A failing disk is still a 200: predictions go on, and a restart would not mend it. */
+static Status on_health(Exchange *exchange, Error *error) {
+    (void)error;
+    Buffer *out = &exchange->call.reply;
+    json_open(out, '{');
+    json_put_text(out, "status",
+                  service_storage_failing(exchange->site->service) ? "degraded" : "ok");
+    json_put_text(out, "version", COPPICE_VERSION);
+    json_close(out, '}');
+    return STATUS_OK;
+}
+
+static Status on_telemetry(Exchange *exchange, Error *error) {
+    (void)error;
+    exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
+    telemetry_write(exchange->site->telemetry, exchange->site->service, &exchange->call.reply);
+    return STATUS_OK;
+}
+
+static Status on_openapi(Exchange *exchange, Error *error) {
+    (void)error;
+    buffer_add_slice(&exchange->call.reply, embedded_openapi[0].bytes);
+    return STATUS_OK;
+}
+
+static Status on_asset(Exchange *exchange, Error *error) {
+    static const char *const TYPES[][2] = {{".html", "text/html; charset=utf-8"},
+                                           {".js", "text/javascript; charset=utf-8"},
+                                           {".css", "text/css; charset=utf-8"},
+                                           {".svg", "image/svg+xml"}};
+    const char *name = strchr(exchange->route->path, '{') ? exchange->word : "index.html";
+    for (const Embedded *file = embedded_web; file->name; file++) {
+        for (size_t i = 0; strcmp(file->name, name) == 0 && i < COUNT_OF(TYPES); i++) {
+            if (strstr(name, TYPES[i][0])) {
+                exchange->content_type = TYPES[i][1];
+                buffer_add_slice(&exchange->call.reply, file->bytes);
+                return STATUS_OK;
+            }
+        }
+    }
+    return error_set(error, STATUS_NOT_FOUND, "not_found", "the dashboard has no such file");
+}
+
+#define L "/v1/learners/{name}"
+
+/* The busiest come first. */
+const Route routes[] = {
+    {"POST", L "/update", ROLE_LEARN, on_update, &op_update, QUERY_ON_ERROR, .light = true},
+    {"POST", L "/predict", ROLE_READ, on_predict, &op_predict, QUERY_ON_ERROR, .light = true},
+    {"POST", L "/act", ROLE_LEARN, on_act, &op_act, .light = true},
+    {"GET", L, ROLE_READ, .operation = &op_read},
+    {"PUT", L, ROLE_FULL, on_create, .operation = &op_create},
+    {"PATCH", L, ROLE_FULL, on_patch, .operation = &op_patch},
+    {"DELETE", L, ROLE_FULL, .operation = &op_delete},
+    {"GET", L "/metrics", ROLE_READ, .operation = &op_metrics},
+    {"GET", L "/metrics/history", ROLE_READ, .operation = &op_history,
+     .queries = QUERY_STEPS | QUERY_LIMIT},
+    {"GET", L "/features", ROLE_READ, .operation = &op_features},
+    {"GET", L "/features/{id}", ROLE_READ, .operation = &op_feature},
+    {"GET", L "/traces", ROLE_READ, .operation = &op_traces,
+     .queries = QUERY_STEPS | QUERY_LIMIT | QUERY_FEATURE},
+    {"GET", L "/inputs", ROLE_READ, .operation = &op_inputs},
+    {"GET", L "/checkpoints", ROLE_READ, .operation = &op_checkpoints},
+    {"POST", L "/checkpoints", ROLE_FULL, on_checkpoint, .operation = &op_checkpoint},
+    {"DELETE", L "/checkpoints/{id}", ROLE_FULL, .operation = &op_drop_checkpoint},
+    {"POST", L "/checkpoints/{id}/restore", ROLE_FULL, .operation = &op_restore},
+    {"GET", L "/snapshot", ROLE_FULL, .operation = &op_export},
+    {"PUT", L "/snapshot", ROLE_FULL, on_import, .operation = &op_import},
+    {"GET", "/v1/learners", ROLE_READ, on_list, .queries = QUERY_AFTER | QUERY_LIMIT},
+    {"GET", "/v1/algorithms", ROLE_READ, .handle = on_algorithms},
+    {"GET", "/healthz", ROLE_NONE, on_health, .queries = QUERY_ANY, .light = true},
+    {"GET", "/metrics", ROLE_READ, on_telemetry, .queries = QUERY_ANY},
+    {"GET", "/openapi.json", ROLE_READ, .handle = on_openapi},
+    /* The dashboard's files hold no data, and must load before it can ask for a token. */
+    {"GET", "/", ROLE_NONE, on_asset, .queries = QUERY_ANY},
+    {"GET", "/web/{file}", ROLE_NONE, on_asset, .queries = QUERY_ANY},
+};
+
+const size_t route_count = COUNT_OF(routes);
+
+static bool matches(const char *pattern, const char *path, PathParts *parts) {
+    *parts = (PathParts){0};
+    while (*pattern == '{' || (*pattern && *pattern == *path)) {
+        if (*pattern != '{') {
+            pattern++, path++;
+            continue;
+        }
+        Slice *part = pattern[1] == 'n'   ? &parts->name
+                      : pattern[1] == 'i' ? &parts->id
+                                          : &parts->file;
+        *part = (Slice){path, (size_t)(strchrnul(path, '/') - path)};
+        if (part->size == 0) {
+            return false;
+        }
+        path += part->size;
+        pattern = strchrnul(pattern, '/');
+    }
+    return *pattern == '\0' && *path == '\0';
+}
+
+const Route *routes_find(const char *method, const char *path, PathParts *parts) {
+    /* libmicrohttpd leaves the body out of the reply to a HEAD. */
+    method = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    for (const Route *route = routes; route < routes + route_count; route++) {
+        if (strcmp(route->method, method) == 0 && matches(route->path, path, parts)) {
+            return route;
+        }
+    }
+    return NULL;
+}
+
+const char *routes_nearest(const char *path) {
+    static const char LEARNERS[] = "/v1/learners/";
+    char general[128];
+    if (strncmp(path, LEARNERS, sizeof LEARNERS - 1) == 0 && path[sizeof LEARNERS - 1]) {
+        snprintf(general, sizeof general, L "%s", strchrnul(path + sizeof LEARNERS - 1, '/'));
+        path = general;
+    }
+    Suggestion suggestion = {.typed = slice_of(path)};
+    for (const Route *route = routes; route < routes + route_count; route++) {
+        text_offer(&suggestion, route->path);
+    }
+    return suggestion.nearest;
+}
+
+void routes_allowed(const char *path, char *out, size_t size) {
+    out[0] = '\0';
+    for (const Route *route = routes; route < routes + route_count; route++) {
+        size_t used = strlen(out);
+        if (matches(route->path, path, &(PathParts){0})) {
+            snprintf(out + used, size - used, "%s%s", used ? ", " : "",
+                     strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method);
+        }
+    }
+}

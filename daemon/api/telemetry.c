@@ -1,0 +1,141 @@
+#include "api/telemetry.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/routes.h"
+
+static const double BOUNDS[] = {0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025,
+                                0.01,    0.025,  0.1,     0.25,   1,     10};
+static const int STATUSES[] = {200, 201, 204, 400, 401, 403, 404, 405, 409, 413, 422, 503, 507};
+enum { LEARNER_SERIES = 100 };
+
+typedef struct {
+    _Atomic uint64_t nanoseconds;
+    _Atomic uint64_t buckets[COUNT_OF(BOUNDS) + 1]; /* not cumulative */
+    _Atomic uint64_t statuses[COUNT_OF(STATUSES)];
+} RouteCounts;
+
+struct Telemetry {
+    _Atomic uint64_t connections;
+    RouteCounts routes[]; /* and one more, for requests that matched none */
+};
+
+Telemetry *telemetry_create(void) {
+    return calloc(1, sizeof(Telemetry) + (route_count + 1) * sizeof(RouteCounts));
+}
+
+void telemetry_count(Telemetry *telemetry, const Route *route, int status, double seconds) {
+    RouteCounts *counts = &telemetry->routes[route ? (size_t)(route - routes) : route_count];
+    size_t bucket = 0, code = 0;
+    while (bucket < COUNT_OF(BOUNDS) && seconds > BOUNDS[bucket]) {
+        bucket++;
+    }
+    while (code + 1 < COUNT_OF(STATUSES) && STATUSES[code] != status) {
+        code++;
+    }
+    counts->nanoseconds += (uint64_t)(seconds * 1e9);
+    counts->buckets[bucket]++;
+    counts->statuses[code]++;
+}
+
+void telemetry_count_connections(Telemetry *telemetry, int change) {
+    telemetry->connections += change;
+}
+
+static void announce(Buffer *out, const char *name, const char *type, const char *help) {
+    buffer_printf(out, "# HELP coppice_%s %s\n# TYPE coppice_%s %s\n", name, help, name, type);
+}
+
+static void label_route(size_t index, char labels[128]) {
+    bool known = index < route_count;
+    snprintf(labels, 128, "method=\"%s\",route=\"%s\"", known ? routes[index].method : "other",
+             known ? routes[index].path : "other");
+}
+
+static void write_requests(const Telemetry *telemetry, Buffer *out) {
+    announce(out, "http_requests_total", "counter", "Requests answered.");
+    for (size_t i = 0; i <= route_count; i++) {
+        char labels[128];
+        label_route(i, labels);
+        for (size_t code = 0; code < COUNT_OF(STATUSES); code++) {
+            uint64_t count = telemetry->routes[i].statuses[code];
+            if (count) {
+                buffer_printf(out, "coppice_http_requests_total{%s,code=\"%d\"} %" PRIu64 "\n",
+                              labels, STATUSES[code], count);
+            }
+        }
+    }
+}
+
+static void write_histogram(const RouteCounts *counts, const char *labels, Buffer *out) {
+    static const char NAME[] = "coppice_http_request_duration_seconds";
+    uint64_t total = 0;
+    for (size_t bucket = 0; bucket <= COUNT_OF(BOUNDS); bucket++) {
+        char bound[NUMBER_TEXT_SIZE] = "+Inf";
+        if (bucket < COUNT_OF(BOUNDS)) {
+            number_format(BOUNDS[bucket], bound);
+        }
+        total += counts->buckets[bucket];
+        buffer_printf(out, "%s_bucket{%s,le=\"%s\"} %" PRIu64 "\n", NAME, labels, bound, total);
+    }
+    buffer_printf(out, "%s_sum{%s} %.9f\n%s_count{%s} %" PRIu64 "\n", NAME, labels,
+                  (double)counts->nanoseconds / 1e9, NAME, labels, total);
+}
+
+static void write_durations(const Telemetry *telemetry, Buffer *out) {
+    announce(out, "http_request_duration_seconds", "histogram",
+             "Time from the last byte of a request until its reply is ready.");
+    for (size_t i = 0; i <= route_count; i++) {
+        char labels[128];
+        label_route(i, labels);
+        if (telemetry->routes[i].nanoseconds) {
+            write_histogram(&telemetry->routes[i], labels, out);
+        }
+    }
+}
+
+/* A learner's name has no character that a label would need escaped. */
+static void write_learner(const char *name, const Summary *summary, void *out) {
+    buffer_printf(out, "coppice_learner_step{learner=\"%s\"} %" PRIu64 "\n", name, summary->step);
+}
+
+void telemetry_write(Telemetry *telemetry, Service *service, Buffer *out) {
+    ServiceCounts counts = service_counts(service);
+    const struct {
+        const char *name, *help;
+        uint64_t value;
+    } figures[] = {
+        {"learners", "Learners that exist.", counts.learners},
+        {"learners_loaded", "Learners in memory.", counts.loaded},
+        {"memory_used_bytes", "Bytes charged to the memory budget.", counts.memory},
+        {"memory_budget_bytes", "The memory budget.", counts.memory_limit},
+        {"http_connections", "Open connections.", telemetry->connections},
+        {"storage_failing", "1 while the database refuses writes.", counts.storage_failing},
+        {"steps_total", "Updates and rewards learned.", counts.steps},
+        {"loads_total", "Learners read from disk.", counts.loads},
+        {"unloads_total", "Idle learners dropped from memory to make room.", counts.unloads},
+        {"checkpoints_total", "Checkpoints taken.", counts.checkpoints},
+        {"damaged_checkpoints_total", "Damaged checkpoints met while loading.",
+         counts.damaged_checkpoints},
+        {"damaged_learners_total", "Learners found too damaged to load.", counts.damaged_learners},
+        {"commits_total", "Transactions committed.", counts.commits},
+        {"committed_calls_total", "Changing calls in those transactions.", counts.changes},
+        {"commit_failures_total", "Transactions that failed.", counts.commit_failures},
+    };
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        announce(out, figures[i].name, strstr(figures[i].name, "_total") ? "counter" : "gauge",
+                 figures[i].help);
+        buffer_printf(out, "coppice_%s %" PRIu64 "\n", figures[i].name, figures[i].value);
+    }
+    write_requests(telemetry, out);
+    write_durations(telemetry, out);
+
+    Buffer learners = {0}; /* uncharged, since a charge could need the lock that the visit holds */
+    service_visit(service, LEARNER_SERIES, write_learner, &learners);
+    announce(out, "learner_step", "gauge", "The step of each of the first 100 learners by name.");
+    buffer_add_slice(out, buffer_slice(&learners));
+    out->failed |= learners.failed;
+    buffer_finish(&learners);
+}

@@ -1,0 +1,30 @@
+/* The open episodes of a control model, and the rules of `act`. */
+#ifndef COPPICE_ENGINE_EPISODES_H
+#define COPPICE_ENGINE_EPISODES_H
+
+#include "engine/model.h"
+
+typedef struct {
+    bool ended;
+    Decision decision; /* unless it ended; valid until the model's next call */
+    double total;      /* the episode's return so far */
+} Outcome;
+
+Episodes *episodes_create(Model *model);
+void episodes_codec(Episodes *episodes, Codec *codec);
+
+Status episodes_check(Episodes *episodes, const Turn *turn, Error *error);
+
+/* Takes a checked turn at the time `now`. As for model_update, a failure is fatal to the model. */
+Status episodes_act(Episodes *episodes, const Turn *turn, double now, Outcome *outcome,
+                    Error *error);
+
+uint64_t episodes_count(const Episodes *episodes);
+
+/* The episode that has waited longest, and since when. False if none is open. */
+bool episodes_oldest(const Episodes *episodes, Slice *name, double *since);
+
+/* Closes the oldest episode without learning from it. */
+void episodes_drop_oldest(Episodes *episodes);
+
+#endif

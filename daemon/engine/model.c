@@ -1,0 +1,373 @@
+#include "engine/model.h"
+
+#include "algorithms/registry.h"
+#include "base/maths.h"
+#include "engine/episodes.h"
+
+/* A lighter example counts as a step, but is too light to move anything. */
+static const double NEGLIGIBLE_WEIGHT = 1e-9;
+/* An example is light below this share of the usual weight, which follows so many steps. */
+static const double LIGHT_SHARE = 0.05, WEIGHT_HORIZON = 10000;
+
+void definition_codec(Definition *definition, Codec *codec) {
+    CODEC_ENUM(codec, definition->task, TASK_COUNT);
+    codec_slice(codec, &definition->algorithm);
+    codec_u64(codec, &definition->seed);
+    fields_codec(&definition->params, codec);
+    fields_codec(&definition->default_y, codec);
+    codec_slice(codec, &definition->inputs);
+    fields_codec(&definition->labels, codec);
+}
+
+void plan_init(Plan *plan, const Model *model) {
+    *plan = (Plan){.heap.budget = model->setup.heap->budget};
+    plan->outputs = (Outputs){.heap = &plan->heap, .task = model->setup.task};
+}
+
+void plan_finish(Plan *plan) {
+    heap_finish(&plan->heap);
+}
+
+static bool grow(Model *model) {
+    Heap *heap = model->setup.heap;
+    uint32_t count = model->outputs.count;
+    return HEAP_RESERVE(heap, model->predicted, count) &&
+           HEAP_RESERVE(heap, model->scratch, count) && HEAP_RESERVE(heap, model->targets, count) &&
+           model->algorithm->grow(model->state);
+}
+
+static Status check_params(const Model *model, const ParamValues *values, Error *error) {
+    const Algorithm *algorithm = model->algorithm;
+    return algorithm->check ? algorithm->check(model->setup.task, values->own, error) : STATUS_OK;
+}
+
+/* A parameter of another algorithm is no typo, so the nearest name would mislead. */
+static Status check_owners(const Model *model, const Fields *sent, Error *error) {
+    Task task = model->setup.task;
+    for (FieldCursor at = fields_start(sent); fields_next(&at);) {
+        bool own = params_find(model->algorithm->params, task, at.name);
+        for (size_t i = 0; !own && registry_at(i); i++) {
+            const Algorithm *other = registry_at(i);
+            if (other->tasks & TASKS(task) && params_find(other->params, task, at.name)) {
+                return error_invalid(error, "unknown_param",
+                                     "%s has no parameter \"%.*s\"; leave it out, or create a "
+                                     "learner with \"algorithm\": \"%s\"",
+                                     model->algorithm->name, SLICE_ARGS(at.name), other->name);
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
+/* Everything but the inputs, the outputs and the algorithm's state. */
+static Status prepare(Heap *heap, const Definition *definition, Model **prepared, Error *error) {
+    const Algorithm *algorithm;
+    Task task = definition->task;
+    TRY(registry_find(definition->algorithm, definition->revision, task, &algorithm, error));
+    Model *model = *prepared = heap_alloc(heap, 1, sizeof *model);
+    if (!model || !schema_init(&model->schema, heap, algorithm->discrete)) {
+        return error_no_memory(error);
+    }
+    model->algorithm = algorithm;
+    model->outputs = (Outputs){.heap = heap, .task = task};
+    model->setup =
+        (Setup){heap, task, definition->seed, model->params.own, &model->schema, &model->outputs};
+    params_clear(&model->params);
+    TRY(check_owners(model, &definition->params, error));
+    TRY(params_apply(algorithm->params, task, &definition->params, false, &model->params, error));
+    if (algorithm->derive) {
+        algorithm->derive(task, model->params.own);
+    }
+    params_complete(algorithm->params, &model->params);
+    return check_params(model, &model->params, error);
+}
+
+static bool start(Model *model) {
+    model->state = model->algorithm->create(&model->setup);
+    if (model->algorithm->agent) {
+        model->episodes = episodes_create(model);
+    }
+    return model->state && (model->episodes || !model->algorithm->agent) && grow(model);
+}
+
+static Status check_target(const Model *model, const Fields *y, const Outputs *plan, Error *error) {
+    if (model->setup.task == TASK_CONTROL) {
+        return error_invalid(error, "wrong_task",
+                             "a control learner takes no y; it learns from rewards, through act");
+    }
+    TRY(outputs_check(&model->outputs, y, plan, error));
+    if (model->algorithm->single_output && y->count != 1) {
+        return error_invalid(error, "wrong_shape", "%s learns one number; y has %u",
+                             model->algorithm->name, y->count);
+    }
+    return STATUS_OK;
+}
+
+static bool is_given(const Fields *y) {
+    return y->shape != SHAPE_NONE &&
+           (y->shape != SHAPE_SCALAR || fields_first(y).kind != VALUE_MISSING);
+}
+
+static Status check_default(const Model *model, const Fields *y, Error *error) {
+    if (is_given(y) && check_target(model, y, &(Outputs){0}, error) != STATUS_OK) {
+        error_prefix(error, "params.default_y: ");
+        return error->status;
+    }
+    return STATUS_OK;
+}
+
+static bool keep_default(Model *model, const Fields *y) {
+    model->default_y = (Fields){0};
+    if (!is_given(y)) {
+        return true;
+    }
+    if (!HEAP_RESERVE(model->setup.heap, model->default_bytes, y->names.size + y->values.size)) {
+        return false;
+    }
+    char *values = mempcpy(model->default_bytes, y->names.data, y->names.size);
+    memcpy(values, y->values.data, y->values.size);
+    model->default_y = *y;
+    model->default_y.names.data = model->default_bytes;
+    model->default_y.values.data = values;
+    return true;
+}
+
+/* The default is adopted at once: it then stays valid whatever comes later, and a class that is
+ * only ever learned late still has a probability from the start. */
+static bool set_default(Model *model, const Fields *y) {
+    return keep_default(model, y) &&
+           (!is_given(y) || outputs_adopt(&model->outputs, y, &model->outputs));
+}
+
+static bool declare_inputs(Model *model, Slice packed) {
+    for (Codec codec = codec_reader(packed); codec_ok(&codec) && codec_left(&codec);) {
+        Declaration declaration = {0};
+        declaration_codec(&declaration, &codec);
+        uint32_t input = schema_retyped_by(&model->schema, &declaration);
+        if (input != NONE && model->state) {
+            model->algorithm->forget(model->state, input);
+        }
+        if (!schema_declare(&model->schema, &declaration) || (model->state && !grow(model))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Status model_create(Heap *heap, const Definition *definition, Model **model, Error *error) {
+    TRY(prepare(heap, definition, model, error));
+    Model *made = *model;
+    TRY(outputs_declare(&made->outputs, &definition->labels, error));
+    if (definition->task == TASK_CONTROL && made->outputs.count == 0) {
+        return error_invalid(error, "missing_field", "a control learner needs a list of actions");
+    }
+    TRY(check_default(made, &definition->default_y, error));
+    TRY(schema_check_declarations(&made->schema, definition->inputs, error));
+    if (!set_default(made, &definition->default_y) || !declare_inputs(made, definition->inputs)) {
+        return error_no_memory(error);
+    }
+    made->schema.declared = schema_input_count(&made->schema);
+    return start(made) ? STATUS_OK : error_no_memory(error);
+}
+
+Definition model_definition(const Model *model, Draft *params) {
+    params_list(model->algorithm->params, model->setup.task, &model->params, params);
+    return (Definition){.task = model->setup.task,
+                        .algorithm = slice_of(model->algorithm->name),
+                        .revision = model->algorithm->revision,
+                        .seed = model->setup.seed,
+                        .params = draft_fields(params, SHAPE_OBJECT),
+                        .default_y = model->default_y};
+}
+
+static void progress_codec(Model *model, Codec *codec) {
+    uint32_t revision = model->algorithm->revision;
+    codec_u32(codec, &revision, revision);
+    codec_u64(codec, &model->step);
+    codec_bool(codec, &model->trained);
+    codec_double(codec, &model->lightness);
+    codec_double(codec, &model->unlearned);
+    codec_require(codec, model->lightness >= 0 && model->lightness <= 1 && model->unlearned >= 0 &&
+                             model->unlearned <= 1);
+    if (codec_require(codec, revision == model->algorithm->revision &&
+                                 model->step < (uint64_t)1 << 53 &&
+                                 (model->outputs.count || !model->trained))) {
+        model->algorithm->codec(model->state, codec);
+    }
+    if (model->episodes && codec_ok(codec)) {
+        episodes_codec(model->episodes, codec);
+    }
+}
+
+void model_save(Model *model, Codec *codec) {
+    Draft params = {0};
+    Definition definition = model_definition(model, &params);
+    if (codec_require(codec, !draft_failed(&params))) {
+        definition_codec(&definition, codec);
+        schema_codec(&model->schema, codec);
+        outputs_codec(&model->outputs, codec);
+        progress_codec(model, codec);
+    }
+    draft_finish(&params);
+}
+
+static bool outputs_fit(const Model *model) {
+    if (model->setup.task == TASK_CONTROL) {
+        return model->outputs.count > 0;
+    }
+    return model->setup.task != TASK_REGRESSION || !model->algorithm->single_output ||
+           model->outputs.count <= 1;
+}
+
+Model *model_load(Heap *heap, uint32_t revision, Codec *codec) {
+    Definition definition = {.revision = revision};
+    Model *model = NULL;
+    Error error;
+    definition_codec(&definition, codec);
+    if (!codec_require(codec, codec_ok(codec) &&
+                                  prepare(heap, &definition, &model, &error) == STATUS_OK)) {
+        return NULL;
+    }
+    schema_codec(&model->schema, codec);
+    outputs_codec(&model->outputs, codec);
+    if (!codec_require(codec,
+                       codec_ok(codec) && outputs_fit(model) &&
+                           check_default(model, &definition.default_y, &error) == STATUS_OK &&
+                           set_default(model, &definition.default_y) && start(model))) {
+        return NULL;
+    }
+    progress_codec(model, codec);
+    return codec_ok(codec) ? model : NULL;
+}
+
+Status model_check_change(const Model *model, const Definition *change, Error *error) {
+    ParamValues values = model->params;
+    TRY(check_owners(model, &change->params, error));
+    TRY(params_apply(model->algorithm->params, model->setup.task, &change->params, true, &values,
+                     error));
+    TRY(check_params(model, &values, error));
+    TRY(check_default(model, &change->default_y, error));
+    return schema_check_declarations(&model->schema, change->inputs, error);
+}
+
+Status model_change(Model *model, const Definition *change, Error *error) {
+    TRY(params_apply(model->algorithm->params, model->setup.task, &change->params, true,
+                     &model->params, error));
+    if ((change->default_y.shape != SHAPE_NONE && !set_default(model, &change->default_y)) ||
+        !declare_inputs(model, change->inputs) || !grow(model)) {
+        return error_no_memory(error);
+    }
+    return STATUS_OK;
+}
+
+static Prediction predict_bound(Model *model) {
+    if (!model->trained) {
+        return (Prediction){0};
+    }
+    Prediction prediction = {.count = model->outputs.count, .values = model->predicted};
+    model->algorithm->predict(model->state, &model->binder.row, model->predicted);
+    for (uint32_t i = 1; i < prediction.count; i++) {
+        if (prediction.values[i] > prediction.values[prediction.best]) {
+            prediction.best = i;
+        }
+    }
+    return prediction;
+}
+
+Status model_predict(Model *model, const Fields *x, Prediction *prediction, Error *error) {
+    TRY(binder_check(&model->binder, &model->schema, x, NULL, error));
+    TRY(binder_bind(&model->binder, &model->schema, x, error));
+    *prediction = predict_bound(model);
+    return STATUS_OK;
+}
+
+Status model_check_update(Model *model, const Example *example, Plan *plan, Error *error) {
+    static const Plan EMPTY;
+    const Plan *before = plan ? plan : &EMPTY;
+    if (example->weight < 0) {
+        return error_invalid(error, "invalid_weight", "weight must not be negative");
+    }
+    TRY(check_target(model, &example->y, &before->outputs, error));
+    TRY(binder_check(&model->binder, &model->schema, &example->x, &before->inputs, error));
+    if (plan && example->weight >= NEGLIGIBLE_WEIGHT &&
+        (!binder_plan(&model->binder, &example->x, &plan->inputs, &plan->heap) ||
+         !outputs_adopt(&model->outputs, &example->y, &plan->outputs))) {
+        return error_no_memory(error);
+    }
+    return STATUS_OK;
+}
+
+static bool is_late(const Model *model, const Example *example) {
+    uint64_t then = model->step;
+    if (example->forecast.size) {
+        Codec forecast = codec_reader(example->forecast);
+        codec_u64(&forecast, &then);
+    }
+    return then != model->step;
+}
+
+/* The weight to learn an example with, or 0. Whatever its weight, a learned example moves scales,
+ * fills memories and counts as evidence of drift. So light ones are passed over until their weights
+ * add up, and the one that completes the sum stands for them all. */
+static double weight_to_learn(Model *model, double weight) {
+    if (weight < NEGLIGIBLE_WEIGHT) {
+        return 0;
+    }
+    double share = model->trained ? 1 / maths_clamp((double)model->step + 1, 1, WEIGHT_HORIZON) : 1;
+    model->lightness += share * (1 - maths_clamp(weight, 0, 1) - model->lightness);
+    model->lightness = model->lightness < 1e-12 ? 0 : maths_clamp(model->lightness, 0, 1);
+    double enough = LIGHT_SHARE * (1 - model->lightness);
+    if (weight >= enough) {
+        return weight;
+    }
+    weight += model->unlearned;
+    model->unlearned = weight < enough ? weight : 0;
+    return weight < enough ? 0 : weight;
+}
+
+static bool learn_bound(Model *model, const Example *example, double weight) {
+    uint32_t outputs = model->outputs.count;
+    bool grown = model->binder.partial;
+    if (!binder_adopt(&model->binder, &model->schema, &example->x) ||
+        !outputs_adopt(&model->outputs, &example->y, &model->outputs)) {
+        return false;
+    }
+    const Row *row = &model->binder.row;
+    if (grown || outputs != model->outputs.count || !model->trained) {
+        if (!grow(model)) {
+            return false;
+        }
+        model->algorithm->predict(model->state, row, model->scratch);
+    }
+    Lesson lesson = {.weight = weight, .values = model->targets, .late = is_late(model, example)};
+    if (model->setup.task == TASK_REGRESSION) {
+        outputs_numbers(&model->outputs, &example->y, model->targets);
+    } else {
+        lesson.label = outputs_find(&model->outputs, fields_first(&example->y));
+    }
+    schema_observe(&model->schema, row);
+    model->trained = true;
+    return model->algorithm->learn(model->state, row, &lesson);
+}
+
+Status model_update(Model *model, const Example *example, Prediction *prediction, Error *error) {
+    TRY(binder_bind(&model->binder, &model->schema, &example->x, error));
+    *prediction = predict_bound(model);
+    double weight = weight_to_learn(model, example->weight);
+    if (weight > 0 && !learn_bound(model, example, weight)) {
+        return error_no_memory(error);
+    }
+    prediction->values = model->predicted; /* a new class may have moved it */
+    model->step += example->weight > 0;
+    return STATUS_OK;
+}
+
+Status model_adopt(Model *model, const Fields *x, Error *error) {
+    TRY(binder_bind(&model->binder, &model->schema, x, error));
+    bool grown = model->binder.partial;
+    if (!binder_adopt(&model->binder, &model->schema, x) || (grown && !grow(model))) {
+        return error_no_memory(error);
+    }
+    schema_observe(&model->schema, &model->binder.row);
+    return STATUS_OK;
+}

@@ -1,0 +1,88 @@
+/* An algorithm with its inputs, outputs and parameters: all that decides a prediction.
+ *
+ * A call that changes a model comes after its check, and then fails only for lack of memory. The
+ * model is unsound after that, and its heap must be finished. */
+#ifndef COPPICE_ENGINE_MODEL_H
+#define COPPICE_ENGINE_MODEL_H
+
+#include "algorithms/algorithm.h"
+#include "data/binder.h"
+#include "data/example.h"
+
+/* What a learner is created from, or changed by. It borrows its bytes. */
+typedef struct {
+    Task task;
+    Slice algorithm;   /* empty for the default */
+    uint32_t revision; /* 0 for the newest; definition_codec leaves it out */
+    uint64_t seed;
+    Fields params;
+    Fields default_y; /* a missing scalar takes it away */
+    Slice inputs;     /* packed declarations */
+    Fields labels;    /* classes or actions */
+} Definition;
+
+void definition_codec(Definition *definition, Codec *codec);
+
+typedef struct Episodes Episodes;
+
+/* Others read the members; only model.c and episodes.c change them. */
+typedef struct {
+    Setup setup;
+    const Algorithm *algorithm;
+    void *state;
+    ParamValues params;
+    Fields default_y;
+    char *default_bytes;
+    Schema schema;
+    Outputs outputs;
+    Binder binder; /* describes the example last given */
+    uint64_t step;
+    bool trained;
+    double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
+    double unlearned; /* the weight of the light examples passed over */
+    double *predicted, *scratch, *targets; /* each with room for every output */
+    Episodes *episodes;                    /* for control */
+} Model;
+
+/* Valid until the model's next call. */
+typedef struct {
+    uint32_t count; /* 0 when the model has nothing to go on */
+    const double *values;
+    uint32_t best; /* the likeliest class or action */
+} Prediction;
+
+/* What the earlier examples of a batch will have added to a model. */
+typedef struct {
+    Heap heap;
+    InputPlan inputs;
+    Outputs outputs;
+} Plan;
+
+void plan_init(Plan *plan, const Model *model);
+void plan_finish(Plan *plan);
+
+/* The model lives in `heap`, as does whatever a failure leaves behind. */
+Status model_create(Heap *heap, const Definition *definition, Model **model, Error *error);
+void model_save(Model *model, Codec *codec);
+/* NULL, with the codec failed, if the bytes are unsound or heap->exhausted is set. */
+Model *model_load(Heap *heap, uint32_t revision, Codec *codec);
+
+/* The model's definition as it is now, without inputs or labels. `params` backs it. */
+Definition model_definition(const Model *model, Draft *params);
+
+/* A change is a definition's `params`, `default_y` and `inputs`. */
+Status model_check_change(const Model *model, const Definition *change, Error *error);
+Status model_change(Model *model, const Definition *change, Error *error);
+
+/* Checks `x` too, and changes nothing even if it fails. */
+Status model_predict(Model *model, const Fields *x, Prediction *prediction, Error *error);
+
+/* With a `plan`, the example is checked against it and, if sound, added to it. */
+Status model_check_update(Model *model, const Example *example, Plan *plan, Error *error);
+/* Gives the prediction made before learning. */
+Status model_update(Model *model, const Example *example, Prediction *prediction, Error *error);
+
+/* Binds checked inputs and adds what is new in them to the schema; the row is binder.row. */
+Status model_adopt(Model *model, const Fields *x, Error *error);
+
+#endif

@@ -1,1 +1,0 @@
-learner_sources += files('adaptive.c', 'expert.c', 'insight.c', 'lens.c', 'memory.c', 'mixer.c')

@@ -1,1 +1,0 @@
-learner_sources += files('choice.c', 'gauge.c', 'normed.c', 'one_step.c', 'streaming.c', 'trace.c')

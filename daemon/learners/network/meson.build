@@ -1,2 +1,0 @@
-learner_sources += files('attribution.c', 'network.c', 'report.c', 'search_params.c',
-  'softmax.c', 'tester.c')

@@ -1,0 +1,13 @@
+/* An Error as a client sees it: RFC 9457 problem details. */
+#ifndef COPPICE_RUNTIME_PROBLEM_H
+#define COPPICE_RUNTIME_PROBLEM_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+int problem_http_status(Status status);
+
+/* `example` is the place in a batch of the example at fault, or NONE. */
+void problem_write(const Error *error, uint32_t example, Buffer *out);
+
+#endif
