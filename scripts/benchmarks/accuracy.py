@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import argparse
 import csv
-import json
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from daemon import Daemon
-from streams import Example, read_stream, score, scores
+from streams import (add_learner_options, definitions, print_row, read_stream, run, score,
+                     stream_paths)
 
 BASELINES = {"majority_mean", "nochange"}
 
@@ -30,13 +29,6 @@ def best_peer(folder: Path, stream: str, task: str) -> tuple[float, str] | None:
     return (min if task == "regression" else max)(runs, default=None)
 
 
-def mean_score(daemon: Daemon, definition: dict[str, Any], examples: list[Example]) -> float:
-    daemon.call("PUT", "/v1/learners/bench", definition)
-    result = fmean(scores(daemon, "/v1/learners/bench", examples))
-    daemon.call("DELETE", "/v1/learners/bench")
-    return result
-
-
 def shown(value: float, task: str) -> str:
     if task == "classification":
         return f"{value:.1%}"
@@ -45,10 +37,10 @@ def shown(value: float, task: str) -> str:
 
 def table_row(daemon: Daemon, path: Path, options: argparse.Namespace) -> list[str]:
     task, examples = read_stream(path)
-    definition = {"task": task, "algorithm": options.algorithm, "params": options.params}
-    runs = [mean_score(daemon, {**definition, "seed": seed}, examples)
-            for seed in range(options.seeds)]
     labels = [example["y"] for example in examples]
+    runs = [fmean(score(label, reply["prediction"]) for label, reply
+                  in zip(labels, run(daemon, {"task": task, **definition}, examples).replies))
+            for definition in definitions(options)]
     repeat = fmean(map(score, labels, [None, *labels]))
     peer = best_peer(path.parent, path.stem, task)
     rivals = {"last label": repeat, **({"peer": peer[0]} if peer else {})}
@@ -61,25 +53,15 @@ def table_row(daemon: Daemon, path: Path, options: argparse.Namespace) -> list[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench accuracy", description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("streams", nargs="*", help="only these files, named without .csv")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--algorithm", default="adaptive")
-    parser.add_argument("--params", type=json.loads, default={}, help="such as '{\"lags\": 1}'")
+    add_learner_options(parser, seeds=3)
     options = parser.parse_intermixed_args()
-    paths = ([options.folder / f"{name}.csv" for name in options.streams]
-             or sorted(options.folder.glob("*.csv")))
-    for path in paths or [options.folder / "*.csv"]:
-        if not path.is_file():
-            parser.error(f"there is no {path}")
-    if options.seeds < 1:
-        parser.error("--seeds must be at least 1")
+    paths = stream_paths(options)
 
     print("| Stream | Rows | Repeat last label | Best learned peer | Coppice | Over seeds "
           "| Loses to |\n|---|--:|--:|--:|--:|--:|---|")
     with Daemon() as daemon:
         for path in paths:
-            print("|", " | ".join(table_row(daemon, path, options)), "|", flush=True)
+            print_row(*table_row(daemon, path, options))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Runs Vowpal Wabbit and River for the speed benchmark."""
+"""Installs the peers of the benchmarks in an environment of their own, and runs them there."""
 
 from __future__ import annotations
 
+import argparse
 import os
 import resource
 import signal
@@ -11,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from daemon import BUILD
 from measure import cpu_seconds, load
 
 PORT = 26542  # in a network namespace of its own, where nothing else listens
@@ -31,7 +33,32 @@ print((time.process_time() - start) / len(rows) * 1e6)
 
 def install(folder: Path) -> None:
     subprocess.run(["micromamba", "create", "-y", "-q", "-p", str(folder), "-c", "conda-forge",
-                    "python=3.11", "vowpalwabbit=9.10", "setuptools<80", "river=0.13"], check=True)
+                    "python=3.11", "vowpalwabbit=9.10", "setuptools<80", "river=0.13",
+                    "lightgbm", "scikit-learn", "pandas"], check=True)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--peers", type=lambda name: Path(name).resolve(), metavar="DIR",
+                        help="run the peers too, from the environment in DIR")
+    parser.add_argument("--install-peers", action="store_true",
+                        help="make that environment with micromamba, by default in build/peers")
+
+
+def prepare(options: argparse.Namespace) -> None:
+    if options.install_peers:
+        options.peers = options.peers or BUILD / "peers"
+        install(options.peers)
+
+
+def run_job_peers(folder: Path, stream: Path) -> list[str]:
+    """The lines of a peers.tsv. They also go to standard error, since only the best is shown."""
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    inside = "import job_peers, sys; job_peers.report(sys.argv[1])"
+    lines = subprocess.check_output(
+        [str(folder / "bin" / "python"), "-c", inside, str(stream.resolve())],
+        cwd=Path(__file__).parent, env={**os.environ, **one_thread}, text=True).splitlines()
+    print(*lines[1:], sep="\n", file=sys.stderr)
+    return lines
 
 
 def vw_lines(rows: list[dict[str, Any]]) -> str:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import peers
-from daemon import BUILD, Client, Daemon
+from daemon import Client, Daemon
 from measure import (PROGRAMS, REFERENCE, Sample, alternate, counter, cpu_microseconds, examples,
                      lines, load, report, resident_bytes, send_batch)
 from step import time_steps
@@ -263,15 +263,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench speed", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--peers", type=lambda name: Path(name).resolve(), metavar="DIR",
-                        help="a conda environment with vowpalwabbit and river")
-    parser.add_argument("--install-peers", action="store_true",
-                        help="make that environment with micromamba, by default in build/peers")
+    peers.add_options(parser)
     parser.add_argument("--elec2", type=Path, metavar="CSV", help="numbers, and a column `target`")
     options = parser.parse_args()
-    if options.install_peers:
-        options.peers = options.peers or BUILD / "peers"
-        peers.install(options.peers)
+    peers.prepare(options)
     print("| Measure | Median (least to most) | Result | Target | Met |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))
