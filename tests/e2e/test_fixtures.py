@@ -2,14 +2,20 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
 from harness import ROOT
-from specimens import specimens
+
+sys.path.insert(0, str(ROOT / "scripts" / "fixtures"))
+
+import archive  # noqa: E402
+from daemon import Daemon  # noqa: E402
 
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/fixtures/*/learners.sqlite"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+each_mature = pytest.mark.parametrize("folder", archive.folders(), ids=lambda path: path.name)
 
 
 def assert_close(actual, expected):
@@ -55,6 +61,30 @@ def test_a_stored_snapshot_continues(release, daemon):
         continue_from(daemon, snapshot)
 
 
-def test_every_algorithm_and_task_has_a_fixture(daemon):
-    stored = {path.stem for release in RELEASES for path in release.glob("*.snapshot")}
-    assert {each.name for each in specimens(daemon)} <= stored, "run scripts/make-fixtures"
+def assert_learns_on(daemon, stored, folder, stages):
+    recorded = {name: {stage: learner["hashes"][stage] for stage in stages}
+                for name, learner in archive.learners_in(folder).items()}
+    assert stored.follow(daemon, stages) == recorded
+    assert daemon.stop() == 0 and " error " not in daemon.log, daemon.log
+
+
+# These two use the plain client: the schema takes longer to check than the calls take.
+
+@each_mature
+def test_a_mature_database_learns_on_bit_for_bit(folder, tmp_path):
+    stored = archive.Archive.read(folder)
+    stored.write_database(tmp_path / "coppice.db")
+    with Daemon(folder=tmp_path) as daemon:
+        assert_learns_on(daemon, stored, folder, archive.STAGES)
+
+
+@each_mature
+def test_a_mature_snapshot_learns_on_bit_for_bit(folder):
+    stored = archive.Archive.read(folder)
+    with Daemon() as daemon:
+        stored.import_snapshots(daemon)
+        assert_learns_on(daemon, stored, folder, archive.STAGES[:-1])
+
+
+def test_every_algorithm_revision_and_task_has_a_mature_fixture(daemon):
+    assert not archive.rows_lacking(daemon, archive.folders()), "see scripts/make-fixtures --help"
