@@ -67,24 +67,28 @@ START_TEST(a_stream_that_keeps_changing_scale_settles) {
 }
 END_TEST
 
-START_TEST(the_mixer_finds_the_best_weights) {
+START_TEST(the_mixer_finds_the_best_weights_of_the_terms_that_are_there) {
+    enum { TERMS = 4, ABSENT = 1 };
+    Heap heap = {0};
     Mixer mixer;
-    mixer_init(&mixer, 0);
-    float opinions[MIXER_OPINIONS];
+    ck_assert(mixer_init(&mixer, &heap, TERMS));
+    float opinions[TERMS];
     Random random = random_start(4, 0);
     for (int t = 0; t < 2000; t++) {
         float shared = (float)random_normal(&random), sum = 0;
-        for (int i = 0; i < MIXER_OPINIONS; i++) {
+        for (int i = 0; i < TERMS; i++) {
             opinions[i] = shared + (float)random_normal(&random);
-            mixer.opinions[i] = &opinions[i];
+            mixer.terms[i].opinion = i == ABSENT ? NULL : &opinions[i];
         }
         mixer_add(&mixer, 1, &sum);
-        double error = sum - (2 * opinions[0] - 0.5 * opinions[2]), bend = 1;
-        mixer_learn(&mixer, 1, &error, &bend, false, 1);
+        double error = sum - (2 * opinions[0] - 0.5 * opinions[3]), curvature = 1;
+        mixer_learn(&mixer, 1, &error, &curvature, false, 1);
     }
-    ck_assert_double_eq_tol(mixer.weights[0], 2, 0.05);
-    ck_assert_double_eq_tol(mixer.weights[1], 0, 0.05);
-    ck_assert_double_eq_tol(mixer.weights[2], -0.5, 0.05);
+    ck_assert_double_eq_tol(mixer.terms[0].weight, 2, 0.05);
+    ck_assert_double_eq(mixer.terms[ABSENT].weight, 0);
+    ck_assert_double_eq_tol(mixer.terms[2].weight, 0, 0.05);
+    ck_assert_double_eq_tol(mixer.terms[3].weight, -0.5, 0.05);
+    heap_finish(&heap);
 }
 END_TEST
 
@@ -130,7 +134,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, a_rare_flag_keeps_its_mean_and_deviation);
     tcase_add_loop_test(tests, huge_and_tiny_units_are_standardised, 0, 2);
     tcase_add_test(tests, a_stream_that_keeps_changing_scale_settles);
-    tcase_add_test(tests, the_mixer_finds_the_best_weights);
+    tcase_add_test(tests, the_mixer_finds_the_best_weights_of_the_terms_that_are_there);
     tcase_add_test(tests, normalize_gives_unit_size_and_the_same_bits_on_every_tier);
     tcase_add_test(tests, the_slope_of_hard_swish_matches_finite_differences);
     return "parts";

@@ -1,60 +1,74 @@
-/* One rich network with its optimiser, its tester and, optionally, a running average of itself.
+/* What an expert of the adaptive learner provides, and what the experts share.
  *
- * The optimiser is RMSProp with the second moment factored: one moment for each feature, and one
- * pace for each input row. That needs no root or division per weight, and no memory per weight. A
- * row's pace is higher while it has seldom been seen, and higher the stronger its weights are
- * beside other rows', so inputs that have proved useful learn faster and noise is fitted slowly. */
+ * An expert's opinion has a value for each output: a logit, or the target in deviations from its
+ * mean. The rules of algorithm.h hold here too: memory comes from setup->heap, false means that it
+ * ran out, and an operation that only reads changes nothing. */
 #ifndef COPPICE_ALGORITHMS_ADAPTIVE_EXPERT_H
 #define COPPICE_ALGORITHMS_ADAPTIVE_EXPERT_H
 
-#include "algorithms/adaptive/lens.h"
-#include "algorithms/network/tester.h"
+#include "algorithms/adaptive/loss.h"
+#include "algorithms/adaptive/memory.h"
 
-/* Stored as four floats. */
+/* Every revision's parameters start with these. */
+enum {
+    ADAPTIVE_FEATURES,
+    ADAPTIVE_LAGS,
+    ADAPTIVE_REPLACEMENT_RATE,
+    ADAPTIVE_REPLAYS,
+    ADAPTIVE_ECHO,
+    ADAPTIVE_ROBUST,
+    ADAPTIVE_PARAM_COUNT
+};
+
+/* It outlives the experts. */
 typedef struct {
-    float seen;
-    float strength; /* the root mean square of its weights into the features */
-    float knots;    /* the same for the knots that follow it */
-    float pace;
-} RowState;
+    const Setup *setup;
+    Featuriser featuriser; /* in `predict` and `learn`, its vector is the row's */
+    Loss loss;
+    Memory memory;
+    Random random;
+    uint64_t steps; /* examples that the experts have learned */
+    uint32_t age;   /* the same, up to a limit, but cut whenever the world changes */
+} Context;
 
 typedef struct {
-    Network network;
-    Network *average;   /* NULL until it starts */
-    uint32_t *averaged; /* for each row, the step at which it was last averaged, modulo 2^32 */
-    Tester tester;
-    float *mean_active;
-    float *in_moment, *out_moment; /* their shares are the network's two decays */
-    RowState *rows;
-    float *paced;  /* room for a vector's values */
-    uint32_t age;  /* its steps, up to a limit; lowering it shortens the average */
-    float damping; /* added to the moments; the caller sets it before each step */
-    bool softmax;
+    ReplayExample example;
+    const float *opinion; /* the expert's own, from `predict` */
+    double share;         /* below 1 for an example so light that it shortens the step */
+    float damping;        /* for an optimiser's moments, while some labels are rare */
+} ExpertLesson;
+
+typedef struct {
+    const char *name; /* a short lower-case literal */
+
+    /* Optional. An expert that has this sleeps, with no state and no part in the blend, until it
+     * returns true for a row that is being learned. It is then created and stays awake. */
+    bool (*has_work)(const Context *context, const Row *row);
+
+    /* NULL when memory runs out. `grow` follows at once. */
+    void *(*create)(Context *context);
+    /* These three are as in Algorithm. `grow` is also called at step SETTLED_STEPS. */
+    bool (*grow)(void *state);
+    void (*forget)(void *state, uint32_t input);
+    void (*codec)(void *state, Codec *codec);
+
+    void (*predict)(void *state, const Row *row, float *opinion);
+    /* Always follows `predict` on the same row, though the scales have taken the row in since. */
+    bool (*learn)(void *state, const ExpertLesson *lesson);
+    /* Optional. A bounded amount of work on past examples, once every expert has learned. Unlike
+     * `learn`, it may overwrite the featuriser's vector. */
+    bool (*rehearse)(void *state);
+
+    /* Optional, and as in Algorithm. `feature_count` is how many `feature` has. */
+    uint32_t (*feature_count)(const void *state);
+    void (*feature)(void *state, uint32_t index, Feature *feature);
+    void (*describe)(void *state, uint32_t index, Buffer *out);
+
+    /* Adds `scale` times the mean size of each input's contribution to the opinion. */
+    void (*importance)(void *state, double scale, double *by_input);
+    /* Follows `predict`. Adds `scale` times each input's contribution to one output of the opinion
+     * (for classes, less the mean over them), and returns `scale` times the rest. */
+    double (*explain)(void *state, const Row *row, uint32_t output, double scale, double *by_input);
 } Expert;
-
-/* With no features it is a linear model. */
-bool expert_init(Expert *expert, const Setup *setup, uint32_t features, uint32_t number);
-bool expert_grow(Expert *expert, const Lens *lens);
-void expert_forget(Expert *expert, const Schema *schema, uint32_t input);
-
-/* Starts the average. No feature may have been replaced yet. */
-bool expert_start_average(Expert *expert, const Lens *lens);
-
-/* The network to predict with. */
-static inline Network *expert_voice(Expert *expert) {
-    return expert->average ? expert->average : &expert->network;
-}
-
-/* A forward pass of the network that learns, admitting the rows that it lacks. */
-bool expert_forward(Expert *expert, const Vector *x);
-
-/* One descent step from the last forward pass. `error` is the gradient at the outputs. */
-void expert_descend(Expert *expert, const float *error, float step_size);
-
-/* As expert_descend for an example met for the first time, which also counts as a step for the
- * paces, the average and the tester. */
-void expert_learn(Expert *expert, const float *error, float step_size, double replacement_rate);
-
-void expert_codec(Expert *expert, const Lens *lens, Codec *codec);
 
 #endif

@@ -9,14 +9,28 @@ typedef struct {
     float weight;
 } Header;
 
-enum { CELL_BYTES = sizeof(uint32_t) + sizeof(double) };
+enum { HEADER_BYTES = 8, CELL_BYTES = sizeof(uint32_t) + sizeof(double) };
+
+static char *write_header(char *at, Header header) {
+    at = mempcpy(at, &header.cells, sizeof header.cells);
+    at = mempcpy(at, &header.lags, sizeof header.lags);
+    return mempcpy(at, &header.weight, sizeof header.weight);
+}
+
+static Header read_header(const char *at) {
+    Header header;
+    memcpy(&header.cells, at, sizeof header.cells);
+    memcpy(&header.lags, at + 2, sizeof header.lags);
+    memcpy(&header.weight, at + 4, sizeof header.weight);
+    return header;
+}
 
 static size_t label_count(const Memory *memory, uint32_t lags) {
-    return (size_t)(1 + lags) * lens_label_width(memory->lens);
+    return (size_t)(1 + lags) * featuriser_label_width(memory->featuriser);
 }
 
 static size_t size_of(const Memory *memory, Header header) {
-    return sizeof header + label_count(memory, header.lags) * sizeof(double) +
+    return HEADER_BYTES + label_count(memory, header.lags) * sizeof(double) +
            (size_t)header.cells * CELL_BYTES;
 }
 
@@ -50,11 +64,11 @@ static void move_to(Memory *memory, char *bytes) {
 /* Makes room for one more example, with some to spare so that moves are rare. Once the memory could
  * have filled, it takes the room for all, so that refilling after a trim does not allocate. */
 static bool make_room(Memory *memory, size_t size) {
-    Heap *heap = memory->lens->setup->heap;
-    bool grown_up = memory->lens->encoder.rows >= MOST_EXAMPLES;
+    Heap *heap = memory->featuriser->setup->heap;
+    bool grown_up = memory->featuriser->encoder.rows >= MOST_EXAMPLES;
     size_t starts = grown_up ? MOST_EXAMPLES + MOST_DROPPED : memory->first + memory->count;
     if (!HEAP_RESERVE(heap, memory->starts, starts + 2) ||
-        !HEAP_RESERVE(heap, memory->labels, label_count(memory, memory->lens->lags))) {
+        !HEAP_RESERVE(heap, memory->labels, label_count(memory, memory->featuriser->lags))) {
         return false;
     }
     size_t needed = bytes_held(memory) + size;
@@ -94,17 +108,17 @@ static char *append(Memory *memory, size_t size) {
     return memory->bytes + start;
 }
 
-bool memory_keep(Memory *memory, const Moment *moment) {
-    Header header = {(uint16_t)moment->row.count, (uint16_t)moment->past.count, moment->weight};
+bool memory_keep(Memory *memory, const ReplayExample *example) {
+    Header header = {(uint16_t)example->row.count, (uint16_t)example->past.count, example->weight};
     char *at = append(memory, size_of(memory, header));
     if (!at) {
         return false;
     }
     size_t label_bytes = label_count(memory, 0) * sizeof(double);
-    at = mempcpy(at, &header, sizeof header);
-    at = mempcpy(at, moment->label, label_bytes);
-    at = mempcpy(at, moment->past.labels, header.lags * label_bytes);
-    for (const Cell *cell = moment->row.cells; cell < moment->row.cells + header.cells; cell++) {
+    at = write_header(at, header);
+    at = mempcpy(at, example->label, label_bytes);
+    at = mempcpy(at, example->past.labels, header.lags * label_bytes);
+    for (const Cell *cell = example->row.cells; cell < example->row.cells + header.cells; cell++) {
         double number = cell->kind == CELL_LEVEL  ? 0
                         : cell->kind == CELL_TIME ? cell->number + 24 * cell->weekday
                                                   : cell->number;
@@ -136,33 +150,31 @@ static bool read_cell(const Schema *schema, const char *at, int before, Cell *ce
     return true;
 }
 
-Moment memory_recall(Memory *memory, uint32_t age) {
+ReplayExample memory_recall(Memory *memory, uint32_t age) {
     const char *at = memory->bytes + start_of(memory, memory->count - 1 - age);
-    Header header;
-    memcpy(&header, at, sizeof header);
+    Header header = read_header(at);
     size_t label_bytes = label_count(memory, header.lags) * sizeof(double);
-    memcpy(memory->labels, at + sizeof header, label_bytes);
-    at += sizeof header + label_bytes;
+    memcpy(memory->labels, at + HEADER_BYTES, label_bytes);
+    at += HEADER_BYTES + label_bytes;
 
-    Cell *cells = memory->lens->encoder.spare;
+    Cell *cells = memory->featuriser->encoder.spare;
     uint32_t count = 0;
     for (uint32_t i = 0; i < header.cells; i++, at += CELL_BYTES) {
-        count += read_cell(memory->lens->setup->schema, at, count ? cells[count - 1].input : -1,
-                           &cells[count]);
+        count += read_cell(memory->featuriser->setup->schema, at,
+                           count ? cells[count - 1].input : -1, &cells[count]);
     }
-    return (Moment){.row = {.cells = cells, .count = count},
-                    .label = memory->labels,
-                    .past = {memory->labels + label_count(memory, 0), header.lags},
-                    .weight = header.weight};
+    return (ReplayExample){.row = {.cells = cells, .count = count},
+                           .label = memory->labels,
+                           .past = {memory->labels + label_count(memory, 0), header.lags},
+                           .weight = header.weight};
 }
 
 static void read_example(Memory *memory, Slice packed, Codec *codec) {
-    Header header = {0};
-    if (!codec_require(codec, packed.size >= sizeof header)) {
+    if (!codec_require(codec, packed.size >= HEADER_BYTES)) {
         return;
     }
-    memcpy(&header, packed.data, sizeof header);
-    if (!codec_require(codec, header.lags <= memory->lens->lags && header.weight > 0 &&
+    Header header = read_header(packed.data);
+    if (!codec_require(codec, header.lags <= memory->featuriser->lags && header.weight > 0 &&
                                   header.weight <= KERNEL_BOUND &&
                                   packed.size == size_of(memory, header))) {
         return;
@@ -170,14 +182,15 @@ static void read_example(Memory *memory, Slice packed, Codec *codec) {
     char *at = append(memory, packed.size);
     if (codec_require(codec, at != NULL)) {
         memcpy(at, packed.data, packed.size);
-        codec_require(codec, lens_holds_labels(memory->lens, memory_recall(memory, 0).label,
-                                               label_count(memory, header.lags)));
+        codec_require(codec,
+                      featuriser_holds_labels(memory->featuriser, memory_recall(memory, 0).label,
+                                              label_count(memory, header.lags)));
     }
 }
 
 void memory_codec(Memory *memory, Codec *codec) {
     uint32_t count = memory->count;
-    codec_count(codec, &count, memory->lens->setup->outputs->count ? MOST_EXAMPLES : 0);
+    codec_count(codec, &count, memory->featuriser->setup->outputs->count ? MOST_EXAMPLES : 0);
     for (uint32_t i = 0; i < count && codec_ok(codec); i++) {
         Slice packed = {0};
         if (!codec_reading(codec)) {

@@ -3,18 +3,18 @@
 #ifndef COPPICE_ALGORITHMS_ADAPTIVE_MEMORY_H
 #define COPPICE_ALGORITHMS_ADAPTIVE_MEMORY_H
 
-#include "algorithms/adaptive/lens.h"
+#include "algorithms/adaptive/featuriser.h"
 
 typedef struct {
     Row row;
     const double *label;
     Past past;
     float weight;
-} Moment;
+} ReplayExample;
 
-/* Zero it, and set `lens`. */
+/* Zero it, and set `featuriser`. */
 typedef struct {
-    Lens *lens;
+    Featuriser *featuriser;
     char *bytes;      /* the examples, packed, oldest first */
     uint32_t *starts; /* where each begins, and where the last ends */
     uint32_t first, count;
@@ -22,11 +22,11 @@ typedef struct {
     double *labels; /* of the example last recalled */
 } Memory;
 
-bool memory_keep(Memory *memory, const Moment *moment);
+bool memory_keep(Memory *memory, const ReplayExample *example);
 
 /* `age` is 0 for the newest, and below `count`. The result is valid until the next call. It leaves
  * out the inputs that have been retyped since, and overwrites the encoder's spare row. */
-Moment memory_recall(Memory *memory, uint32_t age);
+ReplayExample memory_recall(Memory *memory, uint32_t age);
 
 /* Keeps only the newest `count`. */
 void memory_trim(Memory *memory, uint32_t count);

@@ -1,1 +1,2 @@
-algorithm_sources += files('adaptive.c', 'expert.c', 'insight.c', 'lens.c', 'memory.c', 'mixer.c')
+algorithm_sources += files('adaptive.c', 'featuriser.c', 'insight.c', 'loss.c', 'memory.c',
+  'mixer.c', 'networks.c', 'revisions.c', 'trainer.c', 'weights.c')

@@ -4,82 +4,92 @@
 
 #include "base/maths.h"
 
-enum { N = MIXER_OPINIONS };
+enum { MOST = MIXER_MOST_TERMS };
 
 static const double MIX_DECAY = 0.9985, PRIOR = 5, MOST_WEIGHT = 8;
 
-void mixer_init(Mixer *mixer, double start) {
-    *mixer = (Mixer){.start = start};
-    for (int i = 0; i < N; i++) {
-        mixer->weights[i] = start;
-    }
+static size_t triangle(size_t rows) {
+    return rows * (rows + 1) / 2;
+}
+
+bool mixer_init(Mixer *mixer, Heap *heap, uint32_t count) {
+    *mixer = (Mixer){.count = count};
+    return HEAP_RESERVE(heap, mixer->terms, count) &&
+           HEAP_RESERVE(heap, mixer->curvature, triangle(count));
 }
 
 void mixer_add(const Mixer *mixer, uint32_t outputs, float *out) {
-    for (int i = 0; i < N; i++) {
-        for (uint32_t o = 0; o < outputs; o++) {
-            out[o] += (float)mixer->weights[i] * mixer->opinions[i][o];
+    for (const MixerTerm *term = mixer->terms; term < mixer->terms + mixer->count; term++) {
+        for (uint32_t o = 0; term->opinion && o < outputs; o++) {
+            out[o] += (float)term->weight * term->opinion[o];
         }
     }
 }
 
 /* Gauss-Jordan. The matrix is positive definite, so it needs no pivoting. */
-static void solve(double system[N][N + 1], double *solution) {
-    double inverse[N];
-    for (int i = 0; i < N; i++) {
+static void solve(double system[MOST][MOST + 1], int size, double *solution) {
+    double inverse[MOST];
+    for (int i = 0; i < size; i++) {
         inverse[i] = 1 / maths_clamp(system[i][i], 1e-3, INFINITY);
-        for (int row = 0; row < N; row++) {
+        for (int row = 0; row < size; row++) {
             double factor = row == i ? 0 : system[row][i] * inverse[i];
-            for (int column = i + 1; column <= N; column++) {
+            for (int column = i + 1; column <= size; column++) {
                 system[row][column] -= factor * system[i][column];
             }
         }
     }
-    for (int i = 0; i < N; i++) {
-        solution[i] = system[i][N] * inverse[i];
+    for (int i = 0; i < size; i++) {
+        solution[i] = system[i][size] * inverse[i];
     }
 }
 
-void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const double *bend,
-                 bool softmax, double weight) {
-    double gradient[N] = {0}, mean[N] = {0}, products[N][N] = {{0}};
+static double sum_products(const double *factors, const float *first, const float *second,
+                           uint32_t outputs) {
+    double sum = 0;
     for (uint32_t o = 0; o < outputs; o++) {
-        for (int i = 0; i < N; i++) {
-            double opinion = mixer->opinions[i][o];
-            gradient[i] += error[o] * opinion;
-            mean[i] += bend[o] * opinion;
-            for (int j = 0; j <= i; j++) {
-                products[i][j] += bend[o] * opinion * mixer->opinions[j][o];
-            }
+        sum += factors[o] * first[o] * (second ? second[o] : 1);
+    }
+    return sum;
+}
+
+void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const double *curvature,
+                 bool softmax, double weight) {
+    MixerTerm *terms[MOST];
+    int size = 0;
+    for (MixerTerm *term = mixer->terms; term < mixer->terms + mixer->count; term++) {
+        if (term->opinion) {
+            terms[size++] = term;
         }
     }
-    double system[N][N + 1], step[N];
-    for (int i = 0; i < N; i++) {
+    double gradient[MOST], mean[MOST], system[MOST][MOST + 1], step[MOST];
+    for (int i = 0; i < size; i++) {
+        gradient[i] = sum_products(error, terms[i]->opinion, NULL, outputs);
+        mean[i] = sum_products(curvature, terms[i]->opinion, NULL, outputs);
+        double *kept = mixer->curvature + triangle(terms[i] - mixer->terms);
         for (int j = 0; j <= i; j++) {
+            double now = sum_products(curvature, terms[i]->opinion, terms[j]->opinion, outputs);
             /* A confident mistake has a steep gradient and almost no curvature; counting the
              * gradient's square too keeps its step short. */
-            double now = softmax
-                             ? (products[i][j] - mean[i] * mean[j] + gradient[i] * gradient[j]) / 2
-                             : products[i][j];
-            double sum =
-                maths_clamp(MIX_DECAY * mixer->curvature[i][j] + weight * now, -1e60, 1e60);
-            system[i][j] = system[j][i] = mixer->curvature[i][j] = fabs(sum) < 1e-30 ? 0 : sum;
+            now = softmax ? (now - mean[i] * mean[j] + gradient[i] * gradient[j]) / 2 : now;
+            double *entry = &kept[terms[j] - mixer->terms];
+            double sum = maths_clamp(MIX_DECAY * *entry + weight * now, -1e60, 1e60);
+            system[i][j] = system[j][i] = *entry = fabs(sum) < 1e-30 ? 0 : sum;
         }
         system[i][i] += PRIOR;
-        system[i][N] =
-            weight * gradient[i] + (1 - MIX_DECAY) * PRIOR * (mixer->weights[i] - mixer->start);
+        system[i][size] =
+            weight * gradient[i] + (1 - MIX_DECAY) * PRIOR * (terms[i]->weight - terms[i]->start);
     }
-    solve(system, step);
-    for (int i = 0; i < N; i++) {
-        double moved = maths_clamp(mixer->weights[i] - step[i], -MOST_WEIGHT, MOST_WEIGHT);
-        mixer->weights[i] = fabs(moved) < 1e-9 ? 0 : moved;
+    solve(system, size, step);
+    for (int i = 0; i < size; i++) {
+        double moved = maths_clamp(terms[i]->weight - step[i], -MOST_WEIGHT, MOST_WEIGHT);
+        terms[i]->weight = fabs(moved) < 1e-9 ? 0 : moved;
     }
 }
 
 void mixer_codec(Mixer *mixer, Codec *codec) {
-    codec_doubles(codec, mixer->weights, N);
-    for (int i = 0; i < N; i++) {
-        codec_doubles(codec, mixer->curvature[i], (size_t)i + 1);
-        codec_require(codec, fabs(mixer->weights[i]) <= MOST_WEIGHT);
+    for (MixerTerm *term = mixer->terms; term < mixer->terms + mixer->count; term++) {
+        codec_double(codec, &term->weight);
+        codec_require(codec, fabs(term->weight) <= MOST_WEIGHT);
     }
+    codec_doubles(codec, mixer->curvature, triangle(mixer->count));
 }

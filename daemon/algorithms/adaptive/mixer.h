@@ -9,24 +9,30 @@
 #define COPPICE_ALGORITHMS_ADAPTIVE_MIXER_H
 
 #include "base/codec.h"
+#include "base/heap.h"
 
-enum { MIXER_OPINIONS = 3 };
+enum { MIXER_MOST_TERMS = 12 };
 
 typedef struct {
-    double start;
-    double weights[MIXER_OPINIONS];
-    double curvature[MIXER_OPINIONS][MIXER_OPINIONS];
-    float *opinions[MIXER_OPINIONS]; /* the caller's; each has a value for every output */
+    float *opinion; /* the caller's, with a value for every output; NULL leaves the term out */
+    double weight, start;
+} MixerTerm;
+
+typedef struct {
+    uint32_t count;
+    MixerTerm *terms;
+    double *curvature; /* the lower triangle of A, row by row */
 } Mixer;
 
-void mixer_init(Mixer *mixer, double start);
+/* Every weight starts at 0. False when memory runs out. */
+bool mixer_init(Mixer *mixer, Heap *heap, uint32_t count);
 
 /* Adds the weighted sum to `out`. */
 void mixer_add(const Mixer *mixer, uint32_t outputs, float *out);
 
-/* `error` is the loss's gradient at the sum, and `bend` its second derivative there, output by
- * output. For a softmax, `bend` is the probabilities. */
-void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const double *bend,
+/* `error` is the loss's gradient at the sum, and `curvature` its second derivative there, output by
+ * output. For a softmax, `curvature` is the probabilities. */
+void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const double *curvature,
                  bool softmax, double weight);
 
 void mixer_codec(Mixer *mixer, Codec *codec);

@@ -1,1 +1,2 @@
-algorithm_sources += files('choice.c', 'gauge.c', 'normed.c', 'one_step.c', 'streaming.c', 'trace.c')
+algorithm_sources += files('action.c', 'normed.c', 'one_step.c', 'reward_scale.c',
+  'streaming.c', 'trace.c')

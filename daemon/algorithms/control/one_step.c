@@ -6,7 +6,7 @@
  *     the value ascends delta * v(s)
  *
  * The two networks are separate. Only the policy's features are searched. */
-#include "algorithms/control/choice.h"
+#include "algorithms/control/action.h"
 #include "algorithms/generate_and_test/search_params.h"
 #include "algorithms/network/attribution.h"
 #include "algorithms/network/report.h"
@@ -25,10 +25,10 @@ typedef struct {
     Random random;
     float *error;
     double *probabilities;
-} Learner;
+} OneStep;
 
 typedef struct {
-    Choice last;
+    Action last;
     double discounted; /* I */
 } Episode;
 
@@ -44,7 +44,7 @@ static void derive(Task task, double *params) {
 static void *create(const Setup *setup) {
     Heap *heap = setup->heap;
     uint32_t actions = setup->outputs->count;
-    Learner *learner = heap_alloc(heap, 1, sizeof *learner);
+    OneStep *learner = heap_alloc(heap, 1, sizeof *learner);
     if (!learner || !HEAP_RESERVE(heap, learner->error, kernel_pad(actions)) ||
         !HEAP_RESERVE(heap, learner->probabilities, actions)) {
         return NULL;
@@ -55,7 +55,7 @@ static void *create(const Setup *setup) {
     /* The thesis has no biases. Centred inputs need them: every feature would otherwise turn at the
      * inputs' mean, which keeps moving. */
     learner->encoder.constant = learner->encoder.normalize;
-    learner->random = choice_stream(setup);
+    learner->random = action_stream(setup);
     for (uint32_t n = 0; n < NETWORKS; n++) {
         NetworkDesign design = search_design(setup);
         design.output_bias = learner->encoder.constant;
@@ -71,7 +71,7 @@ static void *create(const Setup *setup) {
 }
 
 static bool grow(void *state) {
-    Learner *learner = state;
+    OneStep *learner = state;
     const Setup *setup = learner->setup;
     uint32_t columns = setup->schema->column_count;
     return encoder_grow(&learner->encoder) &&
@@ -81,7 +81,7 @@ static bool grow(void *state) {
 }
 
 static void forget(void *state, uint32_t input) {
-    Learner *learner = state;
+    OneStep *learner = state;
     encoder_forget(&learner->encoder, input);
     for (int n = 0; n < NETWORKS; n++) {
         network_forget(&learner->networks[n], learner->setup->schema, input);
@@ -89,7 +89,7 @@ static void forget(void *state, uint32_t input) {
 }
 
 static void codec(void *state, Codec *stored) {
-    Learner *learner = state;
+    OneStep *learner = state;
     encoder_codec(&learner->encoder, stored);
     for (int n = 0; n < NETWORKS; n++) {
         network_codec(&learner->networks[n], stored);
@@ -99,24 +99,24 @@ static void codec(void *state, Codec *stored) {
     codec_u64(stored, &learner->random.state);
 }
 
-static void run_policy(Learner *learner, const Vector *x, const bool *available, double *out) {
+static void run_policy(OneStep *learner, const Vector *x, const bool *available, double *out) {
     Network *policy = &learner->networks[POLICY];
     network_forward(policy, x);
-    choice_probabilities(policy->result, policy->outputs, available, learner->error, out);
+    action_probabilities(policy->result, policy->outputs, available, learner->error, out);
 }
 
-static double run_value(Learner *learner, const Vector *x) {
+static double run_value(OneStep *learner, const Vector *x) {
     network_forward(&learner->networks[VALUE], x);
     return maths_clamp(learner->networks[VALUE].result[0], -1e30, 1e30);
 }
 
 static void predict(void *state, const Row *row, double *out) {
-    Learner *learner = state;
+    OneStep *learner = state;
     run_policy(learner, encoder_encode(&learner->encoder, row), NULL, out);
 }
 
 /* Encodes a row, and gives its new columns their weights. NULL when memory runs out. */
-static const Vector *admit(Learner *learner, const Row *row) {
+static const Vector *admit(OneStep *learner, const Row *row) {
     const Vector *x = encoder_encode(&learner->encoder, row);
     bool admitted = network_admit(&learner->networks[POLICY], x, true) &&
                     network_admit(&learner->networks[VALUE], x, true);
@@ -125,14 +125,14 @@ static const Vector *admit(Learner *learner, const Row *row) {
 
 /* The reward that the value network counts as 1. Rewards are not centred: that would change how
  * much it is worth to end an episode. */
-static double reward_unit(const Learner *learner) {
+static double reward_unit(const OneStep *learner) {
     const Scaler *rewards = &learner->rewards;
     double square = rewards->mean * rewards->mean + rewards->deviation * rewards->deviation;
     return square > 0 ? sqrt(square) : 1;
 }
 
 static void *open_episode(void *state) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Episode *episode = heap_alloc(learner->setup->heap, 1, sizeof *episode);
     if (episode) {
         episode->discounted = 1;
@@ -141,23 +141,23 @@ static void *open_episode(void *state) {
 }
 
 static void close_episode(void *state, void *memory) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Episode *episode = memory;
-    choice_finish(&episode->last, learner->setup->heap);
+    action_finish(&episode->last, learner->setup->heap);
     heap_free(learner->setup->heap, episode);
 }
 
 static void episode_codec(void *state, void *memory, Codec *stored) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Episode *episode = memory;
-    choice_codec(&episode->last, learner->setup, stored);
+    action_codec(&episode->last, learner->setup, stored);
     codec_double(stored, &episode->discounted);
     codec_require(stored, episode->discounted >= 0 && episode->discounted <= 1);
 }
 
 static bool choose(void *state, void *memory, const Row *row, const bool *available,
                    Decision *decision) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Episode *episode = memory;
     encoder_observe(&learner->encoder, row);
     const Vector *x = admit(learner, row);
@@ -166,7 +166,7 @@ static bool choose(void *state, void *memory, const Row *row, const bool *availa
     }
     run_policy(learner, x, available, decision->probabilities);
     decision->value = run_value(learner, x) * reward_unit(learner);
-    return choice_make(&episode->last, learner->setup, row, available, &learner->random, decision);
+    return action_take(&episode->last, learner->setup, row, available, &learner->random, decision);
 }
 
 static float bounded(double gradient) {
@@ -174,12 +174,12 @@ static float bounded(double gradient) {
 }
 
 /* Both networks must just have run on the episode's last observation. */
-static void descend(Learner *learner, const Episode *episode, double delta) {
+static void descend(OneStep *learner, const Episode *episode, double delta) {
     const double *params = learner->setup->params;
     float step_size = (float)params[SEARCH_STEP_SIZE];
     bool backprop = params[SEARCH_BACKPROP] != 0;
     for (uint32_t action = 0; action < learner->setup->outputs->count; action++) {
-        double slope = (action == episode->last.action) - learner->probabilities[action];
+        double slope = (action == episode->last.index) - learner->probabilities[action];
         learner->error[action] = bounded(-episode->discounted * delta * slope);
     }
     network_descend(&learner->networks[POLICY], learner->error, step_size, backprop);
@@ -187,7 +187,7 @@ static void descend(Learner *learner, const Episode *episode, double delta) {
     network_descend(&learner->networks[VALUE], learner->error, step_size, backprop);
 }
 
-static void search(Learner *learner) {
+static void search(OneStep *learner) {
     TesterSettings settings = search_tester(learner->setup);
     tester_observe(&learner->testers[POLICY], &settings);
     tester_replace(&learner->testers[POLICY], &settings);
@@ -197,7 +197,7 @@ static void search(Learner *learner) {
 }
 
 static bool learn(void *state, void *memory, double reward, const Row *next) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Episode *episode = memory;
     double discount = learner->setup->params[SEARCH_DISCOUNT], target = reward;
     if (learner->encoder.normalize) {
@@ -211,9 +211,9 @@ static bool learn(void *state, void *memory, double reward, const Row *next) {
         }
         target += discount * run_value(learner, after);
     }
-    Row row = choice_row(&episode->last, learner->setup->schema);
+    Row row = action_row(&episode->last, learner->setup->schema);
     const Vector *x = encoder_encode(&learner->encoder, &row);
-    run_policy(learner, x, choice_available(&episode->last), learner->probabilities);
+    run_policy(learner, x, action_available(&episode->last), learner->probabilities);
     descend(learner, episode, target - run_value(learner, x));
     search(learner);
     episode->discounted = episode->discounted > 1e-100 ? episode->discounted * discount : 0;
@@ -221,7 +221,7 @@ static bool learn(void *state, void *memory, double reward, const Row *next) {
 }
 
 static bool feature(void *state, uint32_t index, Feature *found) {
-    Learner *learner = state;
+    OneStep *learner = state;
     uint32_t features = learner->networks[POLICY].design.features;
     if (index >= NETWORKS * features) {
         return false;
@@ -232,7 +232,7 @@ static bool feature(void *state, uint32_t index, Feature *found) {
 }
 
 static void describe(void *state, uint32_t index, bool full, Buffer *out) {
-    Learner *learner = state;
+    OneStep *learner = state;
     uint32_t features = learner->networks[POLICY].design.features;
     if (full) {
         report_weights(&learner->networks[index / features], learner->setup, index % features,
@@ -241,18 +241,18 @@ static void describe(void *state, uint32_t index, bool full, Buffer *out) {
 }
 
 static void importance(void *state, double *by_input) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Attribution attribution = {&learner->networks[POLICY], &learner->encoder, true, 1};
     attribution_importance(&attribution, by_input);
 }
 
 static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
-    Learner *learner = state;
+    OneStep *learner = state;
     Attribution attribution = {&learner->networks[POLICY], &learner->encoder, true, 1};
     const Vector *x = encoder_encode(&learner->encoder, row);
     attribution_explain(&attribution, row, x, output, by_input);
     predict(state, row, learner->probabilities);
-    return choice_base(learner->setup, learner->probabilities, output, by_input);
+    return action_base(learner->setup, learner->probabilities, output, by_input);
 }
 
 static const Agent AGENT = {open_episode, close_episode, episode_codec, choose, learn};

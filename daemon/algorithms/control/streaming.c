@@ -5,14 +5,14 @@
  *     weights += rate * delta * z / max(|z|_1, floor)
  *
  * Dividing by the trace's size bounds the step, so no step size has to be tuned. delta is the
- * temporal-difference error, made free of units by gauge.h.
+ * temporal-difference error, made free of units by reward_scale.h.
  *
  * The paper's entropy bonus fades as a policy grows certain, just when it is needed. Here the
  * policy instead ascends the mean of log pi(a | s) over the actions, which does not. An action then
  * keeps a probability inversely proportional to how much worse it seems, and is found again soon
  * if it becomes the best. */
-#include "algorithms/control/choice.h"
-#include "algorithms/control/gauge.h"
+#include "algorithms/control/action.h"
+#include "algorithms/control/reward_scale.h"
 #include "algorithms/control/trace.h"
 #include "algorithms/network/attribution.h"
 #include "algorithms/network/report.h"
@@ -53,7 +53,7 @@ typedef struct {
     const Setup *setup;
     Encoder encoder;
     Normed networks[NETWORKS];
-    Gauge gauge;
+    RewardScale reward_scale;
     Random random;
 
     /* Scratch. */
@@ -61,23 +61,24 @@ typedef struct {
     uint32_t *places;
     float *slope;
     double *probabilities;
-} Learner;
+} Streaming;
 
 typedef struct {
-    Choice last;
+    Action last;
     Trace *traces; /* one for each network; NULL until the first reward */
 } Episode;
 
 static void *create(const Setup *setup) {
     Heap *heap = setup->heap;
     uint32_t actions = setup->outputs->count, features = (uint32_t)setup->params[FEATURES];
-    Learner *learner = heap_alloc(heap, 1, sizeof *learner);
+    Streaming *learner = heap_alloc(heap, 1, sizeof *learner);
     if (!learner) {
         return NULL;
     }
-    *learner = (Learner){.setup = setup,
-                         .encoder = {.schema = setup->schema, .normalize = true, .constant = true},
-                         .random = choice_stream(setup)};
+    *learner =
+        (Streaming){.setup = setup,
+                    .encoder = {.schema = setup->schema, .normalize = true, .constant = true},
+                    .random = action_stream(setup)};
     bool made = normed_init(&learner->networks[POLICY], setup, features, POLICY, SPREADS[POLICY]) &&
                 normed_init(&learner->networks[VALUE], setup, features, VALUE, SPREADS[VALUE]) &&
                 HEAP_RESERVE(heap, learner->slope, kernel_pad(actions)) &&
@@ -85,12 +86,12 @@ static void *create(const Setup *setup) {
     return made ? learner : NULL;
 }
 
-static Network *network_of(Learner *learner, uint32_t which) {
+static Network *network_of(Streaming *learner, uint32_t which) {
     return &learner->networks[which].network;
 }
 
 static bool grow(void *state) {
-    Learner *learner = state;
+    Streaming *learner = state;
     const Setup *setup = learner->setup;
     uint32_t columns = setup->schema->column_count;
     return encoder_grow(&learner->encoder) && HEAP_RESERVE(setup->heap, learner->places, columns) &&
@@ -100,39 +101,39 @@ static bool grow(void *state) {
 }
 
 static void forget(void *state, uint32_t input) {
-    Learner *learner = state;
+    Streaming *learner = state;
     network_forget(network_of(learner, POLICY), learner->setup->schema, input);
     network_forget(network_of(learner, VALUE), learner->setup->schema, input);
     encoder_forget(&learner->encoder, input);
 }
 
 static void codec(void *state, Codec *stored) {
-    Learner *learner = state;
+    Streaming *learner = state;
     encoder_codec(&learner->encoder, stored);
     normed_codec(&learner->networks[POLICY], stored);
     normed_codec(&learner->networks[VALUE], stored);
-    gauge_codec(&learner->gauge, stored);
+    reward_scale_codec(&learner->reward_scale, stored);
     codec_u64(stored, &learner->random.state);
 }
 
-static void run_policy(Learner *learner, const Vector *x, const bool *available, double *out) {
+static void run_policy(Streaming *learner, const Vector *x, const bool *available, double *out) {
     const Network *policy = network_of(learner, POLICY);
     normed_forward(&learner->networks[POLICY], x);
-    choice_probabilities(policy->result, policy->outputs, available, learner->slope, out);
+    action_probabilities(policy->result, policy->outputs, available, learner->slope, out);
 }
 
-static double run_value(Learner *learner, const Vector *x) {
+static double run_value(Streaming *learner, const Vector *x) {
     normed_forward(&learner->networks[VALUE], x);
-    return gauge_value(&learner->gauge, network_of(learner, VALUE)->result[0]);
+    return reward_scale_value(&learner->reward_scale, network_of(learner, VALUE)->result[0]);
 }
 
 static void predict(void *state, const Row *row, double *out) {
-    Learner *learner = state;
+    Streaming *learner = state;
     run_policy(learner, encoder_encode(&learner->encoder, row), NULL, out);
 }
 
 /* Encodes a row, and gives its new columns their weights. NULL when memory runs out. */
-static const Vector *admit(Learner *learner, const Row *row) {
+static const Vector *admit(Streaming *learner, const Row *row) {
     const Vector *x = encoder_encode(&learner->encoder, row);
     bool admitted = network_admit(network_of(learner, POLICY), x, true) &&
                     network_admit(network_of(learner, VALUE), x, true);
@@ -140,26 +141,26 @@ static const Vector *admit(Learner *learner, const Row *row) {
 }
 
 static void *open_episode(void *state) {
-    Learner *learner = state;
+    Streaming *learner = state;
     return heap_alloc(learner->setup->heap, 1, sizeof(Episode));
 }
 
 static void close_episode(void *state, void *memory) {
-    Heap *heap = ((Learner *)state)->setup->heap;
+    Heap *heap = ((Streaming *)state)->setup->heap;
     Episode *episode = memory;
     for (int n = 0; episode->traces && n < NETWORKS; n++) {
         trace_finish(&episode->traces[n], heap);
     }
     heap_free(heap, episode->traces);
-    choice_finish(&episode->last, heap);
+    action_finish(&episode->last, heap);
     heap_free(heap, episode);
 }
 
 static void episode_codec(void *state, void *memory, Codec *stored) {
-    Learner *learner = state;
+    Streaming *learner = state;
     Episode *episode = memory;
     bool traced = episode->traces;
-    choice_codec(&episode->last, learner->setup, stored);
+    action_codec(&episode->last, learner->setup, stored);
     codec_bool(stored, &traced);
     if (traced &&
         codec_require(stored, HEAP_RESERVE(learner->setup->heap, episode->traces, NETWORKS))) {
@@ -170,7 +171,7 @@ static void episode_codec(void *state, void *memory, Codec *stored) {
 
 static bool choose(void *state, void *memory, const Row *row, const bool *available,
                    Decision *decision) {
-    Learner *learner = state;
+    Streaming *learner = state;
     encoder_observe(&learner->encoder, row);
     const Vector *x = admit(learner, row);
     if (!x) {
@@ -178,13 +179,13 @@ static bool choose(void *state, void *memory, const Row *row, const bool *availa
     }
     decision->value = run_value(learner, x);
     run_policy(learner, x, available, decision->probabilities);
-    return choice_make(&((Episode *)memory)->last, learner->setup, row, available, &learner->random,
+    return action_take(&((Episode *)memory)->last, learner->setup, row, available, &learner->random,
                        decision);
 }
 
 /* Adds the gradient, given learner->slope, to the trace, and steps along it. Sets *step_size to
  * the bounded step for an error of 1. */
-static bool ascend(Learner *learner, uint32_t which, Trace *trace, double error,
+static bool ascend(Streaming *learner, uint32_t which, Trace *trace, double error,
                    double *step_size) {
     const double *params = learner->setup->params;
     Network *network = network_of(learner, which);
@@ -209,7 +210,7 @@ static bool ascend(Learner *learner, uint32_t which, Trace *trace, double error,
 }
 
 /* Moves the output weights toward giving the available actions equal probabilities. */
-static void explore(Learner *learner, const bool *available, double step_size) {
+static void explore(Streaming *learner, const bool *available, double step_size) {
     Network *policy = network_of(learner, POLICY);
     uint32_t offered = 0;
     for (uint32_t action = 0; action < policy->outputs; action++) {
@@ -224,11 +225,11 @@ static void explore(Learner *learner, const bool *available, double step_size) {
     }
 }
 
-static bool improve_policy(Learner *learner, const Choice *last, Trace *trace,
+static bool improve_policy(Streaming *learner, const Action *last, Trace *trace,
                            const Verdict *verdict) {
     for (uint32_t action = 0; action < learner->setup->outputs->count; action++) {
         learner->slope[action] =
-            flushed((float)((action == last->action) - learner->probabilities[action]));
+            flushed((float)((action == last->index) - learner->probabilities[action]));
     }
     double step_size, haste = 1 + BANDIT_HASTE * verdict->immediacy;
     if (!ascend(learner, POLICY, trace, haste * verdict->advantage, &step_size)) {
@@ -236,13 +237,13 @@ static bool improve_policy(Learner *learner, const Choice *last, Trace *trace,
     }
     const double *params = learner->setup->params;
     double pull = params[EXPLORATION] * (1 - BANDIT_RELIEF * verdict->immediacy);
-    explore(learner, choice_available(last), step_size * pull * (CALM_PULL + verdict->unrest));
+    explore(learner, action_available(last), step_size * pull * (CALM_PULL + verdict->unrest));
     /* That reaches only the states visited. Elsewhere, certainty would grow unchecked. */
     normed_rescale(&learner->networks[POLICY], (float)(1 - FADING * params[PACE] * pull));
     return true;
 }
 
-static bool improve_value(Learner *learner, Trace *trace, const Verdict *verdict) {
+static bool improve_value(Streaming *learner, Trace *trace, const Verdict *verdict) {
     if (verdict->rescale != 1) {
         normed_rescale(&learner->networks[VALUE], (float)verdict->rescale);
     }
@@ -252,7 +253,7 @@ static bool improve_value(Learner *learner, Trace *trace, const Verdict *verdict
 }
 
 static bool learn(void *state, void *memory, double reward, const Row *next) {
-    Learner *learner = state;
+    Streaming *learner = state;
     Episode *episode = memory;
     const Setup *setup = learner->setup;
     Transition transition = {.reward = reward};
@@ -264,12 +265,12 @@ static bool learn(void *state, void *memory, double reward, const Row *next) {
         transition.discount = setup->params[DISCOUNT];
         transition.after = run_value(learner, after);
     }
-    Row row = choice_row(&episode->last, setup->schema);
+    Row row = action_row(&episode->last, setup->schema);
     const Vector *x = encoder_encode(&learner->encoder, &row);
     transition.before = run_value(learner, x);
-    run_policy(learner, x, choice_available(&episode->last), learner->probabilities);
+    run_policy(learner, x, action_available(&episode->last), learner->probabilities);
 
-    Verdict verdict = gauge_judge(&learner->gauge, transition);
+    Verdict verdict = reward_scale_judge(&learner->reward_scale, transition);
     Trace *traces = episode->traces ? episode->traces : learner->spare;
     if (!improve_policy(learner, &episode->last, &traces[POLICY], &verdict) ||
         !improve_value(learner, &traces[VALUE], &verdict)) {
@@ -281,7 +282,7 @@ static bool learn(void *state, void *memory, double reward, const Row *next) {
 }
 
 static bool feature(void *state, uint32_t index, Feature *found) {
-    Learner *learner = state;
+    Streaming *learner = state;
     uint32_t each = network_of(learner, POLICY)->design.features, which = index / each;
     if (which < NETWORKS) {
         tester_feature(&learner->networks[which].tester, index % each, found);
@@ -291,7 +292,7 @@ static bool feature(void *state, uint32_t index, Feature *found) {
 }
 
 static void describe(void *state, uint32_t index, bool full, Buffer *out) {
-    Learner *learner = state;
+    Streaming *learner = state;
     uint32_t each = network_of(learner, POLICY)->design.features, which = index / each;
     if (full) {
         report_weights(network_of(learner, which), learner->setup, index % each,
@@ -300,19 +301,19 @@ static void describe(void *state, uint32_t index, bool full, Buffer *out) {
 }
 
 static void importance(void *state, double *by_input) {
-    Learner *learner = state;
+    Streaming *learner = state;
     attribution_importance(&(Attribution){network_of(learner, POLICY), &learner->encoder, true, 1},
                            by_input);
 }
 
 /* With the normalising factor held at this row's, the network is an ordinary one. */
 static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
-    Learner *learner = state;
+    Streaming *learner = state;
     predict(state, row, learner->probabilities);
     Attribution attribution = {network_of(learner, POLICY), &learner->encoder, true,
                                learner->networks[POLICY].inverse};
     attribution_explain(&attribution, row, &learner->encoder.vector, output, by_input);
-    return choice_base(learner->setup, learner->probabilities, output, by_input);
+    return action_base(learner->setup, learner->probabilities, output, by_input);
 }
 
 const Algorithm adaptive_agent_algorithm = {

@@ -22,10 +22,10 @@ typedef struct {
     Scaler *targets;
     float *error;
     double *probabilities;
-} Learner;
+} GenerateAndTest;
 
 static void *create(const Setup *setup) {
-    Learner *learner = heap_alloc(setup->heap, 1, sizeof *learner);
+    GenerateAndTest *learner = heap_alloc(setup->heap, 1, sizeof *learner);
     if (!learner) {
         return NULL;
     }
@@ -40,7 +40,7 @@ static void *create(const Setup *setup) {
 }
 
 static bool grow(void *state) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     const Setup *setup = learner->setup;
     uint32_t outputs = setup->outputs->count;
     return encoder_grow(&learner->encoder) &&
@@ -53,13 +53,13 @@ static bool grow(void *state) {
 }
 
 static void forget(void *state, uint32_t input) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     encoder_forget(&learner->encoder, input);
     network_forget(&learner->network, learner->setup->schema, input);
 }
 
 static void codec(void *state, Codec *stored) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     encoder_codec(&learner->encoder, stored);
     network_codec(&learner->network, stored);
     tester_codec(&learner->tester, stored);
@@ -68,7 +68,7 @@ static void codec(void *state, Codec *stored) {
     }
 }
 
-static void forward(Learner *learner) {
+static void forward(GenerateAndTest *learner) {
     Network *network = &learner->network;
     network_forward(network, &learner->encoder.vector);
     if (learner->probabilities) {
@@ -77,7 +77,7 @@ static void forward(Learner *learner) {
 }
 
 static void predict(void *state, const Row *row, double *out) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     encoder_encode(&learner->encoder, row);
     forward(learner);
     for (uint32_t o = 0; o < learner->network.outputs; o++) {
@@ -92,7 +92,7 @@ static void predict(void *state, const Row *row, double *out) {
 }
 
 /* The loss's gradient at one output. */
-static double gradient(Learner *learner, const Lesson *lesson, uint32_t output) {
+static double gradient(GenerateAndTest *learner, const Lesson *lesson, uint32_t output) {
     if (learner->probabilities) {
         return learner->probabilities[output] - (output == lesson->label);
     }
@@ -105,7 +105,7 @@ static double gradient(Learner *learner, const Lesson *lesson, uint32_t output) 
 }
 
 static bool learn(void *state, const Row *row, const Lesson *lesson) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     Network *network = &learner->network;
     const double *params = learner->setup->params;
     bool backprop = params[SEARCH_BACKPROP] != 0;
@@ -133,7 +133,7 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
 }
 
 static bool feature(void *state, uint32_t index, Feature *found) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     if (index >= learner->network.design.features) {
         return false;
     }
@@ -143,20 +143,20 @@ static bool feature(void *state, uint32_t index, Feature *found) {
 }
 
 static void describe(void *state, uint32_t index, bool full, Buffer *out) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     if (full) {
         report_weights(&learner->network, learner->setup, index, NULL, out);
     }
 }
 
 static void importance(void *state, double *by_input) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     Attribution attribution = {&learner->network, &learner->encoder, !learner->targets, 1};
     attribution_importance(&attribution, by_input);
 }
 
 static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
-    Learner *learner = state;
+    GenerateAndTest *learner = state;
     const Scaler *target =
         learner->targets && learner->encoder.normalize ? &learner->targets[output] : NULL;
     Attribution attribution = {&learner->network, &learner->encoder, !learner->targets,

@@ -285,6 +285,8 @@ void network_replace(Network *network, uint32_t slot, float spread) {
     }
 }
 
+_Static_assert(KERNEL_LANES == 8, "rows are stored padded to a multiple of 8 floats");
+
 static void row_codec(const Network *network, float *row, uint32_t width, Codec *codec) {
     codec_floats(codec, row, planes(network) * width);
     for (uint32_t j = 0; codec_reading(codec) && planes(network) > 1 && j < width; j++) {

@@ -55,7 +55,7 @@ static double guess_unseen(const Fit *fit, uint32_t slot) {
     const RuleSet *set = fit->set;
     uint32_t outputs = set->setup->outputs->count;
     double worth = 0;
-    for (uint32_t i = PROBLEM_PARTS; i < outputs; i++) {
+    for (uint32_t i = LEAST_SQUARES_PARTS; i < outputs; i++) {
         uint32_t o = (fit->problem.parts[0].output + i) % outputs;
         double size = set->spreads[o] > 0 ? set->members[slot].weights[o] / set->spreads[o] : 0;
         worth += maths_clamp(2 * size * size, 0, 1e30);
@@ -97,10 +97,10 @@ static void count_shared(Fit *fit, const uint64_t *cover, uint32_t end, double *
 }
 
 static void sum_products(Fit *fit, const Part *part, Solver *solver) {
-    const Problem *problem = &fit->problem;
+    const LeastSquares *problem = &fit->problem;
     for (const Demand *demand = part->demands; demand < part->demands + part->count; demand++) {
         uint32_t slots[RULE_SET_MOST], count = 0;
-        for (BitCursor at = problem_fired(problem, demand->sample); bits_next(&at);) {
+        for (BitCursor at = least_squares_fired(problem, demand->sample); bits_next(&at);) {
             slots[count++] = at.bit;
             solver->weights[at.bit] += demand->pull;
         }
@@ -130,7 +130,7 @@ static void remove_rule(Fit *fit, uint32_t slot) {
     for (uint32_t p = 0; p < fit->problem.count; p++) {
         solver_remove(&fit->solvers[p], slot);
     }
-    problem_note_slot(&fit->problem, fit->set, slot, false);
+    least_squares_note_slot(&fit->problem, fit->set, slot, false);
     rule_set_remove(fit->set, slot);
     charge_solvers(fit, 1);
 }
@@ -161,7 +161,8 @@ static void settle(Fit *fit) {
         const Part *part = &fit->problem.parts[p];
         for (Demand *demand = part->demands; demand < part->demands + part->count; demand++) {
             double sum = 0;
-            for (BitCursor at = problem_fired(&fit->problem, demand->sample); bits_next(&at);) {
+            for (BitCursor at = least_squares_fired(&fit->problem, demand->sample);
+                 bits_next(&at);) {
                 sum += fit->solvers[p].weights[at.bit];
             }
             demand->residual =
@@ -174,7 +175,7 @@ static void settle(Fit *fit) {
 bool fit_start(Fit *fit, RuleSet *set, Random *random) {
     fit->set = set;
     fit->work = (uint64_t)set->window.count * (50 + 12 * set->setup->outputs->count);
-    if (!problem_state(&fit->problem, set, random) || !lay_out(fit)) {
+    if (!least_squares_state(&fit->problem, set, random) || !lay_out(fit)) {
         return false;
     }
     set_prices(fit);
@@ -217,7 +218,7 @@ static void introduce(Fit *fit, const Part *part, Solver *solver, const uint64_t
         const Demand *demand = &part->demands[fit->covered[i]];
         self += demand->stiffness;
         pull += demand->pull;
-        for (BitCursor at = problem_fired(&fit->problem, demand->sample);
+        for (BitCursor at = least_squares_fired(&fit->problem, demand->sample);
              !plain && bits_next(&at);) {
             solver->cross[at.bit] += demand->stiffness;
         }
@@ -313,7 +314,7 @@ bool fit_accept(Fit *fit, const Rule *candidate, Offer offer) {
         solver_add(&fit->solvers[p], slot);
     }
     charge_solvers(fit, 1);
-    problem_note_slot(&fit->problem, fit->set, slot, true);
+    least_squares_note_slot(&fit->problem, fit->set, slot, true);
     fit->prices[slot] = price_of(fit, candidate);
     fit->unseen[slot] = 0;
     settle(fit);

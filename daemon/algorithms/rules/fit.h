@@ -4,16 +4,16 @@
 #ifndef COPPICE_ALGORITHMS_RULES_FIT_H
 #define COPPICE_ALGORITHMS_RULES_FIT_H
 
-#include "algorithms/rules/problem.h"
+#include "algorithms/rules/least_squares.h"
 #include "algorithms/rules/solver.h"
 
 /* A zeroed Fit is ready. All of it is scratch. */
 typedef struct {
     RuleSet *set;
-    Problem problem;
-    Solver solvers[PROBLEM_PARTS]; /* one for each part */
-    double *numbers;               /* behind the solvers */
-    uint32_t *covered;             /* what fit_select chose */
+    LeastSquares problem;
+    Solver solvers[LEAST_SQUARES_PARTS]; /* one for each part */
+    double *numbers;                     /* behind the solvers */
+    uint32_t *covered;                   /* what fit_select chose */
     double rule_price, condition_price, list_price;
     double prices[RULE_SET_MOST];
     double unseen[RULE_SET_MOST]; /* a guess at a rule's worth to the outputs left out */

@@ -54,14 +54,14 @@ typedef struct {
     uint64_t fired[RULE_SET_WORDS]; /* by the row last predicted */
     double *values;                 /* scratch, for each output */
     double total_effect;            /* scratch, or negative */
-} Learner;
+} Rules;
 
-static const Setup *setup_of(const Learner *learner) {
+static const Setup *setup_of(const Rules *learner) {
     return learner->set.setup;
 }
 
 static void *create(const Setup *setup) {
-    Learner *learner = heap_alloc(setup->heap, 1, sizeof *learner);
+    Rules *learner = heap_alloc(setup->heap, 1, sizeof *learner);
     return learner && rule_set_init(&learner->set, setup, (uint32_t)setup->params[MAX_RULES],
                                     (uint32_t)setup->params[WINDOW])
                ? learner
@@ -69,7 +69,7 @@ static void *create(const Setup *setup) {
 }
 
 static bool grow(void *state) {
-    Learner *learner = state;
+    Rules *learner = state;
     const Setup *setup = setup_of(learner);
     learner->total_effect = -1;
     return rule_set_grow(&learner->set) && tracker_grow(&learner->tracker, setup) &&
@@ -77,13 +77,13 @@ static bool grow(void *state) {
 }
 
 static void forget(void *state, uint32_t input) {
-    Learner *learner = state;
+    Rules *learner = state;
     rule_set_forget(&learner->set, input);
     learner->wait = learner->idle = 0;
 }
 
 static void codec(void *state, Codec *stored) {
-    Learner *learner = state;
+    Rules *learner = state;
     codec_u32(stored, &learner->wait, WINDOW_MOST + WINDOW_BLOCK);
     codec_u32(stored, &learner->idle, IDLE_MOST);
     codec_u32(stored, &learner->classes, setup_of(learner)->outputs->count);
@@ -91,20 +91,20 @@ static void codec(void *state, Codec *stored) {
     rule_set_codec(&learner->set, stored);
 }
 
-static uint32_t pace_of(const Learner *learner) {
+static uint32_t pace_of(const Rules *learner) {
     return setup_of(learner)->params[TRACKING] != 0 ? tracker_leader(&learner->tracker)
                                                     : TRACKER_FITTED;
 }
 
 static void predict(void *state, const Row *row, double *out) {
-    Learner *learner = state;
+    Rules *learner = state;
     rule_set_fire(&learner->set, row, learner->fired);
     tracker_predict(&learner->set, learner->fired, pace_of(learner), out);
 }
 
 /* Searches come more often while the window is short, and less often while they find nothing or
  * the problem makes them costly. */
-static bool search(Learner *learner) {
+static bool search(Rules *learner) {
     RuleSet *set = &learner->set;
     double interval = maths_clamp((double)set->window.count / GROWTH, 1, USUAL_INTERVAL);
     uint64_t next_id = set->next_id;
@@ -123,13 +123,13 @@ static bool search(Learner *learner) {
     return true;
 }
 
-static void hasten(Learner *learner, uint32_t wait) {
+static void hasten(Rules *learner, uint32_t wait) {
     learner->wait = learner->wait < wait ? learner->wait : wait;
     learner->idle = 0;
 }
 
 static bool learn(void *state, const Row *row, const Lesson *lesson) {
-    Learner *learner = state;
+    Rules *learner = state;
     RuleSet *set = &learner->set;
     learner->total_effect = -1;
     double miss = tracker_learn(&learner->tracker, set, learner->fired, lesson);
@@ -150,7 +150,7 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
 }
 
 /* Fills learner->values with a rule's weights as they are used. */
-static const double *weights_of(Learner *learner, uint32_t slot) {
+static const double *weights_of(Rules *learner, uint32_t slot) {
     uint32_t pace = pace_of(learner);
     for (uint32_t o = 0; o < setup_of(learner)->outputs->count; o++) {
         learner->values[o] = tracker_weight(&learner->set.members[slot], pace, o);
@@ -159,7 +159,7 @@ static const double *weights_of(Learner *learner, uint32_t slot) {
 }
 
 /* What a rule adds to each output. What it adds to all classes alike has no effect. */
-static const double *effects_of(Learner *learner, uint32_t slot) {
+static const double *effects_of(Rules *learner, uint32_t slot) {
     uint32_t outputs = setup_of(learner)->outputs->count;
     const double *weights = weights_of(learner, slot);
     double mean = 0;
@@ -172,7 +172,7 @@ static const double *effects_of(Learner *learner, uint32_t slot) {
     return learner->values;
 }
 
-static double size_of(Learner *learner, uint32_t slot) {
+static double size_of(Rules *learner, uint32_t slot) {
     const double *effects = effects_of(learner, slot);
     double size = 0;
     for (uint32_t o = 0; o < setup_of(learner)->outputs->count; o++) {
@@ -181,12 +181,12 @@ static double size_of(Learner *learner, uint32_t slot) {
     return size;
 }
 
-static double mean_effect(Learner *learner, uint32_t slot) {
+static double mean_effect(Rules *learner, uint32_t slot) {
     return size_of(learner, slot) * rule_set_coverage(&learner->set, slot);
 }
 
 static bool feature(void *state, uint32_t index, Feature *found) {
-    Learner *learner = state;
+    Rules *learner = state;
     const RuleSet *set = &learner->set;
     if (index >= rule_set_count(set)) {
         return false;
@@ -207,7 +207,7 @@ static bool feature(void *state, uint32_t index, Feature *found) {
     return true;
 }
 
-static void write_member(Learner *learner, uint32_t slot, Buffer *out) {
+static void write_member(Rules *learner, uint32_t slot, Buffer *out) {
     const Setup *setup = setup_of(learner);
     rule_write(&learner->set.members[slot].rule, setup->schema, out);
     json_key(out, "weight");
@@ -220,14 +220,14 @@ static void write_member(Learner *learner, uint32_t slot, Buffer *out) {
 
 static void describe(void *state, uint32_t index, bool full, Buffer *out) {
     (void)full;
-    Learner *learner = state;
+    Rules *learner = state;
     uint32_t slot = rule_set_slot(&learner->set, index);
     write_member(learner, slot, out);
     json_put_number(out, "coverage", rule_set_coverage(&learner->set, slot));
 }
 
 static void importance(void *state, double *by_input) {
-    Learner *learner = state;
+    Rules *learner = state;
     for (BitCursor at = rule_set_slots(&learner->set); bits_next(&at);) {
         double coverage = rule_set_coverage(&learner->set, at.bit);
         rule_share_out(&learner->set.members[at.bit].rule,
@@ -236,7 +236,7 @@ static void importance(void *state, double *by_input) {
 }
 
 static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
-    Learner *learner = state;
+    Rules *learner = state;
     rule_set_fire(&learner->set, row, learner->fired);
     for (BitCursor at = bits_start(learner->fired, RULE_SET_WORDS); bits_next(&at);) {
         rule_share_out(&learner->set.members[at.bit].rule, effects_of(learner, at.bit)[output],
@@ -246,7 +246,7 @@ static double explain(void *state, const Row *row, uint32_t output, double *by_i
 }
 
 static void explain_further(void *state, const Row *row, Buffer *out) {
-    Learner *learner = state;
+    Rules *learner = state;
     rule_set_fire(&learner->set, row, learner->fired);
     json_put_open(out, "rules", '[');
     for (BitCursor at = bits_start(learner->fired, RULE_SET_WORDS); bits_next(&at);) {

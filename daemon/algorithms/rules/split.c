@@ -57,7 +57,7 @@ static double strength(double residual, double stiffness, double ridge) {
 
 /* The gain from dividing the samples after each of the first `count` codes of `order`. */
 static void sweep(Splitter *splitter, const uint16_t *order, uint32_t count, double *gains) {
-    const Problem *problem = &splitter->fit->problem;
+    const LeastSquares *problem = &splitter->fit->problem;
     memset(gains, 0, count * sizeof *gains);
     for (uint32_t p = 0; p < problem->count; p++) {
         Sums total = splitter->totals[p], side = {0};

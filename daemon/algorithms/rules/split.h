@@ -20,7 +20,7 @@ typedef struct {
     Fit *fit;
     Pick *picks;
     uint32_t count;
-    Sums totals[PROBLEM_PARTS];
+    Sums totals[LEAST_SQUARES_PARTS];
     Sums *bins; /* for each code, one for each part */
 } Splitter;
 

@@ -105,7 +105,7 @@ static void read_sample(Table *table, uint32_t sample, const Schema *schema) {
 }
 
 /* Draws samples in proportion to their squared residuals. */
-static void draw_hard_samples(const Problem *problem, Random *random, uint32_t *hard) {
+static void draw_hard_samples(const LeastSquares *problem, Random *random, uint32_t *hard) {
     const Part *part = &problem->parts[random_below(random, problem->count)];
     double total = 0, sum = 0, phase = random_unit(random);
     for (uint32_t i = 0; i < part->count; i++) {
@@ -176,7 +176,7 @@ static void code_numbers(View *view, uint32_t samples) {
     view->code_count = VIEW_NO_NUMBER + 1;
 }
 
-bool table_fill(Table *table, const RuleSet *set, const Problem *problem, Random *random,
+bool table_fill(Table *table, const RuleSet *set, const LeastSquares *problem, Random *random,
                 uint64_t *work) {
     const Window *window = table->window = &set->window;
     if (!lay_out(table, set, random)) {

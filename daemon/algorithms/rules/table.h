@@ -6,7 +6,7 @@
 #ifndef COPPICE_ALGORITHMS_RULES_TABLE_H
 #define COPPICE_ALGORITHMS_RULES_TABLE_H
 
-#include "algorithms/rules/problem.h"
+#include "algorithms/rules/least_squares.h"
 
 enum { TABLE_VIEWS = 64, VIEW_CUTS = 31, VIEW_NO_NUMBER = VIEW_CUTS + 1 };
 
@@ -33,7 +33,7 @@ typedef struct {
 } Table;
 
 /* Adds its effort to `work`. */
-bool table_fill(Table *table, const RuleSet *set, const Problem *problem, Random *random,
+bool table_fill(Table *table, const RuleSet *set, const LeastSquares *problem, Random *random,
                 uint64_t *work);
 
 /* The view that a condition reads, or NULL. */

@@ -4,18 +4,18 @@
  * the values, as in PopArt (van Hasselt et al. 2016). The policy is told each temporal-difference
  * error relative to the root mean square of such errors over a long past. A short one would
  * magnify the mere noise between rare rewards until it steered the policy. */
-#ifndef COPPICE_ALGORITHMS_CONTROL_GAUGE_H
-#define COPPICE_ALGORITHMS_CONTROL_GAUGE_H
+#ifndef COPPICE_ALGORITHMS_CONTROL_REWARD_SCALE_H
+#define COPPICE_ALGORITHMS_CONTROL_REWARD_SCALE_H
 
 #include "data/scaler.h"
 
-/* A zeroed Gauge has seen nothing. */
+/* A zeroed RewardScale has seen nothing. */
 typedef struct {
     Scaler rewards; /* notices wild values, and a lasting change of scale */
     double count, offset, unit;
     double error_square, target_mean, target_variance; /* long-run means */
     double error_size, ending;                         /* recent means */
-} Gauge;
+} RewardScale;
 
 typedef struct {
     double reward;
@@ -32,10 +32,10 @@ typedef struct {
     double rescale;   /* multiply the value network's outputs by this first */
 } Verdict;
 
-double gauge_value(const Gauge *gauge, float output);
+double reward_scale_value(const RewardScale *scale, float output);
 
-Verdict gauge_judge(Gauge *gauge, Transition transition);
+Verdict reward_scale_judge(RewardScale *scale, Transition transition);
 
-void gauge_codec(Gauge *gauge, Codec *codec);
+void reward_scale_codec(RewardScale *scale, Codec *codec);
 
 #endif

@@ -1,14 +1,14 @@
 /* The loss over the window, restated for each output as weighted least squares in units where the
  * noise has variance 1. For regression that is exact. For classes it is one step of Newton's
  * method on the cross-entropy, so repeated fits reach its minimum. */
-#ifndef COPPICE_ALGORITHMS_RULES_PROBLEM_H
-#define COPPICE_ALGORITHMS_RULES_PROBLEM_H
+#ifndef COPPICE_ALGORITHMS_RULES_LEAST_SQUARES_H
+#define COPPICE_ALGORITHMS_RULES_LEAST_SQUARES_H
 
 #include "algorithms/rules/rule_set.h"
 #include "base/random.h"
 
 /* With more outputs than this, each search takes a run of them. */
-enum { PROBLEM_PARTS = 32 };
+enum { LEAST_SQUARES_PARTS = 32 };
 
 /* What one sample asks of one output. */
 typedef struct {
@@ -26,10 +26,10 @@ typedef struct {
     double ridge, constant_ridge;
 } Part;
 
-/* A zeroed Problem is ready. All of it is scratch. */
+/* A zeroed LeastSquares is ready. All of it is scratch. */
 typedef struct {
     uint32_t count;
-    Part parts[PROBLEM_PARTS];
+    Part parts[LEAST_SQUARES_PARTS];
     bool plain;                     /* every part has every sample, with a stiffness of 1 */
     double unexplained;             /* the rules' loss, as a share of a constant's */
     uint32_t words;                 /* in a sample's set of slots */
@@ -37,15 +37,15 @@ typedef struct {
     double *weights;                /* for each sample */
     double *scores, *probabilities; /* for each output */
     Demand *demands;
-} Problem;
+} LeastSquares;
 
 /* States the problem at the set's present weights, and brings its spreads up to date. */
-bool problem_state(Problem *problem, RuleSet *set, Random *random);
+bool least_squares_state(LeastSquares *problem, RuleSet *set, Random *random);
 
 /* Notes that the rule in a slot has come or gone. */
-void problem_note_slot(Problem *problem, const RuleSet *set, uint32_t slot, bool used);
+void least_squares_note_slot(LeastSquares *problem, const RuleSet *set, uint32_t slot, bool used);
 
-static inline BitCursor problem_fired(const Problem *problem, uint32_t sample) {
+static inline BitCursor least_squares_fired(const LeastSquares *problem, uint32_t sample) {
     return bits_start(problem->fired + (size_t)sample * problem->words, problem->words);
 }
 

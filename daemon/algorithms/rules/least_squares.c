@@ -1,4 +1,4 @@
-#include "algorithms/rules/problem.h"
+#include "algorithms/rules/least_squares.h"
 
 enum { EXTREMES_MOST = 80 };
 
@@ -44,7 +44,7 @@ static double ranked(const double *values, size_t stride, uint32_t count, uint32
 }
 
 /* Scales the weights so that they sum to the number of equal samples that would tell as much. */
-static void weigh_samples(Problem *problem, RuleSet *set) {
+static void weigh_samples(LeastSquares *problem, RuleSet *set) {
     uint32_t count = set->window.count;
     double *weights = problem->weights, sum = 0, squares = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -62,16 +62,17 @@ static void weigh_samples(Problem *problem, RuleSet *set) {
     set->usual_weight = maths_clamp(heavy * squares / sum, 1 / WINDOW_LARGEST, WINDOW_LARGEST);
 }
 
-static double fitted(const Problem *problem, const RuleSet *set, uint32_t sample, uint32_t output) {
+static double fitted(const LeastSquares *problem, const RuleSet *set, uint32_t sample,
+                     uint32_t output) {
     double sum = 0;
-    for (BitCursor at = problem_fired(problem, sample); bits_next(&at);) {
+    for (BitCursor at = least_squares_fired(problem, sample); bits_next(&at);) {
         sum += set->members[at.bit].weights[output];
     }
     return sum;
 }
 
 /* Lists the samples inside the fence, with their raw targets as pulls. Returns their weight. */
-static double admit_targets(Problem *problem, const RuleSet *set, Part *part) {
+static double admit_targets(LeastSquares *problem, const RuleSet *set, Part *part) {
     size_t stride = set->setup->outputs->count;
     const double *targets = set->window.targets + part->output;
     uint32_t count = set->window.count, rank = count < 4 ? 1 : 2 + count / 1024;
@@ -92,7 +93,7 @@ static double admit_targets(Problem *problem, const RuleSet *set, Part *part) {
     return total;
 }
 
-static void state_number(Problem *problem, RuleSet *set, Part *part) {
+static void state_number(LeastSquares *problem, RuleSet *set, Part *part) {
     double total = admit_targets(problem, set, part), variance = 0, noise = 0;
     Demand *end = part->demands + part->count;
     for (const Demand *demand = part->demands; demand < end; demand++) {
@@ -115,11 +116,11 @@ static void state_number(Problem *problem, RuleSet *set, Part *part) {
     }
 }
 
-static void score_classes(Problem *problem, const RuleSet *set, uint32_t sample) {
+static void score_classes(LeastSquares *problem, const RuleSet *set, uint32_t sample) {
     uint32_t classes = set->setup->outputs->count;
     double *restrict scores = problem->scores;
     memset(scores, 0, classes * sizeof *scores);
-    for (BitCursor at = problem_fired(problem, sample); bits_next(&at);) {
+    for (BitCursor at = least_squares_fired(problem, sample); bits_next(&at);) {
         const double *weights = set->members[at.bit].weights;
         for (uint32_t o = 0; o < classes; o++) {
             scores[o] += weights[o];
@@ -145,7 +146,8 @@ static Leaders find_leaders(const double *probabilities, uint32_t count) {
 
 /* Adds what the sample just scored asks of each part. `owed` carries the faint demands that each
  * has skipped. */
-static void demand_classes(Problem *problem, const RuleSet *set, uint32_t sample, double *owed) {
+static void demand_classes(LeastSquares *problem, const RuleSet *set, uint32_t sample,
+                           double *owed) {
     Leaders leaders = find_leaders(problem->probabilities, set->setup->outputs->count);
     double least = SURE_CURVATURE * maths_clamp(4.0 / problem->count, 0, 1);
     for (uint32_t p = 0; p < problem->count; p++) {
@@ -173,7 +175,7 @@ static void demand_classes(Problem *problem, const RuleSet *set, uint32_t sample
 }
 
 /* How much of their probability the labels would lack if only their frequencies were known. */
-static double prior_miss(Problem *problem, const Window *window) {
+static double prior_miss(LeastSquares *problem, const Window *window) {
     uint32_t classes = window->setup->outputs->count;
     double *counts = problem->scores, total = 0, squares = 0;
     memset(counts, 0, classes * sizeof *counts);
@@ -187,9 +189,9 @@ static double prior_miss(Problem *problem, const Window *window) {
     return total - squares / total;
 }
 
-static void state_classes(Problem *problem, RuleSet *set, Random *random) {
-    double owed[PROBLEM_PARTS], miss = 0;
-    for (uint32_t p = 0; p < PROBLEM_PARTS; p++) {
+static void state_classes(LeastSquares *problem, RuleSet *set, Random *random) {
+    double owed[LEAST_SQUARES_PARTS], miss = 0;
+    for (uint32_t p = 0; p < LEAST_SQUARES_PARTS; p++) {
         owed[p] = FAINT * random_unit(random);
     }
     for (uint32_t i = 0; i < set->window.count; i++) {
@@ -211,10 +213,10 @@ static void state_classes(Problem *problem, RuleSet *set, Random *random) {
 }
 
 /* Of two classes the first keeps a score of 0, so that a rule's weight is its log odds. */
-static void choose_outputs(Problem *problem, const RuleSet *set, Random *random) {
+static void choose_outputs(LeastSquares *problem, const RuleSet *set, Random *random) {
     uint32_t outputs = set->setup->outputs->count;
-    uint32_t first = outputs > PROBLEM_PARTS ? random_below(random, outputs) : 0;
-    problem->count = outputs > PROBLEM_PARTS ? PROBLEM_PARTS : outputs;
+    uint32_t first = outputs > LEAST_SQUARES_PARTS ? random_below(random, outputs) : 0;
+    problem->count = outputs > LEAST_SQUARES_PARTS ? LEAST_SQUARES_PARTS : outputs;
     if (set->setup->task == TASK_CLASSIFICATION && outputs == 2) {
         first = problem->count = 1;
     }
@@ -223,7 +225,7 @@ static void choose_outputs(Problem *problem, const RuleSet *set, Random *random)
     }
 }
 
-bool problem_state(Problem *problem, RuleSet *set, Random *random) {
+bool least_squares_state(LeastSquares *problem, RuleSet *set, Random *random) {
     Heap *heap = set->setup->heap;
     size_t room = window_room(&set->window);
     choose_outputs(problem, set, random);
@@ -237,7 +239,7 @@ bool problem_state(Problem *problem, RuleSet *set, Random *random) {
     }
     memset(problem->fired, 0, room * problem->words * sizeof(uint64_t));
     for (BitCursor at = rule_set_slots(set); bits_next(&at);) {
-        problem_note_slot(problem, set, at.bit, true);
+        least_squares_note_slot(problem, set, at.bit, true);
     }
     weigh_samples(problem, set);
     problem->plain = set->setup->task == TASK_REGRESSION;
@@ -254,7 +256,7 @@ bool problem_state(Problem *problem, RuleSet *set, Random *random) {
     return true;
 }
 
-void problem_note_slot(Problem *problem, const RuleSet *set, uint32_t slot, bool used) {
+void least_squares_note_slot(LeastSquares *problem, const RuleSet *set, uint32_t slot, bool used) {
     const uint64_t *cover = set->members[slot].rule.cover;
     for (BitCursor at = bits_start(cover, bits_words(set->window.count)); bits_next(&at);) {
         bits_put(problem->fired + (size_t)at.bit * problem->words, slot, used);

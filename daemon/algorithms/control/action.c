@@ -1,10 +1,10 @@
-#include "algorithms/control/choice.h"
+#include "algorithms/control/action.h"
 
 #include "algorithms/network/softmax.h"
 
-void choice_finish(Choice *choice, Heap *heap) {
-    heap_free(heap, choice->cells);
-    heap_free(heap, choice->offered);
+void action_finish(Action *taken, Heap *heap) {
+    heap_free(heap, taken->cells);
+    heap_free(heap, taken->offered);
 }
 
 /* Never an action of probability 0, however the sum was rounded. */
@@ -20,36 +20,36 @@ static uint32_t draw(Random *random, const double *probabilities, uint32_t count
     return drawn;
 }
 
-bool choice_make(Choice *choice, const Setup *setup, const Row *row, const bool *available,
+bool action_take(Action *taken, const Setup *setup, const Row *row, const bool *available,
                  Random *random, Decision *decision) {
     uint32_t actions = setup->outputs->count;
-    if (!HEAP_RESERVE(setup->heap, choice->cells, row->count) ||
-        (available && !HEAP_RESERVE(setup->heap, choice->offered, actions))) {
+    if (!HEAP_RESERVE(setup->heap, taken->cells, row->count) ||
+        (available && !HEAP_RESERVE(setup->heap, taken->offered, actions))) {
         return false;
     }
-    choice->count = row->count;
+    taken->count = row->count;
     for (uint32_t i = 0; i < row->count; i++) {
-        choice->cells[i] = row->cells[i];
+        taken->cells[i] = row->cells[i];
     }
-    choice->limited = available;
+    taken->limited = available;
     if (available) {
-        memcpy(choice->offered, available, actions * sizeof *available);
+        memcpy(taken->offered, available, actions * sizeof *available);
     }
     /* A replay draws too, so that the stream of random numbers stands where it stood. */
     uint32_t drawn = draw(random, decision->probabilities, actions);
-    choice->action = decision->action = decision->action == NONE ? drawn : decision->action;
+    taken->index = decision->action = decision->action == NONE ? drawn : decision->action;
     return true;
 }
 
-Row choice_row(Choice *choice, const Schema *schema) {
+Row action_row(Action *taken, const Schema *schema) {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < choice->count; i++) {
-        if (schema->columns[choice->cells[i].column].input != NONE) {
-            choice->cells[kept++] = choice->cells[i];
+    for (uint32_t i = 0; i < taken->count; i++) {
+        if (schema->columns[taken->cells[i].column].input != NONE) {
+            taken->cells[kept++] = taken->cells[i];
         }
     }
-    choice->count = kept;
-    return (Row){.cells = choice->cells, .count = kept};
+    taken->count = kept;
+    return (Row){.cells = taken->cells, .count = kept};
 }
 
 /* The column implies the input and the kind. */
@@ -70,33 +70,33 @@ static bool cell_codec(Cell *cell, const Schema *schema, Codec *codec) {
     return codec_require(codec, schema_holds(schema, cell));
 }
 
-static void observation_codec(Choice *choice, const Setup *setup, Codec *codec) {
-    uint32_t count = choice_row(choice, setup->schema).count;
+static void observation_codec(Action *taken, const Setup *setup, Codec *codec) {
+    uint32_t count = action_row(taken, setup->schema).count;
     codec_count(codec, &count, schema_input_count(setup->schema));
-    if (!codec_require(codec, HEAP_RESERVE(setup->heap, choice->cells, count))) {
+    if (!codec_require(codec, HEAP_RESERVE(setup->heap, taken->cells, count))) {
         return;
     }
-    choice->count = count;
-    for (uint32_t i = 0; i < count && cell_codec(&choice->cells[i], setup->schema, codec); i++) {
-        codec_require(codec, i == 0 || choice->cells[i - 1].input < choice->cells[i].input);
+    taken->count = count;
+    for (uint32_t i = 0; i < count && cell_codec(&taken->cells[i], setup->schema, codec); i++) {
+        codec_require(codec, i == 0 || taken->cells[i - 1].input < taken->cells[i].input);
     }
 }
 
-void choice_codec(Choice *choice, const Setup *setup, Codec *codec) {
+void action_codec(Action *taken, const Setup *setup, Codec *codec) {
     uint32_t actions = setup->outputs->count;
-    observation_codec(choice, setup, codec);
-    codec_u32(codec, &choice->action, actions - 1);
-    codec_bool(codec, &choice->limited);
-    if (choice->limited &&
-        codec_require(codec, HEAP_RESERVE(setup->heap, choice->offered, actions))) {
+    observation_codec(taken, setup, codec);
+    codec_u32(codec, &taken->index, actions - 1);
+    codec_bool(codec, &taken->limited);
+    if (taken->limited &&
+        codec_require(codec, HEAP_RESERVE(setup->heap, taken->offered, actions))) {
         for (uint32_t action = 0; action < actions; action++) {
-            codec_bool(codec, &choice->offered[action]);
+            codec_bool(codec, &taken->offered[action]);
         }
-        codec_require(codec, choice->offered[choice->action]);
+        codec_require(codec, taken->offered[taken->index]);
     }
 }
 
-void choice_probabilities(const float *preferences, uint32_t count, const bool *available,
+void action_probabilities(const float *preferences, uint32_t count, const bool *available,
                           float *scratch, double *probabilities) {
     /* Packed first: an unavailable favourite must not push the rest below the softmax's floor. */
     uint32_t packed = 0;
@@ -111,7 +111,7 @@ void choice_probabilities(const float *preferences, uint32_t count, const bool *
     }
 }
 
-double choice_base(const Setup *setup, const double *probabilities, uint32_t action,
+double action_base(const Setup *setup, const double *probabilities, uint32_t action,
                    const double *by_input) {
     double base = maths_log(probabilities[action]);
     for (uint32_t other = 0; other < setup->outputs->count; other++) {

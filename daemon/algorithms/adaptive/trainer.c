@@ -1,7 +1,7 @@
-#include "algorithms/adaptive/expert.h"
+#include "algorithms/adaptive/trainer.h"
 
 /* Steps between the costlier chores, whose results change slowly. */
-enum { MATURITY = 300, OLDEST = 100000, OBSERVE_EVERY = 4, WEIGH_EVERY = 4 };
+enum { MATURITY = 300, OBSERVE_EVERY = 4, WEIGH_EVERY = 4 };
 
 /* Step sizes beside that of the features' input weights. */
 static const float OUTPUT_PACE = 0.45f, LINEAR_PACE = 0.4f;
@@ -10,7 +10,7 @@ static const float PACE_HORIZON = 1000, MOST_NOVELTY = 10, LEAST_MERIT = 0.1f, M
 static const float AVERAGE_SHARE = 0.1f, AVERAGE_SPAN = 500;
 static const float UTILITY_DECAY = 0.98f, NEGLIGIBLE_ERROR = 1e-4f;
 
-bool expert_init(Expert *expert, const Setup *setup, uint32_t features, uint32_t number) {
+bool trainer_init(Trainer *trainer, const Setup *setup, uint32_t features, uint32_t number) {
     NetworkDesign design = {.features = features,
                             .activation = ACTIVATION_HARD_SWISH,
                             .linear = true,
@@ -18,62 +18,63 @@ bool expert_init(Expert *expert, const Setup *setup, uint32_t features, uint32_t
                             .seed = setup->seed,
                             .number = number,
                             .networks = 2};
-    expert->softmax = setup->task != TASK_REGRESSION;
-    return network_init(&expert->network, setup->heap, &design) &&
-           tester_init(&expert->tester, &expert->network) &&
-           HEAP_RESERVE(setup->heap, expert->mean_active, expert->network.lanes) &&
-           HEAP_RESERVE(setup->heap, expert->out_moment, expert->network.lanes);
+    trainer->softmax = setup->task != TASK_REGRESSION;
+    return network_init(&trainer->network, setup->heap, &design) &&
+           tester_init(&trainer->tester, &trainer->network) &&
+           HEAP_RESERVE(setup->heap, trainer->mean_active, trainer->network.lanes) &&
+           HEAP_RESERVE(setup->heap, trainer->out_moment, trainer->network.lanes);
 }
 
-bool expert_grow(Expert *expert, const Lens *lens) {
-    Network *network = &expert->network;
-    uint32_t outputs = lens->setup->outputs->count;
-    return network_grow(network, lens->rows, lens->widest, outputs) &&
-           HEAP_RESERVE(network->heap, expert->in_moment, network->in_width) &&
-           HEAP_RESERVE(network->heap, expert->rows, lens->rows) &&
-           HEAP_RESERVE(network->heap, expert->paced, lens->widest + outputs) &&
-           (!expert->average || (network_grow(expert->average, lens->rows, lens->widest, outputs) &&
-                                 HEAP_RESERVE(network->heap, expert->averaged, lens->rows)));
+bool trainer_grow(Trainer *trainer, const Featuriser *featuriser) {
+    Network *network = &trainer->network;
+    uint32_t outputs = featuriser->setup->outputs->count;
+    return network_grow(network, featuriser->rows, featuriser->widest, outputs) &&
+           HEAP_RESERVE(network->heap, trainer->in_moment, network->in_width) &&
+           HEAP_RESERVE(network->heap, trainer->rows, featuriser->rows) &&
+           HEAP_RESERVE(network->heap, trainer->paced, featuriser->widest + outputs) &&
+           (!trainer->average ||
+            (network_grow(trainer->average, featuriser->rows, featuriser->widest, outputs) &&
+             HEAP_RESERVE(network->heap, trainer->averaged, featuriser->rows)));
 }
 
-void expert_forget(Expert *expert, const Schema *schema, uint32_t input) {
-    network_forget(&expert->network, schema, input);
-    if (expert->average) {
-        network_forget(expert->average, schema, input);
+void trainer_forget(Trainer *trainer, const Schema *schema, uint32_t input) {
+    network_forget(&trainer->network, schema, input);
+    if (trainer->average) {
+        network_forget(trainer->average, schema, input);
     }
-    for (uint32_t row = 0; row < expert->network.columns; row++) {
-        if (!expert->network.in[row]) {
-            expert->rows[row] = (RowState){0};
+    for (uint32_t row = 0; row < trainer->network.columns; row++) {
+        if (!trainer->network.in[row]) {
+            trainer->rows[row] = (RowState){0};
         }
-        if (!expert->network.in[row] && expert->average) {
-            expert->averaged[row] = 0;
+        if (!trainer->network.in[row] && trainer->average) {
+            trainer->averaged[row] = 0;
         }
     }
 }
 
-static bool add_average(Expert *expert, const Lens *lens) {
-    Heap *heap = expert->network.heap;
-    expert->average = heap_alloc(heap, 1, sizeof *expert->average);
-    return expert->average && network_init(expert->average, heap, &expert->network.design) &&
-           expert_grow(expert, lens);
+static bool add_average(Trainer *trainer, const Featuriser *featuriser) {
+    Heap *heap = trainer->network.heap;
+    trainer->average = heap_alloc(heap, 1, sizeof *trainer->average);
+    return trainer->average && network_init(trainer->average, heap, &trainer->network.design) &&
+           trainer_grow(trainer, featuriser);
 }
 
-bool expert_start_average(Expert *expert, const Lens *lens) {
-    Network *network = &expert->network;
-    if (!add_average(expert, lens)) {
+bool trainer_start_average(Trainer *trainer, const Featuriser *featuriser) {
+    Network *network = &trainer->network;
+    if (!add_average(trainer, featuriser)) {
         return false;
     }
     for (uint32_t row = 0; row < network->columns; row++) {
         if (network_row(network, row)) {
-            if (!network_admit(expert->average, &(Vector){.index = &row, .count = 1}, false)) {
+            if (!network_admit(trainer->average, &(Vector){.index = &row, .count = 1}, false)) {
                 return false;
             }
-            memcpy(expert->average->in[row], network->in[row], network->in_width * sizeof(float));
-            expert->averaged[row] = (uint32_t)network->steps;
+            memcpy(trainer->average->in[row], network->in[row], network->in_width * sizeof(float));
+            trainer->averaged[row] = (uint32_t)network->steps;
         }
     }
     for (uint32_t o = 0; o < network->outputs; o++) {
-        memcpy(expert->average->out[o], network->out[o], network->lanes * sizeof(float));
+        memcpy(trainer->average->out[o], network->out[o], network->lanes * sizeof(float));
     }
     return true;
 }
@@ -87,8 +88,8 @@ static float spread_for(const Vector *x) {
     return sqrtf(3 / (float)(drawn ? drawn : 1));
 }
 
-bool expert_forward(Expert *expert, const Vector *x) {
-    Network *network = &expert->network;
+bool trainer_forward(Trainer *trainer, const Vector *x) {
+    Network *network = &trainer->network;
     network_forward(network, x);
     if (!network->missed) {
         return true;
@@ -98,20 +99,20 @@ bool expert_forward(Expert *expert, const Vector *x) {
         network->units[slot].spread = spread_for(x);
     }
     if (!network_admit(network, x, drawn) ||
-        (expert->average && !network_admit(expert->average, x, false))) {
+        (trainer->average && !network_admit(trainer->average, x, false))) {
         return false;
     }
     network_forward(network, x);
     return true;
 }
 
-static void step_inputs(Expert *expert, float step_size) {
-    Network *network = &expert->network;
+static void step_inputs(Trainer *trainer, float step_size) {
+    Network *network = &trainer->network;
     const Vector *x = &network->used;
     float energy = 0, pace = 0;
     for (uint32_t i = 0; i < x->count; i++) {
-        pace = x->index[i] % ROW_KINDS == ROW_KNOT ? pace : expert->rows[x->index[i]].pace;
-        expert->paced[i] = pace * x->value[i];
+        pace = x->index[i] % ROW_KINDS == ROW_KNOT ? pace : trainer->rows[x->index[i]].pace;
+        trainer->paced[i] = pace * x->value[i];
         energy += x->value[i] * x->value[i];
     }
     /* More inputs, or wilder ones, move a weighted sum further for the same step. */
@@ -119,14 +120,14 @@ static void step_inputs(Expert *expert, float step_size) {
     for (uint32_t j = 0; j < network->in_width; j++) {
         network->rate[j] = j < network->lanes ? step_size : step_size * LINEAR_PACE;
     }
-    kernels->normalize(network->delta, network->delta, 1, expert->damping, expert->in_moment,
+    kernels->normalize(network->delta, network->delta, 1, trainer->damping, trainer->in_moment,
                        network->first_decay, network->in_width);
-    Selection rows = {network->in, x->index, expert->paced, x->count, network->in_width};
+    Selection rows = {network->in, x->index, trainer->paced, x->count, network->in_width};
     kernels->sgd(&rows, network->delta, network->rate);
 }
 
-static void step_outputs(Expert *expert, const float *error, float step_size) {
-    Network *network = &expert->network;
+static void step_outputs(Trainer *trainer, const float *error, float step_size) {
+    Network *network = &trainer->network;
     float squares = 0;
     for (uint32_t o = 0; o < network->outputs; o++) {
         squares += error[o] * error[o];
@@ -136,25 +137,26 @@ static void step_outputs(Expert *expert, const float *error, float step_size) {
         network->rate[j] = step_size;
     }
     kernels->normalize(network->delta, network->active, squares / (float)network->outputs,
-                       expert->damping, expert->out_moment, network->second_decay, network->lanes);
+                       trainer->damping, trainer->out_moment, network->second_decay,
+                       network->lanes);
     for (uint32_t o = 0; o < network->outputs; o++) {
-        if (!expert->softmax || fabsf(error[o]) > NEGLIGIBLE_ERROR) {
+        if (!trainer->softmax || fabsf(error[o]) > NEGLIGIBLE_ERROR) {
             Selection row = {network->out, &o, &error[o], 1, network->lanes};
             kernels->sgd(&row, network->delta, network->rate);
         }
     }
 }
 
-void expert_descend(Expert *expert, const float *error, float step_size) {
-    Network *network = &expert->network;
+void trainer_descend(Trainer *trainer, const float *error, float step_size) {
+    Network *network = &trainer->network;
     network_backward(network, error);
     /* The last step left its own values in the padding. */
     for (uint32_t j = network->lanes + network->outputs; j < network->in_width; j++) {
         network->delta[j] = 0;
     }
-    step_inputs(expert, step_size);
+    step_inputs(trainer, step_size);
     if (network->lanes) {
-        step_outputs(expert, error, step_size);
+        step_outputs(trainer, error, step_size);
     }
 }
 
@@ -165,15 +167,15 @@ static float strength_of(const Network *network, uint32_t row) {
 }
 
 /* Refreshes the strengths of the rows in use, and returns their mean. */
-static float weigh_rows(Expert *expert) {
-    const Network *network = &expert->network;
+static float weigh_rows(Trainer *trainer) {
+    const Network *network = &trainer->network;
     bool due = network->steps % WEIGH_EVERY == 0;
-    RowState *state = &expert->rows[COLUMN_CONSTANT];
+    RowState *state = &trainer->rows[COLUMN_CONSTANT];
     float sum = 0, count = 0;
     for (uint32_t i = 1; i < network->used.count; i++) {
         uint32_t row = network->used.index[i];
         if (row % ROW_KINDS != ROW_KNOT) {
-            state = &expert->rows[row];
+            state = &trainer->rows[row];
             state->strength = due || state->seen < 32 ? strength_of(network, row) : state->strength;
             sum += state->strength + state->knots;
             count++;
@@ -184,16 +186,16 @@ static float weigh_rows(Expert *expert) {
     return count > 0 ? sum / count : 0;
 }
 
-static void set_paces(Expert *expert) {
-    const Network *network = &expert->network;
+static void set_paces(Trainer *trainer) {
+    const Network *network = &trainer->network;
     const Vector *x = &network->used;
     float steps = (float)network->steps + 1, span = steps < PACE_HORIZON ? steps : PACE_HORIZON;
-    float usual = network->lanes ? 1 / (weigh_rows(expert) + 0.01f) : 0;
+    float usual = network->lanes ? 1 / (weigh_rows(trainer) + 0.01f) : 0;
     for (uint32_t i = 0; i < x->count; i++) {
         if (x->index[i] % ROW_KINDS == ROW_KNOT) {
             continue;
         }
-        RowState *state = &expert->rows[x->index[i]];
+        RowState *state = &trainer->rows[x->index[i]];
         float square = x->value[i] * x->value[i];
         state->seen += square > 1 ? square : 1;
         float pace = state->seen < span ? sqrtf(span / state->seen) : 1;
@@ -218,21 +220,21 @@ static void blend(float *restrict average, const float *restrict now, float shar
 }
 
 /* A row is averaged only when it is used, by as much as the time since then calls for. */
-static void update_average(Expert *expert) {
-    Network *network = &expert->network;
-    float span = (float)maths_clamp(AVERAGE_SHARE * (float)expert->age, 1, AVERAGE_SPAN);
+static void update_average(Trainer *trainer) {
+    Network *network = &trainer->network;
+    float span = (float)maths_clamp(AVERAGE_SHARE * (float)trainer->age, 1, AVERAGE_SPAN);
     uint32_t every = 1 + (uint32_t)(span / 32);
     for (uint32_t i = 0; i < network->used.count; i++) {
         uint32_t row = network->used.index[i];
-        uint32_t waited = (uint32_t)network->steps - expert->averaged[row];
-        if (waited >= every && network_row(expert->average, row)) {
-            blend(expert->average->in[row], network->in[row],
+        uint32_t waited = (uint32_t)network->steps - trainer->averaged[row];
+        if (waited >= every && network_row(trainer->average, row)) {
+            blend(trainer->average->in[row], network->in[row],
                   (float)waited / ((float)waited + span), network->in_width);
-            expert->averaged[row] = (uint32_t)network->steps;
+            trainer->averaged[row] = (uint32_t)network->steps;
         }
     }
     for (uint32_t o = 0; network->steps % every == 0 && o < network->outputs; o++) {
-        blend(expert->average->out[o], network->out[o], (float)every / ((float)every + span),
+        blend(trainer->average->out[o], network->out[o], (float)every / ((float)every + span),
               network->lanes);
     }
 }
@@ -247,14 +249,15 @@ static void retire(Network *network, uint32_t slot, float mean_active, float spr
 }
 
 /* Utility is the outgoing weights' size times how far the activation strays from its mean. */
-static void test_features(Expert *expert, double rate) {
-    Network *network = &expert->network;
-    Tester *tester = &expert->tester;
-    TesterSettings settings = {TESTER_CONTRIBUTION, expert->softmax, UTILITY_DECAY, rate, MATURITY};
+static void test_features(Trainer *trainer, double rate) {
+    Network *network = &trainer->network;
+    Tester *tester = &trainer->tester;
+    TesterSettings settings = {TESTER_CONTRIBUTION, trainer->softmax, UTILITY_DECAY, rate,
+                               MATURITY};
     if (network->steps % OBSERVE_EVERY == 0 || network->steps < OBSERVE_EVERY) {
-        blend(expert->mean_active, network->active, 1 - UTILITY_DECAY, network->lanes);
+        blend(trainer->mean_active, network->active, 1 - UTILITY_DECAY, network->lanes);
         for (uint32_t j = 0; j < network->lanes; j++) {
-            network->active[j] -= expert->mean_active[j];
+            network->active[j] -= trainer->mean_active[j];
         }
         tester_observe(tester, &settings);
     }
@@ -267,24 +270,24 @@ static void test_features(Expert *expert, double rate) {
             return;
         }
         float spread = spread_for(&network->used);
-        retire(network, slot, expert->mean_active[slot], spread);
-        if (expert->average) {
-            retire(expert->average, slot, expert->mean_active[slot], spread);
+        retire(network, slot, trainer->mean_active[slot], spread);
+        if (trainer->average) {
+            retire(trainer->average, slot, trainer->mean_active[slot], spread);
         }
-        tester->utility[slot] = expert->mean_active[slot] = 0;
+        tester->utility[slot] = trainer->mean_active[slot] = 0;
     }
 }
 
-void expert_learn(Expert *expert, const float *error, float step_size, double replacement_rate) {
-    set_paces(expert);
-    expert_descend(expert, error, step_size);
-    expert->network.steps++;
-    expert->age += expert->age < OLDEST;
-    if (expert->average) {
-        update_average(expert);
+void trainer_learn(Trainer *trainer, const float *error, float step_size, double replacement_rate) {
+    set_paces(trainer);
+    trainer_descend(trainer, error, step_size);
+    trainer->network.steps++;
+    trainer->age += trainer->age < TRAINER_OLDEST;
+    if (trainer->average) {
+        update_average(trainer);
     }
-    if (expert->network.lanes) {
-        test_features(expert, replacement_rate);
+    if (trainer->network.lanes) {
+        test_features(trainer, replacement_rate);
     }
 }
 
@@ -295,36 +298,36 @@ static void bounded_codec(float *values, size_t count, float most, Codec *codec)
     }
 }
 
-static void row_codec(Expert *expert, uint32_t row, Codec *codec) {
-    RowState *state = &expert->rows[row];
+static void row_codec(Trainer *trainer, uint32_t row, Codec *codec) {
+    RowState *state = &trainer->rows[row];
     bounded_codec(&state->seen, 1, INFINITY, codec);
     bounded_codec(&state->strength, 1, KERNEL_BOUND, codec);
     bounded_codec(&state->knots, 1, KERNEL_BOUND, codec);
     bounded_codec(&state->pace, 1, MOST_NOVELTY * MOST_MERIT, codec);
-    if (expert->average) {
-        codec_u32(codec, &expert->averaged[row], UINT32_MAX);
+    if (trainer->average) {
+        codec_u32(codec, &trainer->averaged[row], UINT32_MAX);
     }
 }
 
-void expert_codec(Expert *expert, const Lens *lens, Codec *codec) {
-    Network *network = &expert->network;
-    bool averaged = expert->average != NULL;
+void trainer_codec(Trainer *trainer, const Featuriser *featuriser, Codec *codec) {
+    Network *network = &trainer->network;
+    bool averaged = trainer->average != NULL;
     codec_bool(codec, &averaged);
-    if (!codec_require(codec, !averaged || expert->average || add_average(expert, lens))) {
+    if (!codec_require(codec, !averaged || trainer->average || add_average(trainer, featuriser))) {
         return;
     }
     network_codec(network, codec);
-    if (expert->average) {
-        network_codec(expert->average, codec);
+    if (trainer->average) {
+        network_codec(trainer->average, codec);
     }
-    codec_u32(codec, &expert->age, OLDEST);
-    tester_codec(&expert->tester, codec);
-    codec_floats(codec, expert->mean_active, network->lanes);
-    bounded_codec(expert->in_moment, network->in_width, INFINITY, codec);
-    bounded_codec(expert->out_moment, network->lanes, INFINITY, codec);
+    codec_u32(codec, &trainer->age, TRAINER_OLDEST);
+    tester_codec(&trainer->tester, codec);
+    codec_floats(codec, trainer->mean_active, network->lanes);
+    bounded_codec(trainer->in_moment, network->in_width, INFINITY, codec);
+    bounded_codec(trainer->out_moment, network->lanes, INFINITY, codec);
     for (uint32_t row = 0; row < network->columns && codec_ok(codec); row++) {
         if (network->in[row]) {
-            row_codec(expert, row, codec);
+            row_codec(trainer, row, codec);
         }
     }
 }
