@@ -4,7 +4,7 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc libc6-dev meson pkg-config \
-        libcjson-dev libcsv-dev libcurl4-openssl-dev libmicrohttpd-dev libsqlite3-dev
+        libcjson-dev libcsv-dev libcurl4-openssl-dev libmicrohttpd-dev libsqlite3-dev libutf8proc-dev
 COPY . /src
 RUN meson setup /build /src \
     && ninja -C /build daemon/coppiced client/coppice \
@@ -15,7 +15,7 @@ LABEL org.opencontainers.image.title="Coppice" \
       org.opencontainers.image.description="A server of online learners"
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl \
-        libcjson1 libcsv3 libcurl4 libmicrohttpd12 libsqlite3-0 \
+        libcjson1 libcsv3 libcurl4 libmicrohttpd12 libsqlite3-0 libutf8proc2 \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && groupadd --gid 8470 coppice \
     && useradd --uid 8470 --gid coppice --home-dir /data --shell /usr/sbin/nologin coppice \

@@ -11,10 +11,12 @@ subdir('web')
 subdir('api')
 subdir('http')
 
+utf8proc_dep = dependency('libutf8proc')
 core_lib = static_library('core', base_sources, kernel_sources, data_sources, algorithm_sources,
-  engine_sources, include_directories: daemon_includes, link_with: kernel_tiers)
+  engine_sources, include_directories: daemon_includes, link_with: kernel_tiers,
+  dependencies: utf8proc_dep)
 core_dep = declare_dependency(link_with: core_lib, include_directories: daemon_includes,
-  dependencies: [maths_dep, threads_dep])
+  dependencies: [maths_dep, threads_dep, utf8proc_dep])
 
 cjson_dep = dependency('libcjson')
 mhd_dep = dependency('libmicrohttpd', version: '>=0.9.75')

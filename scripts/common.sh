@@ -25,6 +25,9 @@ install_packages() {
     [ "${#missing[@]}" -gt 0 ] || return 0
     echo "Installing ${missing[*]}" >&2
     [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    for package in "${missing[@]}"; do
+        [[ $package != *:* ]] || "${as_root[@]}" dpkg --add-architecture "${package#*:}"
+    done
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null

@@ -64,6 +64,7 @@ typedef struct {
      * arithmetic and stored bytes never change: an improvement is a new row. */
     uint32_t revision;
     bool discrete;      /* every value of an undeclared input is a level */
+    bool reads_terms;   /* text, tags, and no end of levels and keys: the rules of reading.h */
     bool single_output; /* a regression target is one number */
     ParamTable params;
 

@@ -73,3 +73,13 @@ void text_join(const char *const *words, char *out, size_t size) {
         used += (size_t)snprintf(out + used, size - used, "%s%s", i ? ", " : "", words[i]);
     }
 }
+
+Slice text_cut(Slice text, size_t size) {
+    if (size >= text.size) {
+        return text;
+    }
+    while (size && (text.data[size] & 0xc0) == 0x80) {
+        size--;
+    }
+    return (Slice){text.data, size};
+}

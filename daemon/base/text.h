@@ -7,6 +7,9 @@
 /* The length of the well-formed UTF-8 sequence that starts at `at` (< end), or 0. */
 size_t text_utf8_length(const char *at, const char *end);
 
+/* At most the first `size` bytes, never ending inside a character. */
+Slice text_cut(Slice text, size_t size);
+
 /* Finds the valid word nearest to a mistyped one: zero it, set `typed`, and offer each. */
 typedef struct {
     Slice typed;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "data/timestamp.h"
+#include "data/binder_terms.h"
 
 /* Position 2 of an array is the third declared name, or "2". In a nested array the same goes for
  * what stands before the first dot. */
@@ -36,13 +36,13 @@ static bool keep(Heap *heap, char **copy, Slice bytes) {
     return true;
 }
 
-/* An ignored input takes whatever is nested in it along. */
+/* An input that is ignored, text or tags takes whatever is nested in it along. */
 static uint32_t find_input(const Schema *schema, Slice name) {
     for (size_t size = 0; size < name.size; size++) {
         uint32_t outer = name.data[size] == '.'
                              ? dictionary_find(&schema->names, (Slice){name.data, size})
                              : NONE;
-        if (outer != NONE && schema->inputs[outer].type == INPUT_IGNORE) {
+        if (outer != NONE && schema->inputs[outer].type >= INPUT_IGNORE) {
             return outer;
         }
     }
@@ -124,6 +124,7 @@ static Status resolve(Binder *binder, const Schema *schema, const Fields *x, Err
     buffer_finish(&spelled);
     TRY(status);
     TRY(rank_slots(binder, schema, x->count, error));
+    binder->overflowing = schema->reads_terms && binder_overflows(binder, schema, x->count);
     binder->names_size = x->names.size;
     binder->shape = x->shape;
     binder->count = x->count;
@@ -142,15 +143,16 @@ static void read_values(Binder *binder, const Fields *x) {
     }
 }
 
-static Status check_value(const Slot *slot, InputType type, Error *error) {
+static Status check_value(const Schema *schema, const Slot *slot, Error *error) {
+    InputType type = schema->inputs[slot->input].type;
+    if (schema->reads_terms && type != INPUT_CATEGORY) {
+        return reading_check(schema, slot->input, slot->name, slot->value, error);
+    }
     Value value = slot->value;
     double number;
     uint8_t weekday;
     if (type == INPUT_NUMBER && value.kind == VALUE_TEXT && !number_parse(value.text, &number)) {
-        return error_invalid(error, "invalid_input",
-                             "input \"%.*s\" is declared a number, but got \"%.*s\"; send a "
-                             "number, or null if it is missing",
-                             SLICE_ARGS(slot->name), SLICE_ARGS(value.text));
+        return schema_refuse_number(slot->name, value, error);
     }
     if (type == INPUT_TIME && !timestamp_parse(value.text, &number, &weekday)) {
         return error_invalid(error, "invalid_input",
@@ -187,9 +189,9 @@ Status binder_check(Binder *binder, const Schema *schema, const Fields *x, const
             continue;
         }
         if (slot->input != NONE) {
-            TRY(check_value(slot, schema->inputs[slot->input].type, error));
-        } else if (plan && dictionary_find(&plan->inputs, slot->name) == NONE &&
-                   ++total > LIMIT_INPUTS) {
+            TRY(check_value(schema, slot, error));
+        } else if (plan && !schema->reads_terms &&
+                   dictionary_find(&plan->inputs, slot->name) == NONE && ++total > LIMIT_INPUTS) {
             return error_invalid(error, "too_many_inputs",
                                  "input \"%.*s\" would pass the limit of %d inputs; send an id as "
                                  "the value of one input, not as a key",
@@ -234,6 +236,37 @@ static void interpret(const Schema *schema, Slot *slot, const Input *input, Cell
     }
 }
 
+void binder_remark(Binder *binder, Remark remark) {
+    if ((binder->remark_count < LIMIT_REMARKS || remark.cause == REMARK_QUOTED_NUMBER) &&
+        HEAP_RESERVE(binder->terms.heap, binder->remarks, binder->remark_count + 1)) {
+        binder->remarks[binder->remark_count++] = remark;
+    } else {
+        binder->remarks_left_out++;
+    }
+}
+
+/* As interpret, where terms are read. False if the value fills no cell. */
+static bool interpret_widely(Binder *binder, const Schema *schema, Slot *slot, bool remarking,
+                             Cell *cell) {
+    const Input *input = slot->input == NONE ? NULL : &schema->inputs[slot->input];
+    Reading reading = reading_of(input, slot->value);
+    if (remarking) {
+        binder_review(binder, schema, slot, &reading);
+    }
+    bool time = reading.cell && reading.kind == CELL_TIME,
+         number = reading.cell && reading.kind == CELL_NUMBER;
+    slot->level = reading.cell && reading.kind == CELL_LEVEL;
+    slot->text = reading.text;
+    slot->month = time ? reading.time.month : 0;
+    slot->day = reading.time.day;
+    slot->quoted = number && slot->value.kind == VALUE_TEXT && !reading.lenient &&
+                   (!input || (input->type == INPUT_AUTO && !input->quoted));
+    cell->kind = (uint8_t)reading.kind;
+    cell->number = time ? reading.time.hour : number ? reading.number : 0;
+    cell->weekday = time ? reading.time.weekday : 0;
+    return reading.cell;
+}
+
 static uint32_t column_for(Schema *schema, const Slot *slot, CellKind kind, bool grow) {
     if (kind == CELL_LEVEL) {
         char room[NUMBER_TEXT_SIZE];
@@ -250,15 +283,29 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
     binder->partial = binder->quoted = false;
     for (Slot *slot = binder->slots; slot < binder->slots + binder->count; slot++) {
         const Input *input = slot->input == NONE ? NULL : &schema->inputs[slot->input];
-        slot->quoted = false;
-        if (slot->value.kind == VALUE_MISSING || (input && input->type == INPUT_IGNORE)) {
+        slot->quoted = slot->level = slot->text = false;
+        slot->month = 0;
+        if (slot->value.kind == VALUE_MISSING ||
+            (input ? input->type == INPUT_IGNORE : binder->overflowing)) {
             continue;
         }
         *cell = (Cell){0};
-        interpret(schema, slot, input, cell);
+        bool filled = true;
+        if (schema->reads_terms) {
+            filled = interpret_widely(binder, schema, slot, !grow, cell);
+        } else {
+            interpret(schema, slot, input, cell);
+        }
         binder->quoted |= slot->quoted;
+        if (slot->quoted && !grow) {
+            binder_remark(binder, (Remark){.cause = REMARK_QUOTED_NUMBER, .name = slot->name});
+        }
         if (!input && grow) {
             slot->input = schema_add_input(schema, slot->name);
+        }
+        if (!filled) {
+            binder->partial |= slot->input == NONE;
+            continue;
         }
         cell->input = (uint16_t)slot->input;
         cell->column = slot->input == NONE ? NONE : column_for(schema, slot, cell->kind, grow);
@@ -303,12 +350,27 @@ static bool fill_numbers(Binder *binder, const Schema *schema, const Fields *x) 
 
 Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error) {
     TRY(resolve(binder, schema, x, error));
+    binder->terms.heap = schema->heap;
+    binder->remark_count = binder->remarks_left_out = 0;
     binder->familiar = fill_numbers(binder, schema, x);
     if (!binder->familiar) {
         read_values(binder, x);
         fill_row(binder, schema, false);
     }
-    return STATUS_OK;
+    return !schema->reads_terms || binder_fill_terms(binder, schema, false)
+               ? STATUS_OK
+               : error_no_memory(error);
+}
+
+/* A level that is being learned is no longer unseen. */
+static void drop_remarks_for_predictions(Binder *binder) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < binder->remark_count; i++) {
+        if (binder->remarks[i].cause != REMARK_UNSEEN_LEVEL) {
+            binder->remarks[kept++] = binder->remarks[i];
+        }
+    }
+    binder->remark_count = kept;
 }
 
 bool binder_adopt(Binder *binder, Schema *schema, const Fields *x) {
@@ -317,11 +379,21 @@ bool binder_adopt(Binder *binder, Schema *schema, const Fields *x) {
     }
     if (binder->partial) {
         fill_row(binder, schema, true);
+        if (schema->reads_terms && !binder_fill_terms(binder, schema, true)) {
+            return false;
+        }
     }
+    drop_remarks_for_predictions(binder);
     for (uint32_t i = 0; binder->quoted && !binder->partial && i < binder->count; i++) {
         if (binder->slots[i].quoted) {
             schema->inputs[binder->slots[i].input].quoted = true;
         }
     }
     return !binder->partial;
+}
+
+bool binder_ignores(const Binder *binder, const Schema *schema, const Slot *slot) {
+    uint32_t input = slot->input == NONE && binder->overflowing ? schema->other_keys : slot->input;
+    return input == NONE ||
+           (schema->inputs[input].count == 0 && schema->inputs[input].type != INPUT_IGNORE);
 }

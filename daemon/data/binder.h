@@ -3,7 +3,8 @@
 #ifndef COPPICE_DATA_BINDER_H
 #define COPPICE_DATA_BINDER_H
 
-#include "data/schema.h"
+#include "data/reading.h"
+#include "data/remarks.h"
 
 /* One field of the example last bound. Slots are in the order of the row, new names last. */
 typedef struct {
@@ -12,6 +13,10 @@ typedef struct {
     uint32_t input; /* NONE for a name that the schema lacks */
     uint32_t position;
     bool quoted; /* the input's first number in quotes */
+    /* How it was read, where terms are. */
+    bool level, text;
+    uint8_t month;
+    uint16_t day;
 } Slot;
 
 /* A zeroed Binder is ready. Its memory belongs to the schema's heap. */
@@ -23,12 +28,18 @@ typedef struct {
     size_t names_size;
     Shape shape; /* SHAPE_NONE when nothing is remembered */
     uint32_t count, version;
-    bool lenient; /* every name is known, and takes any value */
+    bool lenient;     /* every name is known, and takes any value */
+    bool overflowing; /* its new names are read as keys, and do not become inputs */
+    TermList terms;
 
     Row row;
     bool partial;  /* the row leaves out an input, level or kind of value that is new */
     bool quoted;   /* some slot is */
     bool familiar; /* every name is known to have been learned from */
+
+    /* On the example last bound. Those past LIMIT_REMARKS are only counted. */
+    Remark *remarks;
+    uint32_t remark_count, remarks_left_out;
 } Binder;
 
 /* What the earlier examples of a batch will have added to the schema. Zero it to start. */
@@ -50,5 +61,11 @@ Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error
 
 /* Adds what was new in the example just bound to the schema, and completes the row. */
 bool binder_adopt(Binder *binder, Schema *schema, const Fields *x);
+
+/* Adds a remark on the example just bound. */
+void binder_remark(Binder *binder, Remark remark);
+
+/* Whether a value of the example last bound has a name that has never been learned from. */
+bool binder_ignores(const Binder *binder, const Schema *schema, const Slot *slot);
 
 #endif

@@ -9,6 +9,8 @@ enum {
     LIMIT_LEVELS = 1024,      /* named levels of one input */
     LIMIT_BUCKETS = 64,       /* shared by the levels beyond those */
     LIMIT_LEVEL_BYTES = 1024, /* a longer level goes to a bucket */
+    LIMIT_WORDS = 16384,      /* read of the texts of one example */
+    LIMIT_REMARKS = 64,       /* on one example, besides those on quoted numbers */
     LIMIT_NAME_BYTES = 256,   /* input and output names, labels, ids and episodes */
 };
 

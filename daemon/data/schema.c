@@ -2,9 +2,26 @@
 
 #include "base/hash.h"
 #include "base/maths.h"
+#include "data/spelling.h"
 #include "data/timestamp.h"
 
-const char *const input_type_names[] = {"auto", "number", "category", "time", "ignore", NULL};
+const char *const input_type_names[] = {"auto",   "number", "category", "time",
+                                        "ignore", "text",   "tags",     NULL};
+
+static const double RECURRENCE_HORIZON = 1024;
+
+const Cell *row_cell(const Row *row, uint32_t input) {
+    uint32_t low = 0, high = row->count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (row->cells[middle].input < input) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < row->count && row->cells[low].input == input ? &row->cells[low] : NULL;
+}
 
 void declaration_codec(Declaration *declaration, Codec *codec) {
     codec_slice(codec, &declaration->name);
@@ -21,7 +38,8 @@ static uint32_t add_column(Schema *schema, Column column) {
 }
 
 bool schema_init(Schema *schema, Heap *heap, bool discrete) {
-    *schema = (Schema){.heap = heap, .discrete = discrete, .array_length = NONE};
+    *schema =
+        (Schema){.heap = heap, .discrete = discrete, .other_keys = NONE, .array_length = NONE};
     return add_column(schema, (Column){.input = NONE}) != NONE;
 }
 
@@ -53,6 +71,12 @@ uint32_t schema_add_columns(Schema *schema, uint32_t input, CellKind kind) {
     return first;
 }
 
+static void note_likeness(const Schema *schema, Input *input, uint32_t level) {
+    Slice word = dictionary_word(&input->words, level);
+    input->levels[level].likeness =
+        schema->reads_terms && !level_is_bucket(word) ? spelling_likeness(word) : 0;
+}
+
 uint32_t schema_level_column(Schema *schema, uint32_t input, Slice word, bool grow) {
     Input *owner = &schema->inputs[input];
     uint32_t level = dictionary_find(&owner->words, word);
@@ -73,11 +97,28 @@ uint32_t schema_level_column(Schema *schema, uint32_t input, Slice word, bool gr
         return NONE;
     }
     owner->buckets += level_is_bucket(word);
+    note_likeness(schema, owner, level);
     owner->levels[level].column = add_column(schema, (Column){input, CELL_LEVEL, level});
     return owner->levels[level].column;
 }
 
-static Status check_declaration(const Declaration *declaration, Error *error) {
+Status schema_refuse_number(Slice name, Value value, Error *error) {
+    return error_invalid(error, "invalid_input",
+                         "input \"%.*s\" is declared a number, but got \"%.*s\"; send a "
+                         "number, or null if it is missing",
+                         SLICE_ARGS(name), SLICE_ARGS(value.text));
+}
+
+static Status check_declaration(const Schema *schema, const Declaration *declaration,
+                                Error *error) {
+    if (declaration->type >= INPUT_TEXT && !schema->reads_terms) {
+        return error_invalid(
+            error, "invalid_field",
+            "input \"%.*s\" is declared %s, which this learner cannot read; create "
+            "one with \"algorithm\": \"adaptive\" at revision 2 or later, or "
+            "\"linear\", for regression or classification",
+            SLICE_ARGS(declaration->name), input_type_names[declaration->type]);
+    }
     if (declaration->name.size > LIMIT_NAME_BYTES) {
         return error_invalid(error, "name_too_long", "input name \"%.*s...\" is over %d bytes",
                              SLICE_ARGS(declaration->name), LIMIT_NAME_BYTES);
@@ -107,11 +148,11 @@ static Status check_declaration(const Declaration *declaration, Error *error) {
 
 static Status check_declarations(const Schema *schema, Slice packed, Heap *scratch, Error *error) {
     Dictionary seen = {0};
-    uint32_t total = schema->names.count;
+    uint32_t total = schema->names.count - (schema->names.count > LIMIT_INPUTS);
     for (Codec codec = codec_reader(packed); codec_ok(&codec) && codec_left(&codec);) {
         Declaration declaration = {0};
         declaration_codec(&declaration, &codec);
-        TRY(check_declaration(&declaration, error));
+        TRY(check_declaration(schema, &declaration, error));
         if (dictionary_find(&seen, declaration.name) != NONE) {
             return error_invalid(error, "duplicate_key", "input \"%.*s\" is declared twice",
                                  SLICE_ARGS(declaration.name));
@@ -168,7 +209,52 @@ bool schema_declare(Schema *schema, const Declaration *declaration) {
     return true;
 }
 
+static void note_recurrence(Input *input, bool recurred) {
+    double share = 1 / maths_clamp((double)input->count + 1, 1, RECURRENCE_HORIZON);
+    input->recurrence += share * (recurred - input->recurrence);
+    input->recurrence = input->recurrence < 1e-9 ? 0 : input->recurrence;
+}
+
+static void note_number(Input *input, double number) {
+    if (number != floor(number)) {
+        input->fractions++;
+        return;
+    }
+    bool first = input->fractions == input->numbers;
+    input->lowest = first || number < input->lowest ? number : input->lowest;
+    input->highest = first || number > input->highest ? number : input->highest;
+}
+
+/* Comes before the cells are counted. */
+static void observe_for_terms(Schema *schema, const Row *row) {
+    for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        Input *input = &schema->inputs[cell->input];
+        if (cell->kind == CELL_NUMBER) {
+            note_number(input, cell->number);
+        } else if (cell->kind == CELL_LEVEL) {
+            uint32_t level = schema->columns[cell->column].part;
+            note_recurrence(input, input->levels[level].count &&
+                                       !level_is_bucket(dictionary_word(&input->words, level)));
+        }
+    }
+    for (uint32_t i = 0; i < row->term_count; i++) {
+        const Term *term = &row->terms[i];
+        if (i && term[-1].input == term->input) {
+            continue;
+        }
+        Input *input = &schema->inputs[term->input];
+        ++*(term->kind >= TERM_WORD ? &input->texts : &input->sets);
+        if (!row_cell(row, term->input)) {
+            note_recurrence(input, false);
+            input->count++;
+        }
+    }
+}
+
 void schema_observe(Schema *schema, const Row *row) {
+    if (schema->reads_terms) {
+        observe_for_terms(schema, row);
+    }
     for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
         Input *input = &schema->inputs[cell->input];
         input->count++;
@@ -242,7 +328,7 @@ static void column_codec(Schema *schema, uint32_t *index, Column column, Codec *
 
 static void input_codec(Schema *schema, uint32_t index, Codec *codec) {
     Input *input = &schema->inputs[index];
-    CODEC_ENUM(codec, input->type, INPUT_TYPE_COUNT);
+    CODEC_ENUM(codec, input->type, schema->reads_terms ? INPUT_TYPE_COUNT : INPUT_TEXT);
     codec_bool(codec, &input->quoted);
     column_codec(schema, &input->number_column, (Column){index, CELL_NUMBER, 0}, codec);
     column_codec(schema, &input->time_column, (Column){index, CELL_TIME, 0}, codec);
@@ -251,6 +337,14 @@ static void input_codec(Schema *schema, uint32_t index, Codec *codec) {
     codec_u64(codec, &input->times);
     codec_double(codec, &input->mean);
     codec_double(codec, &input->squares);
+    if (schema->reads_terms) {
+        codec_u64(codec, &input->texts);
+        codec_u64(codec, &input->sets);
+        codec_u64(codec, &input->fractions);
+        codec_double(codec, &input->lowest);
+        codec_double(codec, &input->highest);
+        codec_double(codec, &input->recurrence);
+    }
     dictionary_codec(&input->words, schema->heap, codec, LIMIT_LEVELS + LIMIT_BUCKETS,
                      LIMIT_LEVEL_BYTES);
     uint32_t count = input->words.count;
@@ -263,6 +357,9 @@ static void input_codec(Schema *schema, uint32_t index, Codec *codec) {
                      codec);
         codec_u64(codec, &input->levels[level].count);
         input->buckets += level_is_bucket(dictionary_word(&input->words, level));
+        if (codec_reading(codec)) {
+            note_likeness(schema, input, level);
+        }
     }
 }
 
@@ -284,7 +381,13 @@ static void columns_codec(Schema *schema, Codec *codec) {
 
 void schema_codec(Schema *schema, Codec *codec) {
     columns_codec(schema, codec);
-    dictionary_codec(&schema->names, schema->heap, codec, LIMIT_INPUTS, LIMIT_NAME_BYTES);
+    dictionary_codec(&schema->names, schema->heap, codec, LIMIT_INPUTS + schema->reads_terms,
+                     LIMIT_NAME_BYTES);
+    if (schema->reads_terms) {
+        codec_u32(codec, &schema->other_keys, NONE);
+        codec_require(codec,
+                      schema->other_keys == NONE || schema->other_keys < schema->names.count);
+    }
     codec_u32(codec, &schema->declared, schema->names.count);
     codec_u32(codec, &schema->array_length, NONE);
     if (!codec_require(codec, HEAP_RESERVE(schema->heap, schema->inputs, schema->names.count))) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "data/caps.h"
 #include "data/fields.h"
+#include "data/terms.h"
 
 /* The numbers of these enumerations are stored. */
 typedef enum {
@@ -16,6 +17,8 @@ typedef enum {
     INPUT_CATEGORY,
     INPUT_TIME,
     INPUT_IGNORE,
+    INPUT_TEXT, /* this and the next only where terms are read */
+    INPUT_TAGS,
     INPUT_TYPE_COUNT
 } InputType;
 
@@ -35,6 +38,7 @@ typedef struct {
 
 typedef struct {
     uint32_t column;
+    uint32_t likeness; /* of its spelling, where terms are read */
     uint64_t count;
 } Level;
 
@@ -47,11 +51,22 @@ typedef struct {
     uint32_t buckets;                    /* how many of `words` are buckets */
     Dictionary words;
     Level *levels; /* one for each word */
+
+    /* The rest only where terms are read. */
+    uint64_t texts, sets;   /* values that were read as text; as tags or keys */
+    uint64_t fractions;     /* numbers that were not whole */
+    double lowest, highest; /* of the whole ones */
+    double recurrence;      /* the share of recent values that were a level seen before */
 } Input;
+
+/* The input that stands for the names which came too late to be inputs of their own. */
+#define OTHER_KEYS "(other keys)"
 
 typedef struct {
     Heap *heap;
-    bool discrete; /* under `auto`, every value is a level */
+    bool discrete;       /* under `auto`, every value is a level */
+    bool reads_terms;    /* the rules of reading.h apply, and rows have ids and terms */
+    uint32_t other_keys; /* that input; NONE until there is one */
     Dictionary names;
     Input *inputs; /* one for each name */
     Column *columns;
@@ -77,7 +92,20 @@ typedef struct {
     /* Values of known inputs that have no column yet, such as a new level, in no set order. */
     const Cell *unseen;
     uint32_t unseen_count;
+
+    /* The rest is empty unless the schema reads terms. */
+    const Term *ids;   /* levels, codes and months: at most one for an input, in ascending order */
+    const Term *terms; /* words, then tags and keys; an input's are together, and each comes once */
+    uint32_t id_count, term_count;
+    const char *spellings;
 } Row;
+
+static inline Slice row_spelling(const Row *row, const Term *term) {
+    return (Slice){row->spellings + term->start, term->size};
+}
+
+/* NULL if the input has none among `cells`. */
+const Cell *row_cell(const Row *row, uint32_t input);
 
 /* An entry of a definition's `inputs`. A list of them is packed with declaration_codec. */
 typedef struct {
@@ -104,6 +132,9 @@ uint32_t schema_add_columns(Schema *schema, uint32_t input, CellKind kind);
 
 /* The column of a level, or of its bucket. NONE if it has none, unless `grow` adds it. */
 uint32_t schema_level_column(Schema *schema, uint32_t input, Slice word, bool grow);
+
+/* The refusal of a value that a declared number cannot take. */
+Status schema_refuse_number(Slice name, Value value, Error *error);
 
 /* Counts a row that was learned from. */
 void schema_observe(Schema *schema, const Row *row);

@@ -1,6 +1,12 @@
 #include "data/timestamp.h"
 
+#include <math.h>
+#include <strings.h>
+#include <time.h>
+
 const char *const timestamp_weekdays[7] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
+const char *const timestamp_months[12] = {"jan", "feb", "mar", "apr", "may", "jun",
+                                          "jul", "aug", "sep", "oct", "nov", "dec"};
 
 static bool take(Slice *rest, const char *any_of) {
     if (rest->size == 0 || rest->data[0] == '\0' || !strchr(any_of, rest->data[0])) {
@@ -10,64 +16,136 @@ static bool take(Slice *rest, const char *any_of) {
     return true;
 }
 
-static bool take_number(Slice *rest, int digits, int most, int *value) {
-    for (*value = 0; digits > 0; digits--) {
-        if (!take(rest, "0123456789")) {
-            return false;
-        }
-        *value = *value * 10 + (rest->data[-1] - '0');
+/* In any case, with or without a space before it. */
+static bool take_word(Slice *rest, const char *word) {
+    Slice after = *rest;
+    size_t size = strlen(word);
+    take(&after, " ");
+    if (after.size < size || strncasecmp(after.data, word, size) != 0) {
+        return false;
     }
-    return *value <= most;
+    *rest = (Slice){after.data + size, after.size - size};
+    return true;
 }
 
-static bool take_date(Slice *rest, uint8_t *weekday) {
-    static const int LENGTHS[12] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    int year, month, day;
-    if (!take_number(rest, 4, 9999, &year) || !take(rest, "-") ||
-        !take_number(rest, 2, 12, &month) || !take(rest, "-") || !take_number(rest, 2, 31, &day)) {
+static bool take_digits(Slice *rest, int fewest, int digits, int most, int *value) {
+    int taken = 0;
+    for (*value = 0; taken < digits && take(rest, "0123456789"); taken++) {
+        *value = *value * 10 + (rest->data[-1] - '0');
+    }
+    return taken >= fewest && *value <= most;
+}
+
+static bool take_number(Slice *rest, int digits, int most, int *value) {
+    return take_digits(rest, digits, digits, most, value);
+}
+
+static bool take_date(Slice *rest, bool wide, Timestamp *time) {
+    static const int STARTS[13] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    int year, month, day, fewest = wide ? 1 : 2;
+    if (!take_number(rest, 4, 9999, &year) || !take(rest, wide ? "-/" : "-")) {
+        return false;
+    }
+    const char separator[] = {rest->data[-1], '\0'};
+    if (!take_digits(rest, fewest, 2, 12, &month) || !take(rest, separator) ||
+        !take_digits(rest, fewest, 2, 31, &day)) {
         return false;
     }
     bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    if (month < 1 || day < 1 || day > LENGTHS[month - 1] + (month == 2 && leap)) {
+    if (month < 1 || day < 1 || day > STARTS[month] - STARTS[month - 1] + (month == 2 && leap)) {
         return false;
     }
+    time->month = (uint8_t)month;
+    time->day = (uint16_t)(STARTS[month - 1] + (month > 2 && leap) + day - 1);
     /* Zeller's congruence, whose year starts in March. The calendar repeats after 400 years. */
     year += 400 - (month < 3);
     month += month < 3 ? 12 : 0;
-    *weekday =
+    time->weekday =
         (uint8_t)((day + 13 * (month + 1) / 5 + year + year / 4 - year / 100 + year / 400 + 5) % 7);
     return true;
 }
 
-static bool take_time(Slice *rest, double *hour) {
-    int hours, minutes, seconds = 0, unused;
-    if (!take_number(rest, 2, 23, &hours) || !take(rest, ":") ||
-        !take_number(rest, 2, 59, &minutes) ||
-        (take(rest, ":") && !take_number(rest, 2, 60, &seconds))) {
-        return false;
+static bool take_fraction(Slice *rest) {
+    if (!take(rest, ".")) {
+        return true;
     }
-    *hour = (hours * 3600 + minutes * 60 + (seconds < 60 ? seconds : 59)) / 3600.0;
-    if (take(rest, ".")) {
-        size_t before = rest->size;
-        while (take(rest, "0123456789")) {
-        }
-        if (rest->size == before) {
+    size_t before = rest->size;
+    while (take(rest, "0123456789")) {
+    }
+    return rest->size < before;
+}
+
+static bool take_half_of_day(Slice *rest, int *hours) {
+    bool afternoon = take_word(rest, "pm");
+    if (!afternoon && !take_word(rest, "am")) {
+        return true;
+    }
+    bool valid = *hours >= 1 && *hours <= 12;
+    *hours = *hours % 12 + (afternoon ? 12 : 0);
+    return valid;
+}
+
+static bool take_zone(Slice *rest, bool wide) {
+    int unused;
+    if (take(rest, "+-") || (wide && (take_word(rest, "+") || take_word(rest, "-")))) {
+        /* strftime writes +0200 and PostgreSQL +02, where RFC 3339 has +02:00. */
+        if (!take_number(rest, 2, 23, &unused) ||
+            ((take(rest, ":") || rest->size) && !take_number(rest, 2, 59, &unused))) {
             return false;
         }
+    } else if (take(rest, "Zz")) {
+        return true;
     }
-    if (take(rest, "+-")) {
-        /* strftime writes +0200 and PostgreSQL +02, where RFC 3339 has +02:00. */
-        return take_number(rest, 2, 23, &unused) &&
-               ((!take(rest, ":") && rest->size == 0) || take_number(rest, 2, 59, &unused));
+    if (wide && !take_word(rest, "utc")) {
+        take_word(rest, "gmt");
     }
-    take(rest, "Zz");
     return true;
 }
 
-bool timestamp_parse(Slice text, double *hour, uint8_t *weekday) {
-    *hour = 0;
-    if (text.size < 10 || text.data[4] != '-' || !take_date(&text, weekday)) {
+static bool take_time(Slice *rest, bool wide, double *hour) {
+    int hours, minutes, seconds = 0;
+    if (!take_digits(rest, wide ? 1 : 2, 2, 23, &hours) || !take(rest, ":") ||
+        !take_number(rest, 2, 59, &minutes) ||
+        (take(rest, ":") && !take_number(rest, 2, 60, &seconds)) || !take_fraction(rest) ||
+        (wide && !take_half_of_day(rest, &hours))) {
         return false;
     }
-    return text.size == 0 || (take(&text, "Tt ") && take_time(&text, hour) && text.size == 0);
+    *hour = (hours * 3600 + minutes * 60 + (seconds < 60 ? seconds : 59)) / 3600.0;
+    return take_zone(rest, wide) && rest->size == 0;
+}
+
+static bool parse(Slice text, bool wide, Timestamp *time) {
+    *time = (Timestamp){0};
+    return take_date(&text, wide, time) &&
+           (text.size == 0 || (take(&text, "Tt ") && take_time(&text, wide, &time->hour)));
+}
+
+bool timestamp_parse(Slice text, double *hour, uint8_t *weekday) {
+    Timestamp time = {0};
+    bool parsed = text.size >= 10 && text.data[4] == '-' && parse(text, false, &time);
+    *hour = time.hour;
+    *weekday = time.weekday;
+    return parsed;
+}
+
+bool timestamp_parse_widely(Slice text, Timestamp *time) {
+    if (parse(text, true, time)) {
+        return true;
+    }
+    *time = (Timestamp){0};
+    return take_time(&text, true, &time->hour);
+}
+
+bool timestamp_from_unix(double count, Timestamp *time) {
+    static const double FIRST = -62135596800, END = 253402300800;
+    double seconds = floor(fabs(count) < 1e11 ? count : count / 1000);
+    struct tm parts;
+    if (!(seconds >= FIRST && seconds < END) || !gmtime_r(&(time_t){(time_t)seconds}, &parts)) {
+        return false;
+    }
+    *time = (Timestamp){.hour = (parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec) / 3600.0,
+                        .weekday = (uint8_t)((parts.tm_wday + 6) % 7),
+                        .month = (uint8_t)(parts.tm_mon + 1),
+                        .day = (uint16_t)parts.tm_yday};
+    return true;
 }

@@ -69,6 +69,7 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
         return error_no_memory(error);
     }
     model->algorithm = algorithm;
+    model->schema.reads_terms = algorithm->reads_terms;
     model->outputs = (Outputs){.heap = heap, .task = task};
     model->setup =
         (Setup){heap, task, definition->seed, model->params.own, &model->schema, &model->outputs};

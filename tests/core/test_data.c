@@ -251,7 +251,7 @@ END_TEST
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, timestamps_agree_with_the_c_library);
     tcase_add_test(tests, near_misses_are_not_timestamps);
-    tcase_add_loop_test(tests, each_type_reads_each_kind_of_value, 0, INPUT_TYPE_COUNT);
+    tcase_add_loop_test(tests, each_type_reads_each_kind_of_value, 0, INPUT_TEXT);
     tcase_add_test(tests, arrays_take_declared_names_and_keep_their_length);
     tcase_add_test(tests, levels_past_the_cap_share_buckets);
     tcase_add_loop_test(tests, a_refused_target_changes_nothing, 0, COUNT_OF(TARGETS));

@@ -1,0 +1,74 @@
+#include "data/remarks.h"
+
+#include "base/text.h"
+#include "data/caps.h"
+
+enum { SHOWN_BYTES = 80 };
+
+void remark_set_known(Remark *remark, Slice known) {
+    known = text_cut(known, SHOWN_BYTES);
+    *(char *)mempcpy(remark->known, known.data, known.size) = '\0';
+}
+
+static void word_value(const Remark *remark, Buffer *out) {
+    char room[NUMBER_TEXT_SIZE];
+    Slice whole = value_spelling(remark->value, room), shown = text_cut(whole, SHOWN_BYTES);
+    const char *quote = remark->value.kind == VALUE_TEXT ? "\"" : "";
+    buffer_printf(out, "%s%.*s%s%s", quote, (int)shown.size, shown.data,
+                  shown.size < whole.size ? "..." : "", quote);
+}
+
+static void word_consequence(const Remark *remark, Buffer *out) {
+    char room[NUMBER_TEXT_SIZE];
+    switch (remark->cause) {
+    case REMARK_LENIENT_NUMBER:
+        number_format(remark->number, room);
+        buffer_printf(out, ", which was read as %s; send it as a JSON number", room);
+        break;
+    case REMARK_NOT_A_NUMBER:
+        buffer_add_text(out, ", which is not a number as its other values are, so it counts as a "
+                             "new level; send a JSON number, or null if it is missing");
+        break;
+    case REMARK_NOT_A_TIME:
+        buffer_add_text(out, ", which is not a time as its other values are; send one such as "
+                             "\"2024-05-17T09:30:00+02:00\", or null if it is missing");
+        break;
+    case REMARK_NOT_A_LEVEL:
+        buffer_add_text(out, ", but has only had other kinds of value, so nothing is known of it; "
+                             "if it is a level, declare the input a category");
+        break;
+    case REMARK_UNSEEN_LEVEL:
+        buffer_add_text(out, ", a level that has not been learned from, so it had no effect; check "
+                             "its spelling");
+        break;
+    default:
+        buffer_printf(out,
+                      ", a new %s that differs from \"%s\" only by case, spaces or the spelling of "
+                      "a number; if they are the same, always send one spelling",
+                      remark->cause == REMARK_SIMILAR_LABEL ? "class" : "level", remark->known);
+    }
+}
+
+void remark_word(const Remark *remark, Buffer *out) {
+    int size = (int)remark->name.size;
+    if (remark->cause == REMARK_SIMILAR_LABEL) {
+        buffer_add_text(out, "y ");
+    } else {
+        buffer_printf(out, "input \"%.*s\" ", size, remark->name.data);
+    }
+    if (remark->cause == REMARK_QUOTED_NUMBER) {
+        buffer_printf(out,
+                      "is a quoted number, read as a quantity; if it is an id or a code, declare "
+                      "it in inputs as {\"name\": \"%.*s\", \"type\": \"category\"}",
+                      size, remark->name.data);
+    } else if (remark->cause == REMARK_TEXT_CUT) {
+        buffer_printf(out,
+                      "was read only in part, since an example's texts are read up to %d words; "
+                      "send the part that matters most first",
+                      LIMIT_WORDS);
+    } else {
+        buffer_add_text(out, "got ");
+        word_value(remark, out);
+        word_consequence(remark, out);
+    }
+}

@@ -1,0 +1,36 @@
+/* What a user should be told about how the values of one example were read. */
+#ifndef COPPICE_DATA_REMARKS_H
+#define COPPICE_DATA_REMARKS_H
+
+#include "base/buffer.h"
+#include "data/fields.h"
+
+typedef enum {
+    REMARK_QUOTED_NUMBER,  /* an input's first number in quotes, which may be an id */
+    REMARK_LENIENT_NUMBER, /* read as `number`, though not spelled as JSON spells one */
+    REMARK_NOT_A_NUMBER,   /* a new level of an input that mostly has numbers */
+    REMARK_NOT_A_TIME,     /* the same, where it mostly has times */
+    REMARK_NOT_A_LEVEL,    /* the first number or time of an input that has had levels */
+    REMARK_UNSEEN_LEVEL,   /* of an input whose levels had seemed all known; for a prediction */
+    REMARK_SIMILAR_LEVEL,  /* a new one, much like `known` */
+    REMARK_SIMILAR_LABEL,  /* the same for y, so it has no `name` */
+    REMARK_TEXT_CUT,       /* past LIMIT_WORDS */
+    REMARK_CAUSE_COUNT
+} RemarkCause;
+
+/* It borrows from the example, and is valid until its learner's next call. */
+typedef struct {
+    RemarkCause cause;
+    Slice name;
+    Value value;
+    double number;
+    char known[84]; /* cut to fit */
+} Remark;
+
+/* Appends a sentence that names the input and the mend. */
+void remark_word(const Remark *remark, Buffer *out);
+
+/* Sets `known`. */
+void remark_set_known(Remark *remark, Slice known);
+
+#endif

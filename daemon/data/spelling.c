@@ -1,0 +1,82 @@
+#include "data/spelling.h"
+
+#include <strings.h>
+
+#include "base/hash.h"
+#include "base/number.h"
+#include "data/unicode.h"
+
+enum { LONGEST_NUMBER = 64 };
+
+static bool is_blank(char byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static Slice trim(Slice text) {
+    while (text.size && is_blank(text.data[text.size - 1])) {
+        text.size--;
+    }
+    while (text.size && is_blank(text.data[0])) {
+        text = (Slice){text.data + 1, text.size - 1};
+    }
+    return text;
+}
+
+static bool take_prefix(Slice *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (text->size < size || memcmp(text->data, prefix, size) != 0) {
+        return false;
+    }
+    *text = (Slice){text->data + size, text->size - size};
+    return true;
+}
+
+bool spelling_read_number(Slice text, double *number) {
+    text = trim(text);
+    bool negative = take_prefix(&text, "-") || take_prefix(&text, "\xe2\x88\x92");
+    if (!negative) {
+        take_prefix(&text, "+");
+    }
+    if (text.size == 0 || text.size > LONGEST_NUMBER || text.data[0] == '-') {
+        return false;
+    }
+    char plain[1 + LONGEST_NUMBER] = "0";
+    size_t lead = text.data[0] == '.';
+    memcpy(plain + lead, text.data, text.size);
+    bool closing_point =
+        !lead && memchr(text.data, '.', text.size) == (const void *)(text.data + text.size - 1);
+    if (!number_parse((Slice){plain, lead + text.size - closing_point}, number)) {
+        return false;
+    }
+    *number = negative ? -*number : *number;
+    return true;
+}
+
+bool spelling_read_boolean(Slice text, double *number) {
+    text = trim(text);
+    *number = text.size == 4;
+    return (text.size == 4 || text.size == 5) &&
+           strncasecmp(text.data, text.size == 4 ? "true" : "false", text.size) == 0;
+}
+
+uint32_t spelling_likeness(Slice text) {
+    text = trim(text);
+    Slice digits = text;
+    while (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.') {
+        take_prefix(&digits, "0");
+    }
+    double number;
+    /* Long ids differ in digits that a double drops. */
+    if (spelling_read_number(digits, &number) && number > -NUMBER_EXACT_LIMIT &&
+        number < NUMBER_EXACT_LIMIT && !memchr(text.data, 'e', text.size)) {
+        char room[NUMBER_TEXT_SIZE];
+        return (uint32_t)hash_bytes(1, (Slice){room, number_format(number + 0.0, room)});
+    }
+    Folding folding;
+    folding_start(&folding, text);
+    uint64_t hash = 0;
+    for (int32_t character; (character = folding_next(&folding)) >= 0;) {
+        hash = hash_mix(hash + (uint64_t)character + 1);
+    }
+    return (uint32_t)hash;
+}
