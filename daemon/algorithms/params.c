@@ -24,6 +24,10 @@ static const Param COMMON[COMMON_COUNT] = {
 
 const ParamTable params_common = {COMMON, COMMON_COUNT};
 
+const Param param_default_y = {"default_y", .changeable = true, .tasks = TASKS_SUPERVISED,
+                               .meaning = "The label of an id that expires or is evicted; with "
+                                          "null, nothing is learned from it."};
+
 Value param_value(const Param *param, double held) {
     if (isnan(held)) {
         return (Value){.kind = VALUE_MISSING};
@@ -79,16 +83,13 @@ const Param *params_find(ParamTable table, Task task, Slice name) {
 }
 
 static Status refuse_unknown(ParamTable own, Task task, Suggestion *suggestion, Error *error) {
-    const ParamTable tables[] = {own, params_common};
+    const ParamTable tables[] = {own, params_common, {&param_default_y, 1}};
     for (size_t t = 0; t < COUNT_OF(tables); t++) {
         for (size_t i = 0; i < tables[t].count; i++) {
             if (param_applies(&tables[t].params[i], task)) {
                 text_offer(suggestion, tables[t].params[i].name);
             }
         }
-    }
-    if (task != TASK_CONTROL) {
-        text_offer(suggestion, "default_y");
     }
     return error_invalid(error, "unknown_param",
                          "unknown parameter \"%.*s\"; the nearest is \"%s\", and GET "

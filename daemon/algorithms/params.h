@@ -4,14 +4,12 @@
 #define COPPICE_ALGORITHMS_PARAMS_H
 
 #include "base/error.h"
-#include "data/outputs.h"
+#include "data/fields.h"
+#include "data/task.h"
 
 enum { PARAMS_MAX = 24 };
 
 typedef enum { PARAM_NUMBER, PARAM_INTEGER, PARAM_BOOLEAN, PARAM_CHOICE } ParamType;
-
-#define TASKS(task) (1u << (task))
-#define TASKS_SUPERVISED (TASKS(TASK_REGRESSION) | TASKS(TASK_CLASSIFICATION))
 
 typedef struct {
     const char *name;
@@ -41,6 +39,9 @@ enum {
 };
 
 extern const ParamTable params_common;
+
+/* It is a target, not a number, so it is in no table, and a definition holds it apart. */
+extern const Param param_default_y;
 
 typedef struct {
     double own[PARAMS_MAX];

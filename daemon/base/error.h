@@ -13,6 +13,7 @@ typedef enum {
     STATUS_TOO_LARGE,
     STATUS_INVALID,
     STATUS_DAMAGED,
+    STATUS_NEWER, /* a later release stored it */
     STATUS_UNAVAILABLE,
     STATUS_FULL,
     STATUS_COUNT
@@ -35,6 +36,14 @@ __attribute__((format(printf, 4, 5))) void error_fill(Error *error, Status statu
 #define error_no_memory(error)                                                                     \
     error_set(error, STATUS_FULL, "memory_full",                                                   \
               "there is not enough memory for this call; send less at once, or raise --memory")
+
+#define error_unsound(error)                                                                       \
+    error_set(error, STATUS_DAMAGED, "learner_damaged", "the stored state is damaged")
+
+/* The arguments name what the later release used. */
+#define error_newer(error, ...)                                                                    \
+    error_set(error, STATUS_NEWER, "newer_release",                                                \
+              "a newer version of Coppice stored it, with " __VA_ARGS__)
 
 /* Puts context, such as which example failed, in front of the detail. */
 __attribute__((format(printf, 2, 3))) void error_prefix(Error *error, const char *format, ...);

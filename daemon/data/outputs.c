@@ -4,8 +4,6 @@
 
 #include "base/json.h"
 
-const char *const task_names[] = {"regression", "classification", "control", NULL};
-
 static Status check_label(Value label, const char *what, Error *error) {
     char room[NUMBER_TEXT_SIZE];
     Slice text = value_spelling(label, room);
@@ -29,8 +27,8 @@ uint32_t outputs_find(const Outputs *outputs, Value label) {
     return dictionary_find(&outputs->names, value_spelling(label, room));
 }
 
-static Status check_class(const Outputs *outputs, const Fields *y, const Outputs *plan,
-                          Error *error) {
+Status outputs_check_label(const Outputs *outputs, const Fields *y, const Outputs *plan,
+                           Error *error) {
     if (y->shape != SHAPE_SCALAR) {
         return error_invalid(error, "invalid_target",
                              "y must be one label: a string, an integer or a boolean");
@@ -106,7 +104,9 @@ static Status refuse_number(const Fields *y, const FieldCursor *at, Error *error
         missing ? "every output needs a value" : "for labels, use the classification task");
 }
 
-static Status check_numbers(const Outputs *fixed, const Fields *y, Error *error) {
+Status outputs_check_numbers(const Outputs *outputs, const Fields *y, const Outputs *plan,
+                             Error *error) {
+    const Outputs *fixed = plan && plan->count ? plan : outputs;
     static const char *const SHAPES[SHAPE_COUNT] = {"", "a plain number", "an array", "an object"};
     if (y->count == 0 || y->count > (y->shape == SHAPE_SCALAR ? 1 : LIMIT_OUTPUTS)) {
         return error_invalid(error, "invalid_target", "y must hold 1 to %d numbers", LIMIT_OUTPUTS);
@@ -125,16 +125,6 @@ static Status check_numbers(const Outputs *fixed, const Fields *y, Error *error)
             SHAPES[y->shape], y->count, SHAPES[fixed->shape], fixed->count);
     }
     return y->shape == SHAPE_OBJECT ? check_keys(fixed, y, error) : STATUS_OK;
-}
-
-Status outputs_check(const Outputs *outputs, const Fields *y, const Outputs *plan, Error *error) {
-    if (y->shape == SHAPE_NONE) {
-        return error_invalid(error, "missing_field", "y is required, and must not be null");
-    }
-    if (outputs->task != TASK_REGRESSION) {
-        return check_class(outputs, y, plan, error);
-    }
-    return check_numbers(plan && plan->count ? plan : outputs, y, error);
 }
 
 static bool add_label(Outputs *outputs, Value label) {
@@ -158,12 +148,13 @@ static bool add_keys(Outputs *outputs, const Fields *y) {
     return true;
 }
 
-bool outputs_adopt(const Outputs *outputs, const Fields *y, Outputs *into) {
-    if (outputs->task != TASK_REGRESSION) {
-        Value label = fields_first(y);
-        return outputs_find(outputs, label) != NONE || outputs_find(into, label) != NONE ||
-               add_label(into, label);
-    }
+bool outputs_adopt_label(const Outputs *outputs, const Fields *y, Outputs *into) {
+    Value label = fields_first(y);
+    return outputs_find(outputs, label) != NONE || outputs_find(into, label) != NONE ||
+           add_label(into, label);
+}
+
+bool outputs_adopt_numbers(const Outputs *outputs, const Fields *y, Outputs *into) {
     if (outputs->count || into->count) {
         return true;
     }
@@ -172,19 +163,18 @@ bool outputs_adopt(const Outputs *outputs, const Fields *y, Outputs *into) {
     return y->shape != SHAPE_OBJECT || add_keys(into, y);
 }
 
-Status outputs_declare(Outputs *outputs, const Fields *labels, Error *error) {
-    bool actions = outputs->task == TASK_CONTROL;
+Status outputs_declare(Outputs *outputs, const Fields *labels, const char *plural, const char *noun,
+                       Error *error) {
     if (labels->count > LIMIT_OUTPUTS) {
         return error_invalid(error, "too_many_classes", "a learner has at most %d %s",
-                             LIMIT_OUTPUTS, actions ? "actions" : "classes");
+                             LIMIT_OUTPUTS, plural);
     }
     for (FieldCursor at = fields_start(labels); fields_next(&at);) {
-        const char *what = actions ? "an action" : "a class";
-        TRY(check_label(at.value, what, error));
+        TRY(check_label(at.value, noun, error));
         if (outputs_find(outputs, at.value) != NONE) {
             char room[NUMBER_TEXT_SIZE];
             Slice text = value_spelling(at.value, room);
-            return error_invalid(error, "duplicate_key", "%s is listed twice: %.*s", what,
+            return error_invalid(error, "duplicate_key", "%s is listed twice: %.*s", noun,
                                  SLICE_ARGS(text));
         }
         if (!add_label(outputs, at.value)) {
@@ -243,7 +233,7 @@ void outputs_codec(Outputs *outputs, Codec *codec) {
     CODEC_ENUM(codec, outputs->shape, SHAPE_COUNT);
     codec_u32(codec, &outputs->count, outputs->shape == SHAPE_SCALAR ? 1 : LIMIT_OUTPUTS);
     dictionary_codec(&outputs->names, outputs->heap, codec, LIMIT_OUTPUTS, LIMIT_NAME_BYTES);
-    bool labelled = outputs->task != TASK_REGRESSION;
+    bool labelled = outputs->labelled;
     bool named = labelled || outputs->shape == SHAPE_OBJECT;
     codec_require(codec, outputs->names.count == (named ? outputs->count : 0) &&
                              (outputs->shape == SHAPE_NONE) == (labelled || outputs->count == 0));

@@ -8,16 +8,11 @@
 #include "data/caps.h"
 #include "data/fields.h"
 
-/* The numbers are stored. */
-typedef enum { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_CONTROL, TASK_COUNT } Task;
-
-extern const char *const task_names[TASK_COUNT + 1];
-
-/* Zero it, and set `task` and `heap`. It also serves as the plan of a batch: there it holds only
- * what the batch's earlier examples will add. */
+/* Zero it, and set `labelled` and `heap`. It also serves as the plan of a batch: there it holds
+ * only what the batch's earlier examples will add. */
 typedef struct {
     Heap *heap;
-    Task task;
+    bool labelled; /* they are classes or actions, and not numbers */
     uint32_t count;
     Shape shape;      /* of a regression target; SHAPE_NONE until the first */
     Dictionary names; /* labels, or the keys of an object in ascending order */
@@ -25,13 +20,18 @@ typedef struct {
 } Outputs;
 
 /* `plan` is NULL for a target that is not learned. */
-Status outputs_check(const Outputs *outputs, const Fields *y, const Outputs *plan, Error *error);
+Status outputs_check_label(const Outputs *outputs, const Fields *y, const Outputs *plan,
+                           Error *error);
+Status outputs_check_numbers(const Outputs *outputs, const Fields *y, const Outputs *plan,
+                             Error *error);
 
-/* Adds what is new in a checked target to `into`: the outputs themselves, or their plan. */
-bool outputs_adopt(const Outputs *outputs, const Fields *y, Outputs *into);
+/* Each adds what is new in a checked target to `into`: the outputs themselves, or their plan. */
+bool outputs_adopt_label(const Outputs *outputs, const Fields *y, Outputs *into);
+bool outputs_adopt_numbers(const Outputs *outputs, const Fields *y, Outputs *into);
 
-/* Adds a definition's `classes` or `actions`. */
-Status outputs_declare(Outputs *outputs, const Fields *labels, Error *error);
+/* Adds the labels that a definition lists. Messages call them `plural`, and one of them `noun`. */
+Status outputs_declare(Outputs *outputs, const Fields *labels, const char *plural, const char *noun,
+                       Error *error);
 
 /* A label's index, or NONE. */
 uint32_t outputs_find(const Outputs *outputs, Value label);

@@ -164,14 +164,18 @@ Status episodes_check(Episodes *episodes, const Turn *turn, Error *error) {
     return binder_check(&model->binder, &model->schema, &turn->x, &(InputPlan){0}, error);
 }
 
-static Status choose(Episodes *episodes, Episode *episode, const Turn *turn, Decision *decision,
-                     Error *error) {
+static Status choose(Episodes *episodes, Episode *episode, const Turn *turn, uint32_t action,
+                     Decision *decision, Error *error) {
     Model *model = episodes->model;
     bool limited = turn->available.shape != SHAPE_NONE;
     if (limited) {
         TRY(read_available(episodes, &turn->available, error));
     }
-    *decision = (Decision){.action = NONE, .probabilities = model->predicted};
+    if (action != NONE &&
+        (action >= model->outputs.count || (limited && !episodes->available[action]))) {
+        return error_unsound(error);
+    }
+    *decision = (Decision){.action = action, .probabilities = model->predicted};
     if (!model->algorithm->agent->choose(model->state, episode->memory, &model->binder.row,
                                          limited ? episodes->available : NULL, decision)) {
         return error_no_memory(error);
@@ -179,8 +183,8 @@ static Status choose(Episodes *episodes, Episode *episode, const Turn *turn, Dec
     return STATUS_OK;
 }
 
-Status episodes_act(Episodes *episodes, const Turn *turn, double now, Outcome *outcome,
-                    Error *error) {
+Status episodes_act(Episodes *episodes, const Turn *turn, double now, uint32_t action,
+                    Outcome *outcome, Error *error) {
     Model *model = episodes->model;
     Episode *episode = *link_to(episodes, turn->episode);
     if (episode && turn->reset) {
@@ -212,7 +216,11 @@ Status episodes_act(Episodes *episodes, const Turn *turn, double now, Outcome *o
     episode->since = now;
     TAILQ_REMOVE(&episodes->open, episode, by_age);
     TAILQ_INSERT_TAIL(&episodes->open, episode, by_age);
-    return choose(episodes, episode, turn, &outcome->decision, error);
+    return choose(episodes, episode, turn, action, &outcome->decision, error);
+}
+
+bool episodes_is_open(const Episodes *episodes, Slice name) {
+    return *link_to(episodes, name);
 }
 
 uint64_t episodes_count(const Episodes *episodes) {

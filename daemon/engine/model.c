@@ -2,7 +2,6 @@
 
 #include "algorithms/registry.h"
 #include "base/maths.h"
-#include "engine/episodes.h"
 
 /* A lighter example counts as a step, but is too light to move anything. */
 static const double NEGLIGIBLE_WEIGHT = 1e-9;
@@ -21,7 +20,7 @@ void definition_codec(Definition *definition, Codec *codec) {
 
 void plan_init(Plan *plan, const Model *model) {
     *plan = (Plan){.heap.budget = model->setup.heap->budget};
-    plan->outputs = (Outputs){.heap = &plan->heap, .task = model->setup.task};
+    plan->outputs = (Outputs){.heap = &plan->heap, .labelled = model->outputs.labelled};
 }
 
 void plan_finish(Plan *plan) {
@@ -70,7 +69,8 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
     }
     model->algorithm = algorithm;
     model->schema.reads_terms = algorithm->reads_terms;
-    model->outputs = (Outputs){.heap = heap, .task = task};
+    model->task = task_rules(task);
+    model->outputs = (Outputs){.heap = heap, .labelled = model->task->label_noun};
     model->setup =
         (Setup){heap, task, definition->seed, model->params.own, &model->schema, &model->outputs};
     params_clear(&model->params);
@@ -85,18 +85,19 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
 
 static bool start(Model *model) {
     model->state = model->algorithm->create(&model->setup);
-    if (model->algorithm->agent) {
-        model->episodes = episodes_create(model);
-    }
-    return model->state && (model->episodes || !model->algorithm->agent) && grow(model);
+    return model->state && grow(model);
 }
 
 static Status check_target(const Model *model, const Fields *y, const Outputs *plan, Error *error) {
-    if (model->setup.task == TASK_CONTROL) {
+    if (!model->task->target) {
         return error_invalid(error, "wrong_task",
-                             "a control learner takes no y; it learns from rewards, through act");
+                             "a %s learner takes no y; it learns from rewards, through act",
+                             task_names[model->setup.task]);
     }
-    TRY(outputs_check(&model->outputs, y, plan, error));
+    if (y->shape == SHAPE_NONE) {
+        return error_invalid(error, "missing_field", "y is required, and must not be null");
+    }
+    TRY(model->task->target->check(&model->outputs, y, plan, error));
     if (model->algorithm->single_output && y->count != 1) {
         return error_invalid(error, "wrong_shape", "%s learns one number; y has %u",
                              model->algorithm->name, y->count);
@@ -137,7 +138,7 @@ static bool keep_default(Model *model, const Fields *y) {
  * only ever learned late still has a probability from the start. */
 static bool set_default(Model *model, const Fields *y) {
     return keep_default(model, y) &&
-           (!is_given(y) || outputs_adopt(&model->outputs, y, &model->outputs));
+           (!is_given(y) || model->task->target->adopt(&model->outputs, y, &model->outputs));
 }
 
 static bool declare_inputs(Model *model, Slice packed) {
@@ -158,9 +159,11 @@ static bool declare_inputs(Model *model, Slice packed) {
 Status model_create(Heap *heap, const Definition *definition, Model **model, Error *error) {
     TRY(prepare(heap, definition, model, error));
     Model *made = *model;
-    TRY(outputs_declare(&made->outputs, &definition->labels, error));
-    if (definition->task == TASK_CONTROL && made->outputs.count == 0) {
-        return error_invalid(error, "missing_field", "a control learner needs a list of actions");
+    TRY(outputs_declare(&made->outputs, &definition->labels, made->task->outputs_name,
+                        made->task->label_noun, error));
+    if (made->task->episodic && made->outputs.count == 0) {
+        return error_invalid(error, "missing_field", "a %s learner needs a list of %s",
+                             task_names[definition->task], made->task->outputs_name);
     }
     TRY(check_default(made, &definition->default_y, error));
     TRY(schema_check_declarations(&made->schema, definition->inputs, error));
@@ -195,9 +198,6 @@ static void progress_codec(Model *model, Codec *codec) {
                                  (model->outputs.count || !model->trained))) {
         model->algorithm->codec(model->state, codec);
     }
-    if (model->episodes && codec_ok(codec)) {
-        episodes_codec(model->episodes, codec);
-    }
 }
 
 void model_save(Model *model, Codec *codec) {
@@ -213,32 +213,51 @@ void model_save(Model *model, Codec *codec) {
 }
 
 static bool outputs_fit(const Model *model) {
-    if (model->setup.task == TASK_CONTROL) {
-        return model->outputs.count > 0;
-    }
-    return model->setup.task != TASK_REGRESSION || !model->algorithm->single_output ||
-           model->outputs.count <= 1;
+    uint32_t count = model->outputs.count;
+    return (count > 0 || !model->task->episodic) &&
+           (count <= 1 || model->outputs.labelled || !model->algorithm->single_output);
 }
 
-Model *model_load(Heap *heap, uint32_t revision, Codec *codec) {
+/* Only sound bytes are ever loaded, checksums see to that. So a name that is not known here was
+ * known to whatever wrote it. */
+static Status prepare_stored(Heap *heap, const Definition *definition, Model **model,
+                             Error *error) {
+    Status status = prepare(heap, definition, model, error);
+    if (status != STATUS_INVALID) {
+        return status;
+    }
+    if (strcmp(error->code, "unknown_param") == 0 || strcmp(error->code, "invalid_param") == 0) {
+        Error cause = *error;
+        return error_newer(error, "parameters that this one does not take (%.200s)", cause.detail);
+    }
+    return error_newer(error, "revision %u of the algorithm \"%.*s\" for %s", definition->revision,
+                       SLICE_ARGS(definition->algorithm), task_names[definition->task]);
+}
+
+Status model_load(Heap *heap, uint32_t revision, Codec *codec, Model **model, Error *error) {
+    Codec ahead = *codec;
+    uint64_t task = 0;
+    codec_u64(&ahead, &task);
+    if (task >= TASK_COUNT) {
+        return error_newer(error, "task number %llu", (unsigned long long)task);
+    }
     Definition definition = {.revision = revision};
-    Model *model = NULL;
-    Error error;
     definition_codec(&definition, codec);
-    if (!codec_require(codec, codec_ok(codec) &&
-                                  prepare(heap, &definition, &model, &error) == STATUS_OK)) {
-        return NULL;
+    if (!codec_require(codec, revision > 0 && definition.algorithm.size > 0)) {
+        return error_unsound(error);
     }
-    schema_codec(&model->schema, codec);
-    outputs_codec(&model->outputs, codec);
-    if (!codec_require(codec,
-                       codec_ok(codec) && outputs_fit(model) &&
-                           check_default(model, &definition.default_y, &error) == STATUS_OK &&
-                           set_default(model, &definition.default_y) && start(model))) {
-        return NULL;
+    TRY(prepare_stored(heap, &definition, model, error));
+    Model *made = *model;
+    schema_codec(&made->schema, codec);
+    outputs_codec(&made->outputs, codec);
+    if (codec_require(codec, codec_ok(codec) && outputs_fit(made) &&
+                                 check_default(made, &definition.default_y, error) == STATUS_OK &&
+                                 set_default(made, &definition.default_y) && start(made))) {
+        progress_codec(made, codec);
     }
-    progress_codec(model, codec);
-    return codec_ok(codec) ? model : NULL;
+    return codec_ok(codec)   ? STATUS_OK
+           : heap->exhausted ? error_no_memory(error)
+                             : error_unsound(error);
 }
 
 Status model_check_change(const Model *model, const Definition *change, Error *error) {
@@ -292,7 +311,7 @@ Status model_check_update(Model *model, const Example *example, Plan *plan, Erro
     TRY(binder_check(&model->binder, &model->schema, &example->x, &before->inputs, error));
     if (plan && example->weight >= NEGLIGIBLE_WEIGHT &&
         (!binder_plan(&model->binder, &example->x, &plan->inputs, &plan->heap) ||
-         !outputs_adopt(&model->outputs, &example->y, &plan->outputs))) {
+         !model->task->target->adopt(&model->outputs, &example->y, &plan->outputs))) {
         return error_no_memory(error);
     }
     return STATUS_OK;
@@ -330,7 +349,7 @@ static bool learn_bound(Model *model, const Example *example, double weight) {
     uint32_t outputs = model->outputs.count;
     bool grown = model->binder.partial;
     if (!binder_adopt(&model->binder, &model->schema, &example->x) ||
-        !outputs_adopt(&model->outputs, &example->y, &model->outputs)) {
+        !model->task->target->adopt(&model->outputs, &example->y, &model->outputs)) {
         return false;
     }
     const Row *row = &model->binder.row;
@@ -340,12 +359,8 @@ static bool learn_bound(Model *model, const Example *example, double weight) {
         }
         model->algorithm->predict(model->state, row, model->scratch);
     }
-    Lesson lesson = {.weight = weight, .values = model->targets, .late = is_late(model, example)};
-    if (model->setup.task == TASK_REGRESSION) {
-        outputs_numbers(&model->outputs, &example->y, model->targets);
-    } else {
-        lesson.label = outputs_find(&model->outputs, fields_first(&example->y));
-    }
+    Lesson lesson = {.weight = weight, .late = is_late(model, example)};
+    model->task->target->read(&model->outputs, &example->y, model->targets, &lesson);
     schema_observe(&model->schema, row);
     model->trained = true;
     return model->algorithm->learn(model->state, row, &lesson);

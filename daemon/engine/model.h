@@ -5,9 +5,9 @@
 #ifndef COPPICE_ENGINE_MODEL_H
 #define COPPICE_ENGINE_MODEL_H
 
-#include "algorithms/algorithm.h"
 #include "data/binder.h"
 #include "data/example.h"
+#include "engine/tasks/tasks.h"
 
 /* What a learner is created from, or changed by. It borrows its bytes. */
 typedef struct {
@@ -23,11 +23,10 @@ typedef struct {
 
 void definition_codec(Definition *definition, Codec *codec);
 
-typedef struct Episodes Episodes;
-
 /* Others read the members; only model.c and episodes.c change them. */
 typedef struct {
     Setup setup;
+    const TaskRules *task;
     const Algorithm *algorithm;
     void *state;
     ParamValues params;
@@ -41,15 +40,7 @@ typedef struct {
     double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
     double unlearned; /* the weight of the light examples passed over */
     double *predicted, *scratch, *targets; /* each with room for every output */
-    Episodes *episodes;                    /* for control */
 } Model;
-
-/* Valid until the model's next call. */
-typedef struct {
-    uint32_t count; /* 0 when the model has nothing to go on */
-    const double *values;
-    uint32_t best; /* the likeliest class or action */
-} Prediction;
 
 /* What the earlier examples of a batch will have added to a model. */
 typedef struct {
@@ -64,8 +55,9 @@ void plan_finish(Plan *plan);
 /* The model lives in `heap`, as does whatever a failure leaves behind. */
 Status model_create(Heap *heap, const Definition *definition, Model **model, Error *error);
 void model_save(Model *model, Codec *codec);
-/* NULL, with the codec failed, if the bytes are unsound or heap->exhausted is set. */
-Model *model_load(Heap *heap, uint32_t revision, Codec *codec);
+/* Unsound bytes give STATUS_DAMAGED, and an algorithm, revision, task or parameter that this
+ * release lacks gives STATUS_NEWER. */
+Status model_load(Heap *heap, uint32_t revision, Codec *codec, Model **model, Error *error);
 
 /* The model's definition as it is now, without inputs or labels. `params` backs it. */
 Definition model_definition(const Model *model, Draft *params);
@@ -74,7 +66,8 @@ Definition model_definition(const Model *model, Draft *params);
 Status model_check_change(const Model *model, const Definition *change, Error *error);
 Status model_change(Model *model, const Definition *change, Error *error);
 
-/* Checks `x` too, and changes nothing even if it fails. */
+/* Checks `x` too, and changes nothing even if it fails. A prediction is valid until the model's
+ * next call. */
 Status model_predict(Model *model, const Fields *x, Prediction *prediction, Error *error);
 
 /* With a `plan`, the example is checked against it and, if sound, added to it. */

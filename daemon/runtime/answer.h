@@ -3,7 +3,7 @@
 #define COPPICE_RUNTIME_ANSWER_H
 
 #include "engine/episodes.h"
-#include "runtime/forecast.h"
+#include "engine/metrics.h"
 
 void answer_prediction(const Model *model, const Prediction *prediction, Buffer *out);
 void answer_forecast(const Model *model, const Forecast *forecast, Buffer *out);

@@ -31,14 +31,12 @@ static void put_inputs(const Schema *schema, Buffer *out) {
     json_close(out, ']');
 }
 
-static void put_outputs(const Outputs *outputs, Buffer *out) {
-    static const char *const KEYS[TASK_COUNT] = {"outputs", "classes", "actions"};
-    json_put_open(out, KEYS[outputs->task], '[');
+static void put_outputs(const char *key, const Outputs *outputs, Buffer *out) {
+    json_put_open(out, key, '[');
     for (uint32_t i = 0; i < outputs->count; i++) {
         char room[NUMBER_TEXT_SIZE];
-        value_write_json(outputs->task == TASK_REGRESSION
-                             ? value_text(outputs_name(outputs, i, room))
-                             : outputs_label(outputs, i),
+        value_write_json(!outputs->labelled ? value_text(outputs_name(outputs, i, room))
+                                            : outputs_label(outputs, i),
                          out);
     }
     json_close(out, ']');
@@ -53,7 +51,7 @@ void describe_learner(const char *name, const State *state, Buffer *out) {
     json_put_integer(out, "seed", model->setup.seed);
     put_params(model, out);
     put_inputs(&model->schema, out);
-    put_outputs(&model->outputs, out);
+    put_outputs(model->task->outputs_name, &model->outputs, out);
     json_put_integer(out, "step", model->step);
     json_put_bool(out, "frozen", state->frozen);
     json_put_integer(out, "memory", state->heap.bytes);

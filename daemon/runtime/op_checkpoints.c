@@ -14,7 +14,7 @@ static Status not_found(uint64_t id, Error *error) {
 }
 
 void checkpoints_close_episodes(State *state) {
-    while (state->model->episodes && episodes_count(state->model->episodes)) {
+    while (state->episodes && episodes_count(state->episodes)) {
         state_drop_oldest_episode(state, NULL);
     }
 }

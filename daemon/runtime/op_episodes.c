@@ -25,11 +25,11 @@ static Status sweep_episodes(Learner *learner, Log *log, uint64_t most, double *
     const double *settings = state->model->params.common;
     uint64_t ended = 0;
     for (Slice name;; ended++) {
-        if (!episodes_oldest(state->model->episodes, &name, oldest)) {
+        if (!episodes_oldest(state->episodes, &name, oldest)) {
             *oldest = NEVER;
         }
         bool expired = *oldest + settings[COMMON_PENDING_TTL] <= log->now;
-        bool excess = (double)episodes_count(state->model->episodes) > settings[COMMON_PENDING_MAX];
+        bool excess = (double)episodes_count(state->episodes) > settings[COMMON_PENDING_MAX];
         if (ended == most || !(expired || excess)) {
             break;
         }
@@ -46,14 +46,14 @@ static Status sweep_episodes(Learner *learner, Log *log, uint64_t most, double *
 static Status act(Call *call, Learner *learner, Error *error) {
     State *state = learner->state;
     Model *model = state->model;
-    if (!model->episodes) {
+    if (!state->episodes) {
         return error_invalid(error, "wrong_task", "act needs a control learner; this one does %s",
                              task_names[model->setup.task]);
     }
     Turn turn = {0};
     Codec codec = codec_reader(buffer_slice(&call->packed));
     turn_codec(&turn, &codec);
-    TRY(episodes_check(model->episodes, &turn, error));
+    TRY(episodes_check(state->episodes, &turn, error));
 
     Log log = {.change = &call->change, .now = clock_wall()};
     Outcome outcome;
@@ -70,7 +70,7 @@ static Status act(Call *call, Learner *learner, Error *error) {
     const double *settings = model->params.common;
     learner->current.due = fmin(learner->current.due, log.now + settings[COMMON_PENDING_TTL]);
     double oldest;
-    return (double)episodes_count(model->episodes) > settings[COMMON_PENDING_MAX]
+    return (double)episodes_count(state->episodes) > settings[COMMON_PENDING_MAX]
                ? sweep_episodes(learner, &log, 1, &oldest, error)
                : STATUS_OK;
 }
@@ -88,7 +88,7 @@ static Status sweep_ids(Call *call, Log *log, double *oldest, Error *error) {
 
 static Status sweep(Call *call, Learner *learner, Error *error) {
     State *state = learner->state;
-    Episodes *episodes = state->model->episodes;
+    Episodes *episodes = state->episodes;
     const double *settings = state->model->params.common;
     Log log = {.change = &call->change, .now = clock_wall()};
     double oldest;

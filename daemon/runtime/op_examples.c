@@ -131,7 +131,7 @@ static void answer_held(Work *work, const Example *held) {
 
 static Status hold(Work *work, Example *example, const Prediction *prediction, Error *error) {
     Buffer forecast = {0};
-    forecast_write(&work->state->metrics, prediction, &forecast);
+    metrics_forecast(&work->state->metrics, prediction, &forecast);
     example->forecast = buffer_slice(&forecast);
     Status status =
         forecast.failed ? error_no_memory(error) : pending_hold(&work->pending, example, error);

@@ -93,7 +93,7 @@ static Status confirm(Call *call, Learner *learner, const Origin *sent, Error *e
 /* Takes `state` over. */
 static Status install(Call *call, Learner *learner, State *state, bool has_history) {
     const Model *model = state->model;
-    bool waiting = state->ledger.pending || (model->episodes && episodes_count(model->episodes));
+    bool waiting = state->ledger.pending || (state->episodes && episodes_count(state->episodes));
     Summary *summary = &learner->current;
     *summary = (Summary){.exists = true,
                          .frozen = state->frozen,

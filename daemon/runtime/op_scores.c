@@ -4,12 +4,6 @@
 
 static const char *const PREDICTOR_NAMES[PREDICTOR_COUNT] = {"model", "prior", "last_label"};
 
-/* Scores over a span of examples. `outputs` is NULL where only the means are known. */
-typedef struct {
-    Tally tally;
-    const OutputStats *outputs;
-} Span;
-
 static void put_means(const Model *model, const Span *span, Predictor by, Buffer *out) {
     double count = span->tally.count;
     Mark sum = span->tally.sums[by];
@@ -67,20 +61,20 @@ static Status metrics(Call *call, Learner *learner, Error *error) {
     if (!recent) {
         return error_no_memory(error);
     }
-    const Span spans[2] = {{state->metrics.all, state->metrics.outputs},
+    const Span spans[2] = {{state->metrics.all, state->metrics.baselines.outputs},
                            {metrics_recent(&state->metrics, recent), recent}};
     json_open(out, '{');
     json_put_integer(out, "step", model->step);
     put_spans(model, spans, BY_MODEL, out);
     json_put_open(out, "baselines", '{');
-    for (Predictor by = BY_PRIOR; !model->episodes && by < PREDICTOR_COUNT; by++) {
+    for (Predictor by = BY_PRIOR; model->task->target && by < PREDICTOR_COUNT; by++) {
         json_put_open(out, PREDICTOR_NAMES[by], '{');
         put_spans(model, spans, by, out);
         json_close(out, '}');
     }
     json_close(out, '}');
     json_put_integer(out, "pending",
-                     model->episodes ? episodes_count(model->episodes) : state->ledger.pending);
+                     state->episodes ? episodes_count(state->episodes) : state->ledger.pending);
     json_put_integer(out, "expired", state->ledger.expired);
     json_put_integer(out, "evicted", state->ledger.evicted);
     json_close(out, '}');
@@ -95,7 +89,7 @@ static void write_point(const Model *model, uint64_t step, double time, Tally ta
     json_put_number(out, "time", time);
     put_means(model, &span, BY_MODEL, out);
     json_put_open(out, "baselines", '{');
-    for (Predictor by = BY_PRIOR; !model->episodes && by < PREDICTOR_COUNT; by++) {
+    for (Predictor by = BY_PRIOR; model->task->target && by < PREDICTOR_COUNT; by++) {
         json_put_open(out, PREDICTOR_NAMES[by], '{');
         put_means(model, &span, by, out);
         json_close(out, '}');

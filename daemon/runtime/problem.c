@@ -17,6 +17,7 @@ static const struct {
     [STATUS_TOO_LARGE] = {413, "Content Too Large"},
     [STATUS_INVALID] = {422, "Unprocessable Content"},
     [STATUS_DAMAGED] = {503, "Service Unavailable"},
+    [STATUS_NEWER] = {503, "Service Unavailable"},
     [STATUS_UNAVAILABLE] = {503, "Service Unavailable"},
     [STATUS_FULL] = {507, "Insufficient Storage"},
 };

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/forecast.h"
+#include "engine/metrics.h"
 #include "runtime/samples.h"
 
 enum { STATE_FORMAT = 1 };
@@ -33,14 +33,20 @@ void state_destroy(State *state) {
     }
 }
 
+static bool start(State *state) {
+    bool episodic = state->model->task->episodic;
+    state->metrics.model = state->model;
+    state->episodes = episodic ? episodes_create(state->model) : NULL;
+    return (state->episodes || !episodic) && metrics_grow(&state->metrics);
+}
+
 Status state_create(Budget *budget, const Definition *definition, State **state, Error *error) {
     State *made = allocate(budget);
     if (!made) {
         return error_no_memory(error);
     }
     Status status = model_create(&made->heap, definition, &made->model, error);
-    made->metrics.model = made->model;
-    if (status == STATUS_OK && !metrics_grow(&made->metrics)) {
+    if (status == STATUS_OK && !start(made)) {
         status = error_no_memory(error);
     }
     if (status != STATUS_OK) {
@@ -67,6 +73,9 @@ static void ledger_codec(Ledger *ledger, Codec *codec) {
 }
 
 static void rest_codec(State *state, Codec *codec) {
+    if (state->episodes) {
+        episodes_codec(state->episodes, codec);
+    }
     metrics_codec(&state->metrics, codec);
     ledger_codec(&state->ledger, codec);
     codec_bool(codec, &state->frozen);
@@ -100,8 +109,10 @@ Status state_load(Budget *budget, Slice bytes, State **state, Error *error) {
     Codec codec = codec_reader(bytes);
     uint32_t format = 0;
     codec_u32(&codec, &format, STATE_FORMAT);
-    made->metrics.model = made->model = format ? model_load(&made->heap, 1, &codec) : NULL;
-    if (codec_require(&codec, made->model && metrics_grow(&made->metrics))) {
+    if (codec_require(&codec,
+                      format &&
+                          model_load(&made->heap, 1, &codec, &made->model, error) == STATUS_OK &&
+                          start(made))) {
         rest_codec(made, &codec);
     }
     if (!codec_ok(&codec)) {
@@ -142,41 +153,6 @@ static void sample_if_due(State *state, uint64_t step_before, Log *log) {
     state->metrics.interval = (Tally){0};
 }
 
-static bool score(State *state, const Example *example, const Prediction *prediction,
-                  double *loss) {
-    Metrics *metrics = &state->metrics;
-    const Outputs *outputs = &state->model->outputs;
-    if (!metrics_grow(metrics)) {
-        return false;
-    }
-    double *values = metrics->scratch + PREDICTOR_COUNT * outputs->count;
-    Lesson truth = {.label = NONE, .values = values};
-    if (outputs->task != TASK_REGRESSION) {
-        truth.label = outputs_find(outputs, fields_first(&example->y));
-    } else if (outputs->count) {
-        outputs_numbers(outputs, &example->y, values);
-    }
-    Guess guesses[PREDICTOR_COUNT] = {{.label = prediction->best, .values = prediction->values}};
-    bool scored = prediction->count > 0;
-    if (example->forecast.size) {
-        Forecast forecast = forecast_read(example->forecast);
-        scored = forecast_guesses(&forecast, metrics, &example->y, guesses);
-    } else if (scored) {
-        guesses[BY_MODEL].probability =
-            truth.label < prediction->count ? prediction->values[truth.label] : 0;
-        metrics_baselines(metrics, truth.label, prediction->count, guesses);
-    }
-    *loss = NAN;
-    if (scored && !metrics_score(metrics, &truth, guesses, loss)) {
-        return false;
-    }
-    if (example->weight > 0 &&
-        (outputs->task == TASK_REGRESSION ? outputs->count > 0 : truth.label != NONE)) {
-        metrics_learn(metrics, &truth);
-    }
-    return true;
-}
-
 void state_forget_names(State *state) {
     heap_free(&state->heap, state->names);
     state->names = NULL;
@@ -209,7 +185,7 @@ Status state_update(State *state, const Example *example, Log *log, Prediction *
     }
     uint64_t before = state->model->step;
     TRY(model_update(state->model, example, prediction, error));
-    if (!score(state, example, prediction, loss)) {
+    if (!metrics_score(&state->metrics, example, prediction, loss)) {
         return error_no_memory(error);
     }
     sample_if_due(state, before, log);
@@ -225,7 +201,7 @@ Status state_act(State *state, const Turn *turn, double now, Log *log, Outcome *
         codec_double(&codec, &now);
     }
     uint64_t before = state->model->step;
-    TRY(episodes_act(state->model->episodes, turn, now, outcome, error));
+    TRY(episodes_act(state->episodes, turn, now, NONE, outcome, error));
     if (outcome->ended && !metrics_score_episode(&state->metrics, outcome->total)) {
         return error_no_memory(error);
     }
@@ -237,7 +213,7 @@ void state_drop_oldest_episode(State *state, Log *log) {
     if (log) {
         start_event(log, EVENT_DROP_EPISODE);
     }
-    episodes_drop_oldest(state->model->episodes);
+    episodes_drop_oldest(state->episodes);
 }
 
 Status state_change(State *state, const Definition *change, bool frozen, Log *log, Error *error) {
@@ -253,7 +229,7 @@ Status state_change(State *state, const Definition *change, bool frozen, Log *lo
 }
 
 static Status replay_event(State *state, Event event, Codec *codec, Error *error) {
-    Episodes *episodes = state->model->episodes;
+    Episodes *episodes = state->episodes;
     if (event == EVENT_UPDATE && !episodes) {
         Example example = {0};
         double loss;

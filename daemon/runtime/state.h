@@ -5,7 +5,7 @@
 #define COPPICE_RUNTIME_STATE_H
 
 #include "engine/episodes.h"
-#include "runtime/metrics.h"
+#include "engine/metrics.h"
 #include "store/change.h"
 
 /* Counts of ids, or of episodes. They outlast a restore, as the ids do. */
@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     Heap heap;
     Model *model;
+    Episodes *episodes;
     Metrics metrics;
     Ledger ledger;
     bool frozen;

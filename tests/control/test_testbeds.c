@@ -126,7 +126,7 @@ START_TEST(a_bandit_rewards_late_and_reshuffles) {
     pupil_start(&pupil, TASK_CONTROL, "generate_and_test", 0, "features=8", bandit.actions);
     trial_run(&trial, &pupil, 150);
     ck_assert_uint_eq(pupil.model->step, 50);
-    ck_assert_uint_eq(episodes_count(pupil.model->episodes), 100);
+    ck_assert_uint_eq(episodes_count(pupil.episodes), 100);
     pupil_finish(&pupil);
 
     int best = 0;

@@ -93,7 +93,7 @@ static uint64_t report(Subject *subject, Fields x) {
 
 /* An agent goes on exploring, so it is allowed more. */
 static void expect_learning(World *world, Subject *subject) {
-    double loss, bound = subject->model->episodes ? 0.5 : 0.1;
+    double loss, bound = subject->episodes ? 0.5 : 0.1;
     do {
         loss = world_run(world, subject, 2000);
     } while (loss >= bound && world->time < 24000);

@@ -10,7 +10,8 @@
 
 enum { STEPS = 600 };
 
-static Status step(Model *model, Random *random, int number, Draft *x, Draft *y, Error *error) {
+static Status step(Model *model, Episodes *episodes, Random *random, int number, Draft *x, Draft *y,
+                   Error *error) {
     static const char *const WORDS[] = {"red", "grün", "2024-02-29T17:45:00Z", "1.25"};
     double a = random_below(random, 5), b = random_normal(random);
     uint32_t word = random_below(random, COUNT_OF(WORDS));
@@ -19,14 +20,14 @@ static Status step(Model *model, Random *random, int number, Draft *x, Draft *y,
     draft_add(x, slice_of("word"), value_text(slice_of(WORDS[word])));
     Fields inputs = draft_fields(x, SHAPE_OBJECT);
     double target = a * (word == 1) + b;
-    if (model->episodes) {
+    if (episodes) {
         Turn turn = {.episode = slice_of("e"),
                      .x = inputs,
                      .reward = target,
                      .rewarded = number % 20 > 0,
                      .terminated = number % 20 == 19};
-        TRY(episodes_check(model->episodes, &turn, error));
-        return episodes_act(model->episodes, &turn, number, &(Outcome){0}, error);
+        TRY(episodes_check(episodes, &turn, error));
+        return episodes_act(episodes, &turn, number, NONE, &(Outcome){0}, error);
     }
     draft_value(
         y,
@@ -44,18 +45,23 @@ static Status digest(const Algorithm *algorithm, Task task, Error *error) {
     }
     Definition definition = {.task = task,
                              .algorithm = slice_of(algorithm->name),
+                             .revision = algorithm->revision,
                              .labels = draft_fields(&y, SHAPE_ARRAY)};
     Model *model = NULL;
     Random random = random_start(1, task);
     Status status = model_create(&heap, &definition, &model, error);
+    Episodes *episodes = status == STATUS_OK && algorithm->agent ? episodes_create(model) : NULL;
     for (int number = 0; status == STATUS_OK && number < STEPS; number++) {
         draft_reset(&x);
         draft_reset(&y);
-        status = step(model, &random, number, &x, &y, error);
+        status = step(model, episodes, &random, number, &x, &y, error);
     }
     if (status == STATUS_OK) {
         Buffer saved = {0};
         model_save(model, &(Codec){.out = &saved});
+        if (episodes) {
+            episodes_codec(episodes, &(Codec){.out = &saved});
+        }
         printf("%s %s %016" PRIx64 " %08" PRIx32 "\n", algorithm->name, task_names[task],
                hash_bytes(0, buffer_slice(&saved)), hash_checksum(0, buffer_slice(&saved)));
         buffer_finish(&saved);

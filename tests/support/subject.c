@@ -45,11 +45,18 @@ static void entitle(Subject *subject, Slice algorithm, Task task) {
              task_names[task]);
 }
 
+static bool open_episodes(Subject *subject) {
+    bool episodic = subject->model->task->episodic;
+    subject->episodes = episodic ? episodes_create(subject->model) : NULL;
+    return subject->episodes || !episodic;
+}
+
 Status subject_try_create(Subject *subject, Definition definition) {
     clear(subject);
     entitle(subject, definition.algorithm.size ? definition.algorithm : slice_of("default"),
             definition.task);
-    return model_create(&subject->heap, &definition, &subject->model, &subject->error);
+    TRY(model_create(&subject->heap, &definition, &subject->model, &subject->error));
+    return open_episodes(subject) ? STATUS_OK : error_no_memory(&subject->error);
 }
 
 static void require_ok(const Subject *subject, Status status) {
@@ -71,6 +78,9 @@ Buffer subject_save(Subject *subject) {
     Codec codec = codec_writer(&saved);
     buffer_add_varint(&saved, subject->model->algorithm->revision);
     model_save(subject->model, &codec);
+    if (subject->episodes) {
+        episodes_codec(subject->episodes, &codec);
+    }
     REQUIRE(codec_ok(&codec), "%s: the state cannot be saved", subject->title);
     return saved;
 }
@@ -80,12 +90,16 @@ bool subject_load(Subject *subject, Slice saved) {
     Codec codec = codec_reader(saved);
     uint32_t revision = 0;
     codec_u32(&codec, &revision, UINT32_MAX);
-    subject->model = model_load(&subject->heap, revision, &codec);
-    if (!subject->model) {
+    if (model_load(&subject->heap, revision, &codec, &subject->model, &subject->error) !=
+            STATUS_OK ||
+        !open_episodes(subject)) {
         return false;
     }
+    if (subject->episodes) {
+        episodes_codec(subject->episodes, &codec);
+    }
     entitle(subject, slice_of(subject->model->algorithm->name), subject->model->setup.task);
-    return codec_left(&codec) == 0;
+    return codec_ok(&codec) && codec_left(&codec) == 0;
 }
 
 void subject_restart(Subject *subject) {
@@ -149,8 +163,9 @@ Prediction subject_predict(Subject *subject, Fields x) {
 
 Status subject_try_act(Subject *subject, Turn turn, Outcome *outcome) {
     Model *model = subject->model;
-    TRY(episodes_check(model->episodes, &turn, &subject->error));
-    TRY(episodes_act(model->episodes, &turn, (double)model->step, outcome, &subject->error));
+    TRY(episodes_check(subject->episodes, &turn, &subject->error));
+    TRY(episodes_act(subject->episodes, &turn, (double)model->step, NONE, outcome,
+                     &subject->error));
     note(subject, (double[]){outcome->total, outcome->decision.action, outcome->decision.value}, 3);
     if (!outcome->ended) {
         note(subject, outcome->decision.probabilities, model->outputs.count);

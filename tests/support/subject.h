@@ -1,4 +1,4 @@
-/* A model under test, driven as the service drives one. A call that returns no Status fails the
+/* A model under test, driven as the engine drives one. A call that returns no Status fails the
  * test if it goes wrong. */
 #ifndef COPPICE_TESTS_SUBJECT_H
 #define COPPICE_TESTS_SUBJECT_H
@@ -25,8 +25,9 @@ typedef struct {
     Budget budget;
     Heap heap;
     Model *model;
-    uint64_t replies; /* a hash of every update's and turn's reply so far */
-    Error error;      /* of the last call that failed */
+    Episodes *episodes; /* for control */
+    uint64_t replies;   /* a hash of every update's and turn's reply so far */
+    Error error;        /* of the last call that failed */
     char title[64];
 } Subject;
 

@@ -97,7 +97,7 @@ static Status act(World *world, Subject *subject, Scene *scene) {
 
 Status world_try_step(World *world, Subject *subject) {
     Scene scene = scene_of(world);
-    TRY(subject->model->episodes ? act(world, subject, &scene) : update(world, subject, &scene));
+    TRY(subject->episodes ? act(world, subject, &scene) : update(world, subject, &scene));
     world->time++;
     return STATUS_OK;
 }

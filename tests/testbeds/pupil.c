@@ -44,6 +44,9 @@ void pupil_start(Pupil *pupil, Task task, const char *algorithm, uint64_t seed, 
                              .labels = labels ? draft_fields(&names, SHAPE_ARRAY) : (Fields){0}};
     Error error;
     insist(model_create(&pupil->heap, &definition, &pupil->model, &error), &error);
+    if (task == TASK_CONTROL && !(pupil->episodes = episodes_create(pupil->model))) {
+        insist(error_no_memory(&error), &error);
+    }
     draft_finish(&settings);
     draft_finish(&names);
 }
@@ -85,8 +88,8 @@ Outcome pupil_act(Pupil *pupil, Turn turn) {
     }
     Outcome outcome;
     Error error;
-    insist(episodes_check(pupil->model->episodes, &turn, &error), &error);
-    insist(episodes_act(pupil->model->episodes, &turn, 0, &outcome, &error), &error);
+    insist(episodes_check(pupil->episodes, &turn, &error), &error);
+    insist(episodes_act(pupil->episodes, &turn, 0, NONE, &outcome, &error), &error);
     return outcome;
 }
 

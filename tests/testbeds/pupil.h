@@ -8,6 +8,7 @@
 typedef struct {
     Heap heap;
     Model *model;
+    Episodes *episodes;    /* for control */
     Draft x, y, available; /* the caller fills these for the next call */
 } Pupil;
 

@@ -1,0 +1,197 @@
+#include "engine/metrics.h"
+
+#include "base/maths.h"
+
+/* Sums are capped so that every figure stays finite, whatever the targets. */
+static const double LARGEST_SUM = 1e300;
+
+enum { MARK_DOUBLES = 2 * PREDICTOR_COUNT };
+
+static size_t stride_of(const Metrics *metrics) {
+    return MARK_DOUBLES + metrics->model->task->record_size(&metrics->model->outputs);
+}
+
+/* The entry of the ring that is `age` places after the oldest. */
+static const double *entry_at(const Metrics *metrics, uint32_t age) {
+    return metrics->ring + (metrics->oldest + age) % metrics->held * stride_of(metrics);
+}
+
+static bool resize_ring(Metrics *metrics, uint32_t window) {
+    Heap *heap = metrics->model->setup.heap;
+    uint32_t kept = metrics->held < window ? metrics->held : window;
+    size_t stride = stride_of(metrics);
+    double *ring = heap_alloc(heap, kept * stride, sizeof *ring);
+    if (!ring) {
+        return false;
+    }
+    for (uint32_t i = 0; i < kept; i++) {
+        memcpy(ring + i * stride, entry_at(metrics, metrics->held - kept + i),
+               stride * sizeof *ring);
+    }
+    heap_free(heap, metrics->ring);
+    metrics->ring = ring;
+    metrics->held = kept;
+    metrics->oldest = 0;
+    metrics->window = window;
+    return true;
+}
+
+bool metrics_grow(Metrics *metrics) {
+    const Model *model = metrics->model;
+    uint32_t window = (uint32_t)model->params.common[COMMON_METRICS_WINDOW];
+    /* The scratch has room for the truth too. */
+    return HEAP_RESERVE(model->setup.heap, metrics->baselines.outputs, model->outputs.count) &&
+           HEAP_RESERVE(model->setup.heap, metrics->baselines.scratch,
+                        (PREDICTOR_COUNT + 1) * model->outputs.count) &&
+           (window == metrics->window || resize_ring(metrics, window));
+}
+
+static void tally_add(Tally *tally, const Mark marks[PREDICTOR_COUNT]) {
+    tally->count++;
+    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+        Mark *sum = &tally->sums[by];
+        sum->score = maths_clamp(sum->score + marks[by].score, -LARGEST_SUM, LARGEST_SUM);
+        sum->loss = maths_clamp(sum->loss + marks[by].loss, 0, LARGEST_SUM);
+    }
+}
+
+/* Counts the marks, and returns the room for their record in the ring. */
+static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
+    size_t stride = stride_of(metrics), place = metrics->oldest;
+    if (metrics->held < metrics->window) {
+        if (!HEAP_RESERVE(metrics->model->setup.heap, metrics->ring,
+                          (metrics->held + 1) * stride)) {
+            return NULL;
+        }
+        place = metrics->held++;
+    } else {
+        metrics->oldest = place + 1 == metrics->held ? 0 : metrics->oldest + 1;
+    }
+    tally_add(&metrics->all, marks);
+    tally_add(&metrics->interval, marks);
+    double *entry = metrics->ring + place * stride;
+    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+        entry[2 * by] = marks[by].score;
+        entry[2 * by + 1] = marks[by].loss;
+    }
+    return entry + MARK_DOUBLES;
+}
+
+Tally metrics_recent(const Metrics *metrics, OutputStats *outputs) {
+    const Model *model = metrics->model;
+    Tally tally = {0};
+    for (uint32_t age = 0; age < metrics->held; age++) {
+        const double *entry = entry_at(metrics, age);
+        Mark marks[PREDICTOR_COUNT];
+        for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+            marks[by] = (Mark){entry[2 * by], entry[2 * by + 1]};
+        }
+        tally_add(&tally, marks);
+        if (model->task->target) {
+            model->task->target->count(&model->outputs, entry + MARK_DOUBLES, tally.count, outputs);
+        }
+    }
+    return tally;
+}
+
+/* False if there is nothing to score. */
+static bool gather_guesses(const Metrics *metrics, const Example *example,
+                           const Prediction *prediction, const Lesson *truth,
+                           Guess guesses[PREDICTOR_COUNT]) {
+    const Outputs *outputs = &metrics->model->outputs;
+    const TargetRules *rules = metrics->model->task->target;
+    if (example->forecast.size) {
+        Forecast forecast = forecast_read(example->forecast);
+        return forecast.said[BY_MODEL].shape != SHAPE_NONE && outputs->count &&
+               rules->recall(&metrics->baselines, outputs, &forecast, &example->y, guesses);
+    }
+    if (prediction->count) {
+        rules->guess(&metrics->baselines, outputs, prediction, truth, guesses);
+    }
+    return prediction->count;
+}
+
+bool metrics_score(Metrics *metrics, const Example *example, const Prediction *prediction,
+                   double *loss) {
+    const Outputs *outputs = &metrics->model->outputs;
+    const TargetRules *rules = metrics->model->task->target;
+    Baselines *baselines = &metrics->baselines;
+    if (!metrics_grow(metrics)) {
+        return false;
+    }
+    Lesson truth = {0};
+    bool known = rules->read(outputs, &example->y,
+                             baselines->scratch + PREDICTOR_COUNT * outputs->count, &truth);
+    Guess guesses[PREDICTOR_COUNT];
+    *loss = NAN;
+    if (gather_guesses(metrics, example, prediction, &truth, guesses)) {
+        Mark marks[PREDICTOR_COUNT];
+        for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+            marks[by] = rules->mark(outputs, &truth, &guesses[by]);
+        }
+        double *record = enter(metrics, marks);
+        if (!record) {
+            return false;
+        }
+        rules->record(outputs, &truth, &guesses[BY_MODEL], record);
+        rules->count(outputs, record, metrics->all.count, baselines->outputs);
+        *loss = marks[BY_MODEL].loss;
+    }
+    if (known && example->weight > 0) {
+        baselines->learned++;
+        rules->teach_baselines(baselines, outputs, &truth);
+    }
+    return true;
+}
+
+bool metrics_score_episode(Metrics *metrics, double total) {
+    return enter(metrics, (Mark[PREDICTOR_COUNT]){{.score = total}});
+}
+
+void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out) {
+    const Model *model = metrics->model;
+    buffer_add_varint(out, model->step);
+    if (prediction->count) {
+        Draft draft = {0};
+        model->task->target->forecast(&metrics->baselines, &model->outputs, prediction, &draft,
+                                      out);
+        draft_finish(&draft);
+    }
+}
+
+static void tally_codec(Tally *tally, Codec *codec) {
+    codec_double(codec, &tally->count);
+    codec_require(codec, tally->count >= 0 && tally->count < NUMBER_EXACT_LIMIT);
+    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+        codec_double(codec, &tally->sums[by].score);
+        codec_double(codec, &tally->sums[by].loss);
+    }
+}
+
+static void baselines_codec(Baselines *baselines, uint32_t outputs, Codec *codec) {
+    for (OutputStats *stats = baselines->outputs; stats < baselines->outputs + outputs; stats++) {
+        double *fields[] = {&stats->prior,   &stats->last, &stats->actual, &stats->guessed,
+                            &stats->correct, &stats->mean, &stats->squares};
+        for (size_t i = 0; i < COUNT_OF(fields); i++) {
+            codec_double(codec, fields[i]);
+        }
+    }
+    codec_u64(codec, &baselines->learned);
+    codec_u32(codec, &baselines->commonest, outputs ? outputs - 1 : 0);
+    codec_u32(codec, &baselines->last_label, outputs ? outputs - 1 : 0);
+}
+
+void metrics_codec(Metrics *metrics, Codec *codec) {
+    uint32_t outputs = metrics->model->outputs.count;
+    tally_codec(&metrics->all, codec);
+    tally_codec(&metrics->interval, codec);
+    baselines_codec(&metrics->baselines, outputs, codec);
+    codec_count(codec, &metrics->held, outputs ? metrics->window : 0);
+    codec_u32(codec, &metrics->oldest, metrics->held == metrics->window ? metrics->held - 1 : 0);
+    size_t doubles = metrics->held * stride_of(metrics);
+    if (codec_require(codec,
+                      (!codec_reading(codec) || doubles <= codec_left(codec)) &&
+                          HEAP_RESERVE(metrics->model->setup.heap, metrics->ring, doubles))) {
+        codec_doubles(codec, metrics->ring, doubles);
+    }
+}

@@ -1,0 +1,34 @@
+/* Test-then-train scores of a model and of its baselines: over its life, and over a window. */
+#ifndef COPPICE_ENGINE_METRICS_H
+#define COPPICE_ENGINE_METRICS_H
+
+#include "engine/model.h"
+
+/* Lives in the model's heap. Zero it, set `model`, and call metrics_grow. */
+typedef struct {
+    const Model *model;
+    Tally all, interval; /* the interval runs from the last sample */
+    Baselines baselines; /* whose `outputs` also have the statistics of `all` */
+    /* The recent examples, in a ring: their marks, then the task's record. */
+    double *ring;
+    uint32_t held, oldest, window;
+} Metrics;
+
+/* Follows a change to the model's outputs or to `metrics_window`. */
+bool metrics_grow(Metrics *metrics);
+
+/* Scores an example that the model has just been updated with, by its forecast if it has one, and
+ * teaches the baselines. `loss` is the model's, or NaN. These two fail when memory runs out. */
+bool metrics_score(Metrics *metrics, const Example *example, const Prediction *prediction,
+                   double *loss);
+bool metrics_score_episode(Metrics *metrics, double total);
+
+/* Writes the Forecast by which a late label will be scored. */
+void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out);
+
+/* Sums the recent examples, and counts them into `outputs`, which starts zeroed. */
+Tally metrics_recent(const Metrics *metrics, OutputStats *outputs);
+
+void metrics_codec(Metrics *metrics, Codec *codec);
+
+#endif

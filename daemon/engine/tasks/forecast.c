@@ -1,0 +1,31 @@
+#include "engine/tasks/forecast.h"
+
+void forecast_add_draft(Draft *draft, Shape shape, Buffer *out) {
+    Fields fields = draft_fields(draft, shape);
+    out->failed |= draft_failed(draft);
+    fields_codec(&fields, &(Codec){.out = out});
+    draft_reset(draft);
+}
+
+void forecast_add_outputs(const Outputs *outputs, const double *values, Draft *draft, Buffer *out) {
+    for (uint32_t o = 0; o < outputs->count; o++) {
+        if (outputs->names.count) {
+            draft_name(draft, dictionary_word(&outputs->names, o));
+        }
+        draft_value(draft, value_number(values[o]));
+    }
+    forecast_add_draft(draft, outputs->names.count ? SHAPE_OBJECT : outputs->shape, out);
+}
+
+Forecast forecast_read(Slice bytes) {
+    Forecast forecast = {0};
+    Codec codec = codec_reader(bytes);
+    codec_u64(&codec, &forecast.step);
+    Fields *parts[] = {&forecast.said[BY_MODEL], &forecast.said[BY_PRIOR],
+                       &forecast.said[BY_LAST_LABEL], &forecast.probabilities,
+                       &forecast.prior_odds};
+    for (size_t i = 0; i < COUNT_OF(parts) && codec_left(&codec); i++) {
+        fields_codec(parts[i], &codec);
+    }
+    return codec_ok(&codec) ? forecast : (Forecast){.step = forecast.step};
+}
