@@ -37,6 +37,15 @@ typedef struct {
     uint64_t age; /* in steps */
 } Feature;
 
+/* One of the models that an algorithm blends. */
+typedef struct {
+    const char *name; /* a short lower-case literal */
+    bool awake;       /* the data has given it work */
+    double weight;    /* its opinion's factor in the blend, which may be negative */
+    double share;     /* its part of the positive weights, so the shares sum to 1 */
+    uint64_t id;      /* for traces; no feature has it */
+} ExpertShare;
+
 typedef struct {
     uint32_t action;       /* given as NONE to draw one, or as what the journal says was drawn */
     double *probabilities; /* the caller's, with room for every action */
@@ -87,7 +96,11 @@ typedef struct {
 
     /* Writes a finite value for each output: the target's, or probabilities that sum to 1. */
     void (*predict)(void *state, const Row *row, double *out);
-    /* Always directly follows `predict` on the same row, so it may reuse that work. */
+    /* Optional, for regression. Follows `predict`, and writes the target's quantiles for that row:
+     * all outputs for the first level, then for the second. Each level is in (0, 1); a higher one
+     * never has a lower quantile. */
+    void (*quantiles)(void *state, const double *levels, uint32_t count, double *out);
+    /* Always follows `predict` on the same row, so it may reuse that work. */
     bool (*learn)(void *state, const Row *row, const Lesson *lesson);
     const Agent *agent; /* in place of `learn`, for control */
 
@@ -96,6 +109,9 @@ typedef struct {
     /* Adds members to the open JSON object of the feature at `index`: for the list of features,
      * or with `full` for its own page, which also has its weights. */
     void (*describe)(void *state, uint32_t index, bool full, Buffer *out);
+
+    /* Optional. Fills in the expert at `index`, counting from 0; false past the last. */
+    bool (*expert)(void *state, uint32_t index, ExpertShare *share);
 
     /* The next two fill a zeroed array with an entry for each input of the schema and one more,
      * for `own_input`: the name of whatever else the algorithm feeds itself, if anything. */

@@ -2,12 +2,13 @@
 
 #include "base/text.h"
 
-extern const Algorithm adaptive_algorithm, adaptive_agent_algorithm, generate_and_test_algorithm,
-    generate_and_test_agent_algorithm, elf_algorithm, rules_algorithm;
+extern const Algorithm adaptive_algorithm, adaptive2_algorithm, adaptive_agent_algorithm,
+    generate_and_test_algorithm, generate_and_test_agent_algorithm, elf_algorithm, rules_algorithm;
 
 /* The first row that does a task is its default, so newer revisions come first. */
 static const Algorithm *const ALGORITHMS[] = {
     &adaptive_algorithm,
+    &adaptive2_algorithm,
     &adaptive_agent_algorithm,
     &generate_and_test_algorithm,
     &generate_and_test_agent_algorithm,

@@ -66,6 +66,7 @@ void adaptive_predict(void *state, const Row *row, double *out);
 bool adaptive_learn(void *state, const Row *row, const Lesson *lesson);
 bool insight_feature(void *state, uint32_t index, Feature *feature);
 void insight_describe(void *state, uint32_t index, bool full, Buffer *out);
+bool insight_expert(void *state, uint32_t index, ExpertShare *share);
 void insight_importance(void *state, double *by_input);
 double insight_explain(void *state, const Row *row, uint32_t output, double *by_input);
 

@@ -31,6 +31,27 @@ void insight_describe(void *state, uint32_t index, bool full, Buffer *out) {
     }
 }
 
+bool insight_expert(void *state, uint32_t index, ExpertShare *share) {
+    /* Features' ids count up from 0, and would take centuries to come this far. */
+    static const uint64_t FIRST_ID = 9000000000000000;
+    const Adaptive *learner = state;
+    if (index >= learner->revision->count) {
+        return false;
+    }
+    double sum = 0, awake = 0;
+    for (Awake at = {.learner = learner}; adaptive_next(&at); awake++) {
+        sum += fmax(at.term->weight, 0);
+    }
+    *share = (ExpertShare){.name = learner->revision->members[index].expert->name,
+                           .awake = learner->states[index],
+                           .id = FIRST_ID + index};
+    if (share->awake) {
+        share->weight = learner->blend.terms[index].weight;
+        share->share = sum > 0 ? fmax(share->weight, 0) / sum : 1 / awake;
+    }
+    return true;
+}
+
 void insight_importance(void *state, double *by_input) {
     for (Awake at = {.learner = state}; adaptive_next(&at);) {
         at.expert->importance(at.state, maths_clamp(at.term->weight, 0.01, INFINITY), by_input);

@@ -1,2 +1,2 @@
-algorithm_sources += files('adaptive.c', 'featuriser.c', 'insight.c', 'loss.c', 'memory.c',
-  'mixer.c', 'networks.c', 'revisions.c', 'trainer.c', 'weights.c')
+algorithm_sources += files('adaptive.c', 'feature_page.c', 'featuriser.c', 'insight.c', 'loss.c',
+  'memory.c', 'mixer.c', 'networks.c', 'revisions.c', 'trainer.c')

@@ -4,8 +4,8 @@
  * predicts with an average of its weights: it makes the most of few examples. The quick one follows
  * drift. The linear one has no features, and is hard to beat on noisy or wide data. */
 #include "algorithms/adaptive/expert.h"
+#include "algorithms/adaptive/feature_page.h"
 #include "algorithms/adaptive/trainer.h"
-#include "algorithms/adaptive/weights.h"
 #include "algorithms/network/attribution.h"
 
 static const double QUICK_STEP = 0.006, STEADY_STEP = 0.006, LINEAR_STEP = 0.12;
@@ -170,7 +170,7 @@ static void feature(void *state, uint32_t slot, Feature *filled) {
 
 static void describe(void *state, uint32_t slot, Buffer *out) {
     NetworkExpert *expert = state;
-    weights_describe(trainer_voice(&expert->trainer), &expert->context->featuriser, slot, out);
+    feature_page_write(trainer_voice(&expert->trainer), &expert->context->featuriser, slot, out);
 }
 
 static Attribution attribution_of(NetworkExpert *expert, double scale) {

@@ -3,30 +3,36 @@
 
 extern const Expert steady_expert, quick_expert, linear_expert;
 
-static const Param PARAMS[ADAPTIVE_PARAM_COUNT] = {
-    [ADAPTIVE_FEATURES] = {"features", PARAM_INTEGER, 128, 1, LIMIT_FEATURES,
-                           .meaning =
-                               "Features in the steady network. The quick one has half as many."},
-    [ADAPTIVE_LAGS] = {"lags", PARAM_INTEGER, 0, 0, 64,
-                       .meaning = "How many of the latest labels are fed back as inputs."},
-    [ADAPTIVE_REPLACEMENT_RATE] = {"replacement_rate", PARAM_NUMBER, 1e-4, 0, 1, .changeable = true,
-                                   .meaning =
-                                       "The share of the quick network's features replaced in a "
-                                       "step; a fifth of it in the steady one. 0 replaces none."},
-    [ADAPTIVE_REPLAYS] = {"replays", PARAM_INTEGER, 4, 0, 64, .changeable = true,
-                          .meaning =
-                              "Past examples relearned in a step, and up to three times as many "
-                              "while the learner is young. Fewer is faster, and slower to learn."},
-    [ADAPTIVE_ECHO] =
-        {"echo", PARAM_BOOLEAN, true, .changeable = true,
-         .meaning = "Whether the latest labels and errors may adjust a prediction. Switch it "
-                    "off to predict rows that do not follow on from the last update."},
-    [ADAPTIVE_ROBUST] = {"robust", PARAM_BOOLEAN, true, .changeable = true,
-                         .tasks = TASKS(TASK_REGRESSION),
-                         .meaning =
-                             "Whether large errors count for less, which draws predictions towards "
-                             "the median. Switch it off for the mean of a skewed target."},
-};
+/* Only the default of `robust` differs between the revisions. */
+// clang-format off
+#define PARAMS(robust) { \
+    [ADAPTIVE_FEATURES] = {"features", PARAM_INTEGER, 128, 1, LIMIT_FEATURES, \
+        .meaning = "Features in the steady network. The quick one has half as many."}, \
+    [ADAPTIVE_LAGS] = {"lags", PARAM_INTEGER, 0, 0, 64, \
+        .meaning = "How many of the latest labels are fed back as inputs."}, \
+    [ADAPTIVE_REPLACEMENT_RATE] = {"replacement_rate", PARAM_NUMBER, 1e-4, 0, 1, \
+        .changeable = true, \
+        .meaning = "The share of the quick network's features replaced in a step; a fifth of it " \
+                   "in the steady one. 0 replaces none."}, \
+    [ADAPTIVE_REPLAYS] = {"replays", PARAM_INTEGER, 4, 0, 64, .changeable = true, \
+        .meaning = "Past examples relearned in a step, and up to three times as many while the " \
+                   "learner is young. Fewer is faster, and slower to learn."}, \
+    [ADAPTIVE_ECHO] = {"echo", PARAM_BOOLEAN, true, .changeable = true, \
+        .meaning = "Whether the latest labels and errors may adjust a prediction. Switch it off " \
+                   "to predict rows that do not follow on from the last update."}, \
+    [ADAPTIVE_ROBUST] = {"robust", PARAM_BOOLEAN, robust, .changeable = true, \
+        .tasks = TASKS(TASK_REGRESSION), \
+        .meaning = "Whether large errors count for less, which draws predictions towards the " \
+                   "median. Switch it off for the mean of a skewed target."}}
+// clang-format on
+
+#define OPERATIONS                                                                                 \
+    .name = "adaptive", .tasks = TASKS_SUPERVISED, .grow = adaptive_grow,                          \
+    .forget = adaptive_forget, .codec = adaptive_codec, .predict = adaptive_predict,               \
+    .learn = adaptive_learn, .feature = insight_feature, .describe = insight_describe,             \
+    .own_input = "(recent labels)", .importance = insight_importance, .explain = insight_explain
+
+static const Param FIRST_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(true);
 
 static const Member FIRST_MEMBERS[] = {
     {&steady_expert, 1.0 / 3},
@@ -40,21 +46,33 @@ static void *create_first(const Setup *setup) {
 }
 
 const Algorithm adaptive_algorithm = {
-    .name = "adaptive",
+    OPERATIONS,
     .summary = "A blend of a steady network, a quick one and a linear model, with Generate and "
                "Test to keep them learning. It needs no tuning.",
-    .tasks = TASKS_SUPERVISED,
     .revision = 1,
-    .params = {PARAMS, ADAPTIVE_PARAM_COUNT},
+    .params = {FIRST_PARAMS, ADAPTIVE_PARAM_COUNT},
     .create = create_first,
-    .grow = adaptive_grow,
-    .forget = adaptive_forget,
-    .codec = adaptive_codec,
-    .predict = adaptive_predict,
-    .learn = adaptive_learn,
-    .feature = insight_feature,
-    .describe = insight_describe,
-    .own_input = "(recent labels)",
-    .importance = insight_importance,
-    .explain = insight_explain,
+};
+
+static const Param SECOND_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(false);
+
+static const Member SECOND_MEMBERS[] = {
+    {&steady_expert, 1.0 / 3},
+    {&quick_expert, 1.0 / 3},
+    {&linear_expert, 1.0 / 3},
+};
+
+static void *create_second(const Setup *setup) {
+    static const Revision SECOND = {SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS)};
+    return adaptive_create(setup, &SECOND);
+}
+
+const Algorithm adaptive2_algorithm = {
+    OPERATIONS,
+    .summary = "A blend of networks kept learning by Generate and Test, boosted trees, and sparse "
+               "models for words and ids. It needs no tuning.",
+    .revision = 2,
+    .params = {SECOND_PARAMS, ADAPTIVE_PARAM_COUNT},
+    .create = create_second,
+    .expert = insight_expert,
 };

@@ -1,4 +1,4 @@
-#include "algorithms/adaptive/weights.h"
+#include "algorithms/adaptive/feature_page.h"
 
 #include "algorithms/network/report.h"
 #include "base/json.h"
@@ -33,7 +33,8 @@ static void put_by_input(Network *network, const Schema *schema, RowKind kind, u
     }
 }
 
-void weights_describe(Network *network, const Featuriser *featuriser, uint32_t slot, Buffer *out) {
+void feature_page_write(Network *network, const Featuriser *featuriser, uint32_t slot,
+                        Buffer *out) {
     const Setup *setup = featuriser->setup;
     report_weights(network, setup, slot, NULL, out);
     json_put_open(out, "knots", '{');
