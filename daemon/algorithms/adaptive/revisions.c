@@ -72,6 +72,7 @@ const Algorithm adaptive2_algorithm = {
     .summary = "A blend of networks kept learning by Generate and Test, boosted trees, and sparse "
                "models for words and ids. It needs no tuning.",
     .revision = 2,
+    .reads_terms = true,
     .params = {SECOND_PARAMS, ADAPTIVE_PARAM_COUNT},
     .create = create_second,
     .expert = insight_expert,
