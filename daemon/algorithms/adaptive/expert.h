@@ -66,6 +66,10 @@ typedef struct {
 
     /* Adds `scale` times the mean size of each input's contribution to the opinion. */
     void (*importance)(void *state, double scale, double *by_input);
+    /* In place of `importance`, for an expert that reads only what the memory keeps: the same for
+     * the example of that `age`, whose vector is the featuriser's, and how many it can afford. */
+    void (*weigh)(void *state, const Row *row, uint32_t age, double scale, double *by_input);
+    uint32_t (*most_weighed)(const void *state);
     /* Follows `predict`. Adds `scale` times each input's contribution to one output of the opinion
      * (for classes, less the mean over them), and returns `scale` times the rest. */
     double (*explain)(void *state, const Row *row, uint32_t output, double scale, double *by_input);

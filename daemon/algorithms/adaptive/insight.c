@@ -52,9 +52,30 @@ bool insight_expert(void *state, uint32_t index, ExpertShare *share) {
     return true;
 }
 
+static double say_of(const Awake *at) {
+    return maths_clamp(at->term->weight, 0.01, INFINITY);
+}
+
+/* The rows in memory are recent and real, so they keep the inputs' correlations. */
 void insight_importance(void *state, double *by_input) {
-    for (Awake at = {.learner = state}; adaptive_next(&at);) {
-        at.expert->importance(at.state, maths_clamp(at.term->weight, 0.01, INFINITY), by_input);
+    Adaptive *learner = state;
+    Context *context = &learner->context;
+    uint32_t samples = context->memory.count;
+    for (Awake at = {.learner = learner}; adaptive_next(&at);) {
+        if (at.expert->importance) {
+            at.expert->importance(at.state, say_of(&at), by_input);
+        } else {
+            samples = (uint32_t)fmin(samples, at.expert->most_weighed(at.state));
+        }
+    }
+    for (uint32_t age = 0; age < samples; age++) {
+        ReplayExample past = memory_recall(&context->memory, age);
+        featuriser_encode(&context->featuriser, &past.row, &past.past);
+        for (Awake at = {.learner = learner}; adaptive_next(&at);) {
+            if (at.expert->weigh) {
+                at.expert->weigh(at.state, &past.row, age, say_of(&at) / samples, by_input);
+            }
+        }
     }
 }
 

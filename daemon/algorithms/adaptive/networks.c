@@ -179,19 +179,16 @@ static Attribution attribution_of(NetworkExpert *expert, double scale) {
                          !featuriser->targets, scale};
 }
 
-/* The rows in memory are recent and real, so they keep the inputs' correlations. */
-static void importance(void *state, double scale, double *by_input) {
+static void weigh(void *state, const Row *row, uint32_t age, double scale, double *by_input) {
     NetworkExpert *expert = state;
-    Context *context = expert->context;
-    uint32_t samples =
-        attribution_samples(&expert->trainer.network, context->setup->schema->column_count);
-    samples = samples < context->memory.count ? samples : context->memory.count;
-    for (uint32_t age = 0; age < samples; age++) {
-        ReplayExample past = memory_recall(&context->memory, age);
-        const Vector *x = featuriser_encode(&context->featuriser, &past.row, &past.past);
-        Attribution attribution = attribution_of(expert, scale / samples);
-        attribution_weigh(&attribution, &past.row, x, age, by_input);
-    }
+    Attribution attribution = attribution_of(expert, scale);
+    attribution_weigh(&attribution, row, &expert->context->featuriser.vector, age, by_input);
+}
+
+static uint32_t most_weighed(const void *state) {
+    const NetworkExpert *expert = state;
+    return attribution_samples(&expert->trainer.network,
+                               expert->context->setup->schema->column_count);
 }
 
 static double explain(void *state, const Row *row, uint32_t output, double scale,
@@ -214,7 +211,8 @@ const Expert steady_expert = {
     .feature_count = feature_count,
     .feature = feature,
     .describe = describe,
-    .importance = importance,
+    .weigh = weigh,
+    .most_weighed = most_weighed,
     .explain = explain,
 };
 
@@ -229,7 +227,8 @@ const Expert quick_expert = {
     .feature_count = feature_count,
     .feature = feature,
     .describe = describe,
-    .importance = importance,
+    .weigh = weigh,
+    .most_weighed = most_weighed,
     .explain = explain,
 };
 
@@ -241,6 +240,7 @@ const Expert linear_expert = {
     .codec = codec,
     .predict = predict,
     .learn = learn_linear,
-    .importance = importance,
+    .weigh = weigh,
+    .most_weighed = most_weighed,
     .explain = explain,
 };
