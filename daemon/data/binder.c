@@ -237,11 +237,12 @@ static void interpret(const Schema *schema, Slot *slot, const Input *input, Cell
 }
 
 void binder_remark(Binder *binder, Remark remark) {
-    if ((binder->remark_count < LIMIT_REMARKS || remark.cause == REMARK_QUOTED_NUMBER) &&
-        HEAP_RESERVE(binder->terms.heap, binder->remarks, binder->remark_count + 1)) {
+    if (binder->remark_count >= LIMIT_REMARKS && remark.cause != REMARK_QUOTED_NUMBER) {
+        binder->remarks_left_out++;
+    } else if (HEAP_RESERVE(binder->terms.heap, binder->remarks, binder->remark_count + 1)) {
         binder->remarks[binder->remark_count++] = remark;
     } else {
-        binder->remarks_left_out++;
+        binder->terms.failed = true;
     }
 }
 
@@ -351,13 +352,15 @@ static bool fill_numbers(Binder *binder, const Schema *schema, const Fields *x) 
 Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error) {
     TRY(resolve(binder, schema, x, error));
     binder->terms.heap = schema->heap;
+    binder->terms.failed = false;
     binder->remark_count = binder->remarks_left_out = 0;
     binder->familiar = fill_numbers(binder, schema, x);
     if (!binder->familiar) {
         read_values(binder, x);
         fill_row(binder, schema, false);
     }
-    return !schema->reads_terms || binder_fill_terms(binder, schema, false)
+    return !binder->terms.failed &&
+                   (!schema->reads_terms || binder_fill_terms(binder, schema, false))
                ? STATUS_OK
                : error_no_memory(error);
 }
