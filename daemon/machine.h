@@ -4,8 +4,10 @@
 
 #include <stddef.h>
 
-unsigned machine_cores(void);
-size_t machine_memory(void);
+/* Both follow the tightest limit of the process's cgroups, of either version. `root` is the folder
+ * that holds proc/ and sys/: "", unless a test lays out its own. */
+unsigned machine_cores(const char *root);
+size_t machine_memory(const char *root);
 
 /* Raises the limit on open files as far as it goes, and returns it. */
 size_t machine_raise_file_limit(void);

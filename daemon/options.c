@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <getopt.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -89,31 +90,44 @@ static const char *from_environment(Flag flag) {
     return value && value[0] ? value : FLAGS[flag].fallback;
 }
 
-static Status find_flag(const char *argument, Flag *flag, Error *error) {
-    const char *name = strcmp(argument, "-h") == 0 ? "help" : argument + strspn(argument, "-");
-    Suggestion suggestion = {.typed = {name, strcspn(name, "=")}};
-    for (*flag = 0; *flag < FLAG_COUNT; ++*flag) {
-        if (argument[0] == '-' && slice_is(suggestion.typed, FLAGS[*flag].name)) {
-            return STATUS_OK;
-        }
-        text_offer(&suggestion, FLAGS[*flag].name);
-    }
-    return refuse(error, "unknown flag \"%.*s\"; the nearest is --%s, and --help lists them all",
-                  (int)strcspn(argument, "="), argument, suggestion.nearest);
+static Slice name_in(const char *word) {
+    const char *name = strcmp(word, "-h") == 0 ? "help" : word + strspn(word, "-");
+    return (Slice){name, strcspn(name, "=")};
 }
 
+static Status refuse_unknown(const char *word, Error *error) {
+    Suggestion suggestion = {.typed = name_in(word)};
+    for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
+        text_offer(&suggestion, FLAGS[flag].name);
+    }
+    return refuse(error, "unknown flag \"%.*s\"; the nearest is --%s, and --help lists them all",
+                  (int)strcspn(word, "="), word, suggestion.nearest);
+}
+
+/* A flag may have any number of dashes. It may not be abbreviated, as getopt would allow, since a
+ * new flag could then break a command that had worked. */
 static Status gather(const char *values[FLAG_COUNT], int argc, char **argv, Error *error) {
+    enum { FIRST_CODE = 256 };
+    struct option table[FLAG_COUNT + 1] = {0};
     for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
         values[flag] = from_environment(flag);
+        int takes = FLAGS[flag].argument ? required_argument : optional_argument;
+        table[flag] = (struct option){FLAGS[flag].name, takes, NULL, FIRST_CODE + (int)flag};
     }
-    for (int i = 1; i < argc; i++) {
-        Flag flag;
-        TRY(find_flag(argv[i], &flag, error));
-        const char *equals = strchr(argv[i], '=');
-        values[flag] = equals ? equals + 1 : FLAGS[flag].argument ? argv[++i] : "1";
-        if (!values[flag]) {
+    while (optind < argc) {
+        const char *word = argv[optind];
+        while (strncmp(argv[optind], "---", 3) == 0) {
+            argv[optind]++;
+        }
+        int code = getopt_long_only(argc, argv, "+:", table, NULL);
+        int flag = (code == ':' ? optopt : code) - FIRST_CODE;
+        if (flag < 0 || !slice_is(name_in(word), FLAGS[flag].name)) {
+            return refuse_unknown(word, error);
+        }
+        if (code == ':') {
             return refuse(error, "--%s needs a value: %s", FLAGS[flag].name, FLAGS[flag].argument);
         }
+        values[flag] = optarg ? optarg : "1";
     }
     return STATUS_OK;
 }
@@ -146,8 +160,8 @@ static Status read_number(const char *const *values, Flag flag, double least, do
 }
 
 static Status read_limits(Options *options, const char *const *values, Error *error) {
-    double threads = fmin(machine_cores(), MOST_THREADS), memory = 0.75 * (double)machine_memory();
-    double body = 0, connections = 0;
+    double threads = fmin(machine_cores(""), MOST_THREADS);
+    double memory = 0.75 * (double)machine_memory(""), body = 0, connections = 0;
     TRY(read_number(values, FLAG_THREADS, 1, MOST_THREADS, &threads, error));
     TRY(read_number(values, FLAG_MEMORY, 65536, 1e15, &memory, error));
     TRY(read_number(values, FLAG_MAX_BODY, 1024, 512 << 20, &body, error));

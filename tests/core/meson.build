@@ -3,3 +3,6 @@ foreach name : ['base', 'data', 'every_algorithm', 'field_faults', 'generate_and
   test(name, executable('test_' + name, 'test_' + name + '.c', test_main, dependencies: support_dep),
     suite: 'core', timeout: 900)
 endforeach
+
+test('machine', executable('test_machine', 'test_machine.c', '../../daemon/machine.c', test_main,
+  dependencies: support_dep), suite: 'core')

@@ -1,0 +1,40 @@
+"""How the daemon's flags may be spelled, and what it says about the rest."""
+
+import subprocess
+
+import pytest
+
+from harness import BUILD
+
+BAD_THREADS = '--threads must be an integer from 1 to 256, not "{}"'
+UNKNOWN = 'unknown flag "{}"; the nearest is --'
+
+
+def run(tmp_path, *words):
+    return subprocess.run([BUILD / "daemon" / "coppiced", "--listen", "127.0.0.1:0", *words],
+                          cwd=tmp_path, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize("words, message", [
+    ("--threads 0", BAD_THREADS.format(0)), ("--threads=0", BAD_THREADS.format(0)),
+    ("-threads 0", BAD_THREADS.format(0)), ("---threads=0", BAD_THREADS.format(0)),
+    ("--threads=", BAD_THREADS.format("")), ("--threads ---help", BAD_THREADS.format("---help")),
+    ("--threads 1 --threads a=b", BAD_THREADS.format("a=b")),
+    ("--threads", "--threads needs a value: N"), ("-db", "--db needs a value: FILE"),
+    ("--no-auth=maybe", "must be 1 or 0"), ("--no-auth=", "must be 1 or 0"),
+    ("--no-auth 1", UNKNOWN.format(1)), ("--thread=2", UNKNOWN.format("--thread") + "threads"),
+    ("--thread", UNKNOWN.format("--thread")), ("--max 1", UNKNOWN.format("--max")),
+    ("threads", UNKNOWN.format("threads") + "threads"), ("--", UNKNOWN.format("--")),
+    ("-", UNKNOWN.format("-")), ("--h", UNKNOWN.format("--h")), ("-hh", UNKNOWN.format("-hh")),
+    ("--help -v", UNKNOWN.format("-v"))])
+def test_a_mistake_is_named_once(tmp_path, words, message):
+    done = run(tmp_path, *words.split())
+    assert done.returncode == 2 and message in done.stderr and done.stderr.count("\n") == 1
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("word, start", [("-h", "Usage:"), ("-help", "Usage:"),
+                                         ("--help=x", "Usage:"), ("-version", "coppiced ")])
+def test_help_and_version_outrank_a_bad_value(tmp_path, word, start):
+    done = run(tmp_path, word, "--threads", "0")
+    assert done.returncode == 0 and done.stdout.startswith(start)
