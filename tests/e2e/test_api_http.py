@@ -7,13 +7,13 @@ import random
 import signal
 import socket
 import struct
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import contract
 from harness import Client, Learner, Reply, refused
 
 BODY = b'{"x": {"a": 1}, "y": 2}'
+TCPI_DATA_SEGS_IN = 152  # its offset in Linux's struct tcp_info
 
 
 def connect(daemon):
@@ -159,14 +159,18 @@ def test_pipelined_calls_are_answered_in_order(daemon, create):
         assert [receive(learner, stream).json["step"] for _ in range(50)] == list(range(1, 51))
 
 
-def test_calls_in_turn_do_not_stall(create):
-    """Nagle's algorithm meeting a delayed acknowledgement would hold every one for 40 ms."""
-    learner, waits = create("regression"), []
-    for _ in range(100):
-        started = time.monotonic()
-        learner.post("/update", BODY)
-        waits.append(time.monotonic() - started)
-    assert sum(wait > 0.035 for wait in waits) < 50
+def test_no_reply_waits_for_an_acknowledgement(daemon, create):
+    """Nagle's algorithm holds a second small packet until the first is acknowledged, which a client
+    delays by 40 ms. A reply that leaves as one packet cannot be held."""
+    learner = create("regression")
+    with connect(daemon) as link:
+        stream = link.makefile("rb")
+        for _ in range(20):
+            link.sendall(whole(learner))
+            receive(learner, stream)
+        info = link.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256)
+    packets, = struct.unpack_from("I", info, TCPI_DATA_SEGS_IN)
+    assert 20 <= packets < 30  # the kernel may send one twice
 
 
 def test_exactly_128_or_256_ready_sockets_do_not_stall(start_daemon):
