@@ -143,7 +143,8 @@ def test_reproduce_plots_judges_and_resumes(tmp_path):
     with (tmp_path / "figure-4.1.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 4 * 50 and all(float(row["standard_error"]) > 0 for row in rows)
-    assert len(ElementTree.parse(tmp_path / "figure-4.1.svg").findall(".//{*}polygon")) == 4
+    groups = ElementTree.parse(tmp_path / "figure-4.1.svg").findall(".//{*}g[@id]")
+    assert sum(group.get("id").startswith("band ") for group in groups) == 4
 
     again = reproduce(tmp_path, "/bin/false", "--quick", "--seeds", "2", "4.1")
     assert (again.returncode, again.stdout) == (0, first.stdout)
