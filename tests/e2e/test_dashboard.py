@@ -63,7 +63,20 @@ class Page:
         return self.driver.find_element("css selector", selector)
 
     def press(self, words, within="body"):
-        self.find(within).find_element("xpath", f".//button[.='{words}']").send_keys(Keys.ENTER)
+        """Waits for the button, since a page draws its cards only when the daemon has answered."""
+        self.until(lambda: self.run(
+            "return [...document.querySelectorAll(arguments[0] + ' button')]"
+            ".find((n) => n.textContent === arguments[1] && n.checkVisibility())", within, words)
+        ).send_keys(Keys.ENTER)
+
+    @contextlib.contextmanager
+    def slow_network(self):
+        """Makes certain that the page is not ready when a test first looks at it."""
+        self.driver.set_network_conditions(latency=30, throughput=10**9)
+        try:
+            yield
+        finally:
+            self.driver.delete_network_conditions()
 
     def type(self, selector, *keys):
         self.find(selector).clear()
@@ -268,8 +281,9 @@ def test_names_and_labels_stay_text(page, daemon, create):
     learner.learn([{"x": {MARKUP: MARKUP + str(i % 2), "__proto__": i % 3},
                     "y": MARKUP + str(i % 2)} for i in range(600)])
     learner.post("/checkpoints", {"label": MARKUP})
-    page.open(daemon)
-    page.press("Predict")
+    with page.slow_network():
+        page.open(daemon)
+        page.press("Predict")
     for card in ["#prediction", "#inputs", "#classes", "#features", "#checkpoints", ".fields"]:
         page.shows(card, MARKUP)
     assert "__proto__" in page.text("#trial .result")
