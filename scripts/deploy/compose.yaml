@@ -9,6 +9,8 @@ x-node: &node
   build: ../..
   restart: unless-stopped
   stop_grace_period: 1m
+  # Without a limit, each node would budget for 75% of the host's memory.
+  mem_limit: "${COPPICE_NODE_MEMORY:-2g}"
   environment:
     COPPICE_TOKEN: "${COPPICE_TOKEN:?set COPPICE_TOKEN to the token that all nodes share}"
 
@@ -36,6 +38,7 @@ services:
       COPPICE_NODE2: node2:8470
       COPPICE_NODE3: node3:8470
       COPPICE_ROUTES: /routes
+      COPPICE_FOLLOW_DNS: "1"
     volumes:
       - ./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
       - ./routes:/routes

@@ -1,5 +1,6 @@
 """Three daemons behind a real HAProxy that runs scripts/deploy/haproxy.cfg, and coppice move."""
 
+import contextlib
 import re
 import shlex
 import shutil
@@ -19,6 +20,7 @@ from harness import ROOT, plain
 DEPLOY = ROOT / "scripts" / "deploy"
 SMALL = {"task": "regression", "algorithm": "generate_and_test", "params": {"features": 4}}
 NAMES = [f"shop-{i}" for i in range(30)]
+NO_SUCH_NAME = b"\x81\x83"  # the flags of a DNS reply
 
 
 def names_on(daemon):
@@ -39,16 +41,16 @@ class Cluster(plain.Client):
         self.coppice = CommandLine(self.url, COPPICE_ROUTES=str(folder))
         self.start(DEPLOY / "haproxy.cfg")
 
-    def start(self, config):
-        addresses = {f"COPPICE_{node.upper()}": f"127.0.0.1:{daemon.port}"
+    def start(self, config, host="127.0.0.1", **variables):
+        addresses = {f"COPPICE_{node.upper()}": f"{host}:{daemon.port}"
                      for node, daemon in self.nodes.items()}
         self.proxy = subprocess.Popen(
             [shutil.which("haproxy") or "/usr/sbin/haproxy", "-db", "-n", "200", "-f", config],
             pass_fds=[self.listener.fileno()],
-            env=environment(self.url, **addresses, COPPICE_ROUTES=str(self.folder),
+            env=environment(self.url, **addresses, **variables, COPPICE_ROUTES=str(self.folder),
                             COPPICE_BIND=f"fd@{self.listener.fileno()}"))
         self.connection.timeout = 30
-        self.call("GET", "/healthz")
+        self.request("GET", "/healthz")
 
     def stop(self):
         self.connection.close()
@@ -187,6 +189,36 @@ def test_a_node_is_added_as_documented(cluster, start_daemon):
     assert {name: cluster.state(name) for name in NAMES} == before
 
 
+def test_names_from_the_hosts_file_outlast_a_dns_that_lacks_them(cluster, tmp_path):
+    """A second proxy, started later and told to follow DNS, shows when the wait is over."""
+    with socket.socket(type=socket.SOCK_DGRAM) as dns, tempfile.TemporaryDirectory() as folder:
+        dns.bind(("127.0.0.1", 0))
+        dns.setblocking(False)
+        config = tmp_path / "hasty.cfg"
+        config.write_text((DEPLOY / "haproxy.cfg").read_text().replace(
+            "parse-resolv-conf", f"nameserver own 127.0.0.1:{dns.getsockname()[1]}\n"
+                                 "hold nx 500ms\ntimeout resolve 50ms\ntimeout retry 50ms"))
+        follower = Cluster(cluster.nodes.values(), Path(folder))
+
+        def is_dropped():
+            with contextlib.suppress(BlockingIOError):
+                while True:
+                    query, asker = dns.recvfrom(512)
+                    dns.sendto(query[:2] + NO_SUCH_NAME + query[4:], asker)
+            return follower.request("GET", "/nodes/node1/healthz").status == 503
+
+        with follower.listener:
+            try:
+                for proxy, variables in (cluster, {}), (follower, {"COPPICE_FOLLOW_DNS": "1"}):
+                    proxy.stop()
+                    proxy.start(config, "ipv4@localhost", **variables)
+                wait_until(is_dropped)
+            finally:
+                follower.stop()
+    for node in cluster.nodes:
+        assert cluster.call("GET", f"/nodes/{node}/healthz")["status"] == "ok"
+
+
 def test_the_compose_file_fits_the_proxy_configuration():
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
     settings = services.pop("proxy")["environment"]
@@ -195,3 +227,4 @@ def test_the_compose_file_fits_the_proxy_configuration():
     for name, node in services.items():
         assert settings[f"COPPICE_{name.upper()}"] == f"{name}:8470"
         assert node["volumes"] == [f"{name}:/data"]
+        assert node["mem_limit"]
