@@ -13,15 +13,16 @@ RUN meson setup /build /src \
 FROM ${BASE}
 LABEL org.opencontainers.image.title="Coppice" \
       org.opencontainers.image.description="A server of online learners"
+# Group 0 may write to /data, since an arbitrary user id, as OpenShift gives, runs in that group.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl \
+    && apt-get install -y --no-install-recommends ca-certificates curl sqlite3 \
         libcjson1 libcsv3 libcurl4 libmicrohttpd12 libsqlite3-0 libutf8proc2 \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && groupadd --gid 8470 coppice \
     && useradd --uid 8470 --gid coppice --home-dir /data --shell /usr/sbin/nologin coppice \
-    && install -d -o coppice -g coppice -m 700 /data
+    && install -d -o coppice -g 0 -m 770 /data
 COPY --from=build /stage/ /usr/local/bin/
-COPY scripts/install/coppice-entrypoint scripts/install/coppice-health /usr/local/bin/
+COPY scripts/install/coppice-* /usr/local/bin/
 
 ENV COPPICE_DB=/data/coppice.db COPPICE_LISTEN=0.0.0.0:8470
 # By number, so that Kubernetes can tell that it is not root.

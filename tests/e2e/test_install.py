@@ -13,7 +13,7 @@ import time
 
 import pytest
 
-from harness import BUILD, ROOT, Client
+from harness import BUILD, ROOT, Client, rows
 
 SCRIPTS = ROOT / "scripts" / "install"
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith("COPPICE_")}
@@ -165,3 +165,48 @@ def test_the_health_check_follows_the_flags(container, tmp_path, tls):
     assert json.loads(container.execute("coppice-health").stdout)["status"] == "ok"
     container.stop()
     assert container.execute("coppice-health").returncode == 1
+
+
+def step_after(daemon, count):
+    daemon.call("PUT", "/v1/learners/a", {"task": "regression"})
+    return daemon.call("POST", "/v1/learners/a/update", rows("regression", count))[-1]["step"]
+
+
+def documented(heading):
+    section = (ROOT / "docs" / "operations.md").read_text().split(f"\n## {heading}\n")[1]
+    return re.findall(r"```sh\n(.*?)```", section.split("\n## ")[0], re.DOTALL)
+
+
+@pytest.mark.parametrize("commands", ["documented", "the image's"])
+def test_a_backup_and_a_restore_work_twice(daemon, commands):
+    backup, restore = documented("Backup") if commands == "documented" else (
+        "coppice-backup > backup.db", "coppice-restore < backup.db")
+    variables = {"PATH": f"{SCRIPTS}:{os.environ['PATH']}", "FOLDER": daemon.folder}
+    for kept in 10, 20:
+        assert step_after(daemon, 10) == kept
+        run("sh", "-c", 'cd "$FOLDER"\n' + backup, **variables)
+        step_after(daemon, 5)
+        daemon.stop(signal.SIGKILL)  # which leaves a write-ahead log that must not be replayed
+        run("sh", "-c", 'cd "$FOLDER"\n' + restore, **variables)
+        assert stat.S_IMODE(daemon.db.stat().st_mode) == 0o600
+        daemon.start()
+    assert step_after(daemon, 1) == 21
+
+
+def test_a_restore_refuses_a_running_daemon_and_a_bad_file(daemon):
+    def script(name, given=b""):
+        return subprocess.run([SCRIPTS / name], input=given, capture_output=True, timeout=60,
+                              env={**CLEAN, "COPPICE_DB": daemon.db})
+
+    step_after(daemon, 10)
+    backup = script("coppice-backup").stdout
+    step_after(daemon, 10)
+    assert b"stop it first" in script("coppice-restore", backup).stderr
+    daemon.stop()
+    before = sorted(daemon.folder.iterdir())
+    for given in b"", b"no such container", backup[:len(backup) // 2]:
+        refusal = script("coppice-restore", given)
+        assert refusal.returncode == 1 and b"not a whole backup" in refusal.stderr
+    assert sorted(daemon.folder.iterdir()) == before
+    daemon.start()
+    assert step_after(daemon, 1) == 21
