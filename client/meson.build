@@ -1,5 +1,5 @@
 client_includes = include_directories('.', 'include')
-client_deps = [dependency('libcurl', version: '>=7.66'),
+client_deps = [dependency('libcurl', version: '>=7.80'),
   dependency('libcjson', version: '>=1.7.13', include_type: 'system'), maths_dep, threads_dep]
 
 # The soname changes only if the interface breaks, which it must not.
@@ -24,7 +24,7 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
 
 # Linked statically, so that it runs from any prefix with no word to the dynamic linker.
 coppice = executable('coppice',
-  'cli/demo.c', 'cli/feed.c', 'cli/feed_open.c', 'cli/inspect.c', 'cli/learn.c', 'cli/main.c',
+  'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/learn.c', 'cli/main.c',
   'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c', 'cli/remarks.c',
   'cli/session.c', 'cli/single.c',
   dependencies: reader_dep, install: true)

@@ -8,28 +8,19 @@
 
 enum { BATCH_ROWS = 1000, BATCH_BYTES = 1 << 20, COMPLAINT_LIMIT = 10, WARNING_LIMIT = 20 };
 
-const Field *feed_field(const Row *row, const char *name) {
-    for (size_t i = row->count; i-- > 0;) {
-        if (!strcmp(row->fields[i].name, name)) {
-            return &row->fields[i];
-        }
-    }
-    return NULL;
-}
-
 /* The field of a column that plays one part, if it is there and has a value. */
 static const Field *value_in(const Row *row, const Record *column) {
-    const Field *field = column->count ? feed_field(row, record_cell(column, 0)) : NULL;
+    const Field *field = column->count ? row_field(row, record_cell(column, 0)) : NULL;
     return field && field->kind != FIELD_MISSING ? field : NULL;
 }
 
 static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
-    const Field *weight = value_in(row, &feed->weight);
+    const Field *weight = value_in(row, &feed->intake.weight);
     if (weight && (weight->kind != FIELD_NUMBER || strtod(weight->json, NULL) < 0)) {
         return problem_bad_row(problem, row->line, "the weight \"%.80s\" is not a number from 0 up",
                                weight->text);
     }
-    if (feed->id.count && !feed->learns && !value_in(row, &feed->id)) {
+    if (feed->intake.id.count && !feed->intake.learns && !value_in(row, &feed->intake.id)) {
         return problem_bad_row(problem, row->line, "the row has no id");
     }
     return feed->judge ? feed->judge(feed, row, problem) : READ_OK;
@@ -38,17 +29,17 @@ static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
 typedef enum { ROW_GOOD, ROW_UNLABELLED, ROW_BAD, ROW_NONE, ROW_FATAL } Verdict;
 
 static Verdict next_row(Feed *feed, Row *row, Problem *problem) {
-    double first = options_number(&feed->session->arguments, OPT_FROM_LINE, 0);
+    double first = options_number(&feed->intake.session->arguments, OPT_FROM_LINE, 0);
     ReadResult result;
     do {
-        result = reader_next(feed->reader, row, problem);
+        result = reader_next(feed->intake.reader, row, problem);
     } while ((result == READ_OK && (double)row->line < first) ||
              (result == READ_BAD_ROW && (double)problem->line < first));
     if (result == READ_END) {
         return ROW_NONE;
     }
     result = result == READ_OK ? judge(feed, row, problem) : result;
-    if (result == READ_BAD_ROW && !session_option(feed->session, OPT_SKIP_BAD)) {
+    if (result == READ_BAD_ROW && !session_option(feed->intake.session, OPT_SKIP_BAD)) {
         size_t used = strlen(problem->message);
         snprintf(problem->message + used, sizeof problem->message - used,
                  " (--skip-bad skips such rows)");
@@ -67,11 +58,11 @@ Exit feed_rehearse(Feed *feed) {
     feed->total = 0;
     for (Verdict verdict; (verdict = next_row(feed, &row, &problem)) != ROW_NONE;) {
         if (verdict == ROW_FATAL) {
-            return feed_fail(feed, &problem);
+            return intake_fail(&feed->intake, &problem);
         }
         feed->total += verdict == ROW_GOOD;
     }
-    reader_rewind(feed->reader);
+    reader_rewind(feed->intake.reader);
     return EXIT_OK;
 }
 
@@ -85,9 +76,9 @@ static void add_json(Text *json, const Field *field) {
 
 /* The judge has seen to it that every target is there. */
 static void add_targets(const Feed *feed, const Row *row, Text *json) {
-    bool several = feed->targets.count > 1;
-    for (size_t i = 0; i < feed->targets.count; i++) {
-        const Field *field = feed_field(row, record_cell(&feed->targets, i));
+    bool several = feed->intake.targets.count > 1;
+    for (size_t i = 0; i < feed->intake.targets.count; i++) {
+        const Field *field = row_field(row, record_cell(&feed->intake.targets, i));
         if (several) {
             coppice_text_add(json, i ? "," : "{");
             coppice_text_quote(json, field->name);
@@ -99,52 +90,54 @@ static void add_targets(const Feed *feed, const Row *row, Text *json) {
 }
 
 static void build_example(const Feed *feed, const Row *row, Text *json) {
-    coppice_example *example = feed->session->example;
+    coppice_example *example = feed->intake.session->example;
     coppice_example_clear(example);
     for (const Field *field = row->fields; field < row->fields + row->count; field++) {
-        if (field->kind == FIELD_MISSING || !feed_is_input(feed, field->name)) {
+        if (field->kind == FIELD_MISSING || !intake_is_input(&feed->intake, field->name)) {
             continue;
         }
         coppice_text_cut(json, 0);
-        if (!feed->whole_rows && field->kind == FIELD_TEXT) {
+        if (!feed->intake.whole_rows && field->kind == FIELD_TEXT) {
             coppice_input_text(example, field->name, field->text);
-        } else if (!feed->whole_rows) {
+        } else if (!feed->intake.whole_rows) {
             coppice_input_json(example, field->name, field->json);
-        } else if (feed->learns ||
+        } else if (feed->intake.learns ||
                    (strcmp(field->name, "y") != 0 && strcmp(field->name, "weight") != 0)) {
             add_json(json, field);
             coppice_example_json(example, field->name, json->data);
         }
     }
-    if (feed->targets.count) {
+    if (feed->intake.targets.count) {
         coppice_text_cut(json, 0);
         add_targets(feed, row, json);
         coppice_example_json(example, "y", json->data);
     }
-    const Field *id = value_in(row, &feed->id), *weight = value_in(row, &feed->weight);
+    const Field *id = value_in(row, &feed->intake.id),
+                *weight = value_in(row, &feed->intake.weight);
     if (id) {
         coppice_example_id(example, id->text);
     }
     if (weight) {
         coppice_example_json(example, "weight", weight->json);
     }
-    if (session_option(feed->session, OPT_EXPLAIN)) {
+    if (session_option(feed->intake.session, OPT_EXPLAIN)) {
         coppice_example_explain(example);
     }
 }
 
 static void skip(Feed *feed, const Problem *problem) {
     if (feed->bad++ < COMPLAINT_LIMIT) {
-        print_note("%s, line %zu: skipped: %s", feed->label, problem->line, problem->message);
+        print_note("%s, line %zu: skipped: %s", feed->intake.label, problem->line,
+                   problem->message);
     }
 }
 
 static void pass_on(Feed *feed, const char *pointer, const char *lead) {
-    const cJSON *list = session_at(feed->session, pointer);
+    const cJSON *list = session_at(feed->intake.session, pointer);
     for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
         const char *text = coppice_json_text(entry);
-        if (text && feed->warnings.count < WARNING_LIMIT && !record_has(&feed->kept_names, text) &&
-            !record_has(&feed->warnings, text)) {
+        if (text && feed->warnings.count < WARNING_LIMIT &&
+            !record_has(&feed->intake.kept_names, text) && !record_has(&feed->warnings, text)) {
             record_add(&feed->warnings, text, strlen(text));
             print_note("%s: %s", lead, text);
         }
@@ -153,7 +146,7 @@ static void pass_on(Feed *feed, const char *pointer, const char *lead) {
 
 /* Most replies to updates need no parsing, which would take longer than reading the file. */
 static void take_replies(Feed *feed, size_t count) {
-    coppice_reply *reply = feed->session->reply;
+    coppice_reply *reply = feed->intake.session->reply;
     for (size_t i = 0; i < count; i++) {
         const char *json = coppice_reply_select(reply, i);
         const char *detail =
@@ -165,7 +158,7 @@ static void take_replies(Feed *feed, size_t count) {
             continue;
         }
         feed->sent++;
-        if (json && (!feed->learns || strstr(json, "\"warnings\""))) {
+        if (json && (!feed->intake.learns || strstr(json, "\"warnings\""))) {
             pass_on(feed, "/warnings", "Warning");
             pass_on(feed, "/ignored", "Never learned from, so ignored");
         }
@@ -176,31 +169,31 @@ static void take_replies(Feed *feed, size_t count) {
 }
 
 static Exit report_refusal(Feed *feed, coppice_status status, size_t count) {
-    coppice_reply *reply = feed->session->reply;
+    coppice_reply *reply = feed->intake.session->reply;
     double example = coppice_reply_number(reply, "/example");
     if (status != COPPICE_REFUSED || !(example >= 0 && example < (double)count)) {
-        if (feed->learns && (status == COPPICE_UNREACHABLE || status == COPPICE_TIMEOUT)) {
+        if (feed->intake.learns && (status == COPPICE_UNREACHABLE || status == COPPICE_TIMEOUT)) {
             print_error("lines %zu to %zu got no answer: they were learned whole or not at all, "
                         "as the step in \"coppice show\" will tell",
                         feed->lines[0], feed->lines[count - 1]);
         }
-        return session_check(feed->session, status);
+        return session_check(feed->intake.session, status);
     }
     /* The daemon counts from the start of the batch, which means nothing to the user. */
     const char *detail = coppice_reply_error(reply), *colon = strstr(detail, ": ");
     Problem problem;
     problem_fill(&problem, feed->lines[(size_t)example], "%s (--skip-bad skips such rows)",
                  colon && !strncmp(detail, "example ", 8) ? colon + 2 : detail);
-    return feed_fail(feed, &problem);
+    return intake_fail(&feed->intake, &problem);
 }
 
 static Exit flush(Feed *feed) {
-    Session *session = feed->session;
+    Session *session = feed->intake.session;
     size_t count = coppice_batch_count(feed->batch);
     if (!count) {
         return EXIT_OK;
     }
-    coppice_status status = (feed->learns ? coppice_update_batch : coppice_predict_batch)(
+    coppice_status status = (feed->intake.learns ? coppice_update_batch : coppice_predict_batch)(
         session->client, session->name, feed->batch,
         session_option(session, OPT_SKIP_BAD) ? COPPICE_SKIP_BAD : 0, session->reply);
     coppice_batch_clear(feed->batch);
@@ -210,7 +203,7 @@ static Exit flush(Feed *feed) {
     take_replies(feed, count);
     feed->next_line = feed->lines[count - 1] + 1;
     record_clear(&feed->kept, 0);
-    if (feed->learns || !isatty(STDOUT_FILENO)) {
+    if (feed->intake.learns || !isatty(STDOUT_FILENO)) {
         print_progress(feed->sent, feed->total);
     }
     return fflush(stdout) == 0 ? EXIT_OK : EXIT_FAILED;
@@ -225,12 +218,12 @@ static bool on_idle(void *context) {
 
 static Exit queue(Feed *feed, const Row *row, Text *scratch) {
     feed->lines[coppice_batch_count(feed->batch)] = row->line;
-    for (size_t i = 0; i < feed->kept_names.count; i++) {
-        const Field *field = feed_field(row, record_cell(&feed->kept_names, i));
+    for (size_t i = 0; i < feed->intake.kept_names.count; i++) {
+        const Field *field = row_field(row, record_cell(&feed->intake.kept_names, i));
         record_add(&feed->kept, field ? field->text : "", field ? strlen(field->text) : 0);
     }
     build_example(feed, row, scratch);
-    coppice_batch_add(feed->batch, feed->session->example);
+    coppice_batch_add(feed->batch, feed->intake.session->example);
     bool full = coppice_batch_count(feed->batch) == feed->batch_limit ||
                 coppice_batch_bytes(feed->batch) + feed->kept.store.size >= BATCH_BYTES;
     return full ? flush(feed) : EXIT_OK;
@@ -246,7 +239,7 @@ static Exit pump(Feed *feed, Text *scratch) {
             CHECK(flush(feed));
             return session_interrupted() ? EXIT_INTERRUPTED
                    : verdict == ROW_NONE ? EXIT_OK
-                                         : feed_fail(feed, &problem);
+                                         : intake_fail(&feed->intake, &problem);
         }
         if (verdict == ROW_GOOD) {
             CHECK(queue(feed, &row, scratch));
@@ -259,14 +252,14 @@ static Exit pump(Feed *feed, Text *scratch) {
 }
 
 Exit feed_run(Feed *feed) {
-    const Arguments *arguments = &feed->session->arguments;
+    const Arguments *arguments = &feed->intake.session->arguments;
     feed->batch_limit = (size_t)fmin(options_number(arguments, OPT_BATCH, BATCH_ROWS), BATCH_BYTES);
     feed->batch = memory_check(coppice_batch_new());
     feed->lines = memory_resize(NULL, feed->batch_limit, sizeof *feed->lines);
-    feed->total = reader_is_sample(feed->reader) ? 0 : feed->total;
-    session_be_patient(feed->session);
+    feed->total = reader_is_sample(feed->intake.reader) ? 0 : feed->total;
+    session_be_patient(feed->intake.session);
     session_catch_signals();
-    reader_begin(feed->reader, on_idle, feed);
+    reader_begin(feed->intake.reader, on_idle, feed);
     print_progress(0, feed->total);
     Text scratch = {0};
     Exit status = pump(feed, &scratch);
@@ -277,4 +270,12 @@ Exit feed_run(Feed *feed) {
                     feed->next_line);
     }
     return status;
+}
+
+void feed_finish(Feed *feed) {
+    intake_finish(&feed->intake);
+    record_finish(&feed->kept);
+    record_finish(&feed->warnings);
+    coppice_batch_free(feed->batch);
+    free(feed->lines);
 }

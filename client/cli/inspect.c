@@ -255,7 +255,7 @@ Exit command_metrics(Session *session) {
 static void show_algorithms(cJSON *reply) {
     const cJSON *algorithms = coppice_json_at(reply, "/algorithms");
     for (const cJSON *one = algorithms ? algorithms->child : NULL; one; one = one->next) {
-        print_entry(one, "tasks default");
+        print_entry(one, "tasks revisions default");
     }
 }
 

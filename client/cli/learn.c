@@ -80,7 +80,7 @@ static ReadResult judge_target(Feed *feed, const Field *field, size_t line, Prob
                             "classes; learn under a new name with --task regression",
                             field->text);
     }
-    if (targets->sending && feed->targets.count == 1 && field->kind != FIELD_NESTED) {
+    if (targets->sending && feed->intake.targets.count == 1 && field->kind != FIELD_NESTED) {
         if (targets->task == REGRESSION) {
             remarks_see_number(&targets->remarks, value);
         } else {
@@ -91,8 +91,8 @@ static ReadResult judge_target(Feed *feed, const Field *field, size_t line, Prob
 }
 
 static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
-    for (size_t i = 0; i < feed->targets.count; i++) {
-        const Field *field = feed_field(row, record_cell(&feed->targets, i));
+    for (size_t i = 0; i < feed->intake.targets.count; i++) {
+        const Field *field = row_field(row, record_cell(&feed->intake.targets, i));
         if (!field || field->kind == FIELD_MISSING) {
             return READ_END;
         }
@@ -112,7 +112,7 @@ static const char *task_name(Task task) {
 static const char *infer(const Feed *feed, Targets *targets) {
     size_t distinct = targets->labels.count;
     targets->task = REGRESSION;
-    if (feed->targets.count > 1 || targets->nested) {
+    if (feed->intake.targets.count > 1 || targets->nested) {
         return "there are several outputs";
     }
     if (targets->fractions && targets->numbers > targets->words) {
@@ -130,7 +130,8 @@ static const char *infer(const Feed *feed, Targets *targets) {
     }
     double span = targets->most - targets->least;
     bool is_binary = distinct == 2 && targets->most == 1 && targets->least >= -1;
-    if (reader_is_sample(feed->reader) && (distinct < 2 || targets->numbers < SAMPLE_NEEDED)) {
+    if (reader_is_sample(feed->intake.reader) &&
+        (distinct < 2 || targets->numbers < SAMPLE_NEEDED)) {
         return NULL;
     }
     if (span > FEW_CLASSES && distinct > 2) {
@@ -144,10 +145,10 @@ static const char *infer(const Feed *feed, Targets *targets) {
 }
 
 static Exit choose_task(Feed *feed, Targets *targets) {
-    const char *asked = session_option(feed->session, OPT_TASK);
-    const char *task = coppice_json_text(coppice_json_at(feed->learner, "/task"));
+    const char *asked = session_option(feed->intake.session, OPT_TASK);
+    const char *task = coppice_json_text(coppice_json_at(feed->intake.learner, "/task"));
     if (task && asked && strcmp(task, asked) != 0) {
-        return fail(EXIT_FAILED, "%s exists, and its task is %s", feed->session->name, task);
+        return fail(EXIT_FAILED, "%s exists, and its task is %s", feed->intake.session->name, task);
     }
     task = task ? task : asked;
     if (task && !strcmp(task, "control")) {
@@ -158,7 +159,7 @@ static Exit choose_task(Feed *feed, Targets *targets) {
         return EXIT_OK;
     }
     CHECK(feed_rehearse(feed));
-    if (!feed->total && !reader_is_sample(feed->reader)) {
+    if (!feed->total && !reader_is_sample(feed->intake.reader)) {
         return EXIT_OK;
     }
     const char *reason = infer(feed, targets);
@@ -166,7 +167,7 @@ static Exit choose_task(Feed *feed, Targets *targets) {
         return fail(EXIT_USAGE,
                     "%s: the targets so far could be classes or amounts; give --task "
                     "classification or --task regression",
-                    feed->label);
+                    feed->intake.label);
     }
     print_note("Inferred %s: %s. --task overrides this.", task_name(targets->task), reason);
     return EXIT_OK;
@@ -183,24 +184,26 @@ static bool defines_something(const Session *session) {
 
 /* With an existing learner, this only has the daemon compare the options with its definition. */
 static Exit create(const Feed *feed, Task task) {
-    Session *session = feed->session;
-    const Record *names = reader_names(feed->reader);
+    Session *session = feed->intake.session;
+    const Record *names = reader_names(feed->intake.reader);
     Record codes = {0};
     for (size_t i = 0; i < names->count; i++) {
         const char *name = record_cell(names, i);
-        if (reader_column(feed->reader, i)->codes.count && feed_is_input(feed, name)) {
+        if (reader_column(feed->intake.reader, i)->codes.count &&
+            intake_is_input(&feed->intake, name)) {
             record_add(&codes, name, strlen(name));
         }
     }
     Text json = {0};
     manage_definition(session, task_name(task),
-                      !feed->learner || session_option(session, OPT_TYPE) ? &codes : NULL, &json);
+                      !feed->intake.learner || session_option(session, OPT_TYPE) ? &codes : NULL,
+                      &json);
     coppice_status status =
         coppice_create(session->client, session->name, json.data, session->reply);
     coppice_text_finish(&json);
     record_finish(&codes);
     CHECK(session_check(session, status));
-    if (!feed->learner) {
+    if (!feed->intake.learner) {
         print_note("Created %s, with the %s algorithm.", session->name,
                    coppice_reply_text(session->reply, "/algorithm"));
     }
@@ -208,14 +211,14 @@ static Exit create(const Feed *feed, Task task) {
 }
 
 static Exit report(const Feed *feed, Task task) {
-    Session *session = feed->session;
+    Session *session = feed->intake.session;
     CHECK(session_check(session,
                         coppice_read(session->client, session->name, "metrics", session->reply)));
     if (session->json) {
         const char *metrics = coppice_reply_body(session->reply, NULL);
         printf("{\"learner\":\"%s\",\"task\":\"%s\",\"created\":%s,\"learned\":%zu,"
                "\"without_target\":%zu,\"bad\":%zu,\"metrics\":%.*s}\n",
-               session->name, task_name(task), feed->learner ? "false" : "true", feed->sent,
+               session->name, task_name(task), feed->intake.learner ? "false" : "true", feed->sent,
                feed->unlabelled, feed->bad, (int)strcspn(metrics, "\n"), metrics);
         return EXIT_OK;
     }
@@ -234,48 +237,50 @@ static Exit report(const Feed *feed, Task task) {
 
 /* A learner does not know its target's name, but one of its inputs is surely another column. */
 static Exit check_targets(const Feed *feed) {
-    const cJSON *inputs = feed->whole_rows ? NULL : coppice_json_at(feed->learner, "/inputs");
+    const cJSON *inputs =
+        feed->intake.whole_rows ? NULL : coppice_json_at(feed->intake.learner, "/inputs");
     for (const cJSON *input = inputs ? inputs->child : NULL; input; input = input->next) {
         const char *name = coppice_json_text(coppice_json_at(input, "/name"));
-        if (name && record_has(&feed->targets, name)) {
+        if (name && record_has(&feed->intake.targets, name)) {
             return fail(EXIT_FAILED,
                         "\"%.80s\" is an input of %s, which predicts something else; learn it "
                         "under a new name",
-                        name, feed->session->name);
+                        name, feed->intake.session->name);
         }
     }
     return EXIT_OK;
 }
 
-static Exit learn(Feed *feed, Targets *targets) {
-    CHECK(feed_open(feed));
+static Exit learn(Session *session, Feed *feed, Targets *targets) {
+    CHECK(intake_open(&feed->intake, session, true));
     CHECK(check_targets(feed));
     CHECK(choose_task(feed, targets));
     CHECK(feed_rehearse(feed));
-    if (!feed->total && !feed->learner && !reader_is_sample(feed->reader)) {
-        return fail(EXIT_BAD_INPUT, "%s: there is no row with a target to learn from", feed->label);
+    if (!feed->total && !feed->intake.learner && !reader_is_sample(feed->intake.reader)) {
+        return fail(EXIT_BAD_INPUT, "%s: there is no row with a target to learn from",
+                    feed->intake.label);
     }
-    if (!feed->learner || defines_something(feed->session)) {
+    if (!feed->intake.learner || defines_something(feed->intake.session)) {
         CHECK(create(feed, targets->task));
     }
     targets->sending = true;
     Exit status = feed_run(feed);
     if (status == EXIT_OK || status == EXIT_INTERRUPTED) {
         CHECK(report(feed, targets->task));
-        remarks_print(&targets->remarks, !feed->learner &&
-                                             !session_option(feed->session, OPT_ALGORITHM) &&
-                                             !session_option(feed->session, OPT_PARAM));
+        remarks_print(&targets->remarks, !feed->intake.learner &&
+                                             !session_option(feed->intake.session, OPT_ALGORITHM) &&
+                                             !session_option(feed->intake.session, OPT_PARAM));
     }
     if (status == EXIT_OK && feed->bad && !feed->sent) {
-        return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->label);
+        return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->intake.label);
     }
     return status;
 }
 
 Exit command_learn(Session *session) {
     Targets targets = {0};
-    Feed feed = {.session = session, .learns = true, .judge = judge, .context = &targets};
-    Exit status = learn(&feed, &targets);
+    Feed feed = {.judge = judge, .context = &targets};
+    Exit status = learn(session, &feed, &targets);
     feed_finish(&feed);
     record_finish(&targets.labels);
     remarks_finish(&targets.remarks);

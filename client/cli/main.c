@@ -47,7 +47,7 @@ static const Command commands[] = {
     {"checkpoint", "NAME", "Take a checkpoint", "coppice checkpoint churn --label 'before March'",
      WITH(LABEL), command_checkpoint},
     {"checkpoints", "NAME", "List the checkpoints", NULL, 0, command_checkpoints},
-    {"restore", "NAME ID", "Roll back to a checkpoint", NULL, 0, command_restore},
+    {"restore", "NAME ID", "Roll back to a checkpoint", NULL, WITH(DROP_KEYS), command_restore},
     {"drop-checkpoint", "NAME ID", "Delete a checkpoint", NULL, 0, command_drop_checkpoint},
     {"export", "NAME [FILE]", "Write a learner's snapshot", "coppice export churn churn.snapshot",
      0, command_export},
@@ -64,8 +64,8 @@ static const Command commands[] = {
     {0},
 };
 
-static Exit run(Session *session, char **words) {
-    CHECK(options_parse(&session->arguments, commands, words));
+static Exit run(Session *session, int count, char **words) {
+    CHECK(options_parse(&session->arguments, commands, count, words));
     const Command *command = session->arguments.command;
     bool help = session_option(session, OPT_HELP);
     if (session->arguments.version) {
@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
     /* Only for the widths of characters: numbers are written the same way everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");
     Session session = {0};
-    Exit status = run(&session, argv + (argc > 0));
+    Exit status = run(&session, argc, argv);
     print_progress_end();
     session_finish(&session);
     errno = 0;

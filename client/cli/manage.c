@@ -79,6 +79,7 @@ void manage_definition(const Session *session, const char *task, const Record *c
     coppice_text_add(json, "{");
     add_field(json, "task", task ? task : session_option(session, OPT_TASK), coppice_text_quote);
     add_field(json, "algorithm", session_option(session, OPT_ALGORITHM), coppice_text_quote);
+    add_field(json, "revision", session_option(session, OPT_REVISION), coppice_text_add);
     add_field(json, "seed", session_option(session, OPT_SEED), coppice_text_add);
     add_params(json, &values[OPT_PARAM]);
     add_inputs(json, &values[OPT_TYPE], categories);
@@ -95,11 +96,13 @@ void manage_definition(const Session *session, const char *task, const Record *c
 }
 
 static void show_summary(cJSON *learner) {
-    print_line("%s: %s by %s, at step %s%s", coppice_json_text(coppice_json_at(learner, "/name")),
-               coppice_json_text(coppice_json_at(learner, "/task")),
-               coppice_json_text(coppice_json_at(learner, "/algorithm")),
-               coppice_json_text(coppice_json_at(learner, "/step")),
-               cJSON_IsTrue(coppice_json_at(learner, "/frozen")) ? ", frozen" : "");
+    const char *revision = coppice_json_text(coppice_json_at(learner, "/revision"));
+    print_line(
+        "%s: %s by %s%s%s, at step %s%s", coppice_json_text(coppice_json_at(learner, "/name")),
+        coppice_json_text(coppice_json_at(learner, "/task")),
+        coppice_json_text(coppice_json_at(learner, "/algorithm")), revision ? " revision " : "",
+        revision ? revision : "", coppice_json_text(coppice_json_at(learner, "/step")),
+        cJSON_IsTrue(coppice_json_at(learner, "/frozen")) ? ", frozen" : "");
 }
 
 Exit command_create(Session *session) {
@@ -177,8 +180,14 @@ static Exit on_checkpoint(Session *session, CheckpointCall *call) {
         NULL);
 }
 
+static coppice_status restore_dropping_keys(coppice_client *client, const char *learner,
+                                            uint64_t checkpoint, coppice_reply *reply) {
+    return coppice_restore_with(client, learner, checkpoint, COPPICE_DROP_KEYS, reply);
+}
+
 Exit command_restore(Session *session) {
-    return on_checkpoint(session, coppice_restore);
+    return on_checkpoint(session, session_option(session, OPT_DROP_KEYS) ? restore_dropping_keys
+                                                                         : coppice_restore);
 }
 
 Exit command_drop_checkpoint(Session *session) {

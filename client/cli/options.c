@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,7 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_Y] = {"y", TEXTS, "VALUE", "the target; repeat for several outputs", 'y'},
     [OPT_TASK] = {"task", CHOICE, "classification|regression|control", "the kind of learner", 0},
     [OPT_ALGORITHM] = {"algorithm", TEXT, "NAME", "one of those in: coppice algorithms", 0},
+    [OPT_REVISION] = {"revision", POSITIVE, "N", "the algorithm's revision (its newest)", 0},
     [OPT_SEED] = {"seed", WHOLE, "N", "the seed of its random choices", 0},
     [OPT_PARAM] = {"param", PAIRS, "NAME=VALUE", "a parameter; repeat for more", 'p'},
     [OPT_TYPE] = {"type", PAIRS, "INPUT=TYPE", "auto, number, category, time or ignore", 0},
@@ -55,6 +57,8 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_HEADER_LINE] = {"header-line", POSITIVE, "N", "the line of the header (detected)", 0},
     [OPT_COLUMNS] = {"columns", LIST, "A,B", "the names, for a file without a header", 0},
     [OPT_LABEL] = {"label", TEXT, "TEXT", "a note to keep with it", 0},
+    [OPT_DROP_KEYS] = {"drop-keys", FLAG, "", "let the undone calls be sent again with their keys",
+                       0},
     [OPT_FEATURE] = {"feature", WHOLE, "ID", "only this feature", 0},
     [OPT_FROM_STEP] = {"from", WHOLE, "STEP", "the first step", 0},
     [OPT_TO_STEP] = {"to", WHOLE, "STEP", "the last step", 0},
@@ -149,38 +153,80 @@ static Exit unknown(const char *kind, const char *dashes, const char *word, cons
                 command ? command->name : "", command ? " " : "");
 }
 
-/* Abbreviations are refused, so that a new option can never change what a script means. */
-static Exit parse_option(Arguments *arguments, char ***words) {
-    const char *word = **words;
-    bool is_long = word[1] == '-';
-    const char *name = word + 1 + is_long;
-    size_t size = is_long ? strcspn(name, "=") : 1;
-    const char *value = name[size] ? name + size + is_long : NULL;
-    Record valid = {0};
-    Option option = 0;
-    for (; option < OPT_COUNT; option++) {
+/* What getopt_long returns: an operand, an option's letter, or LONG plus a long option. */
+enum { OPERAND = 1, LONG = 256, VERSION = LONG + OPT_COUNT };
+
+/* The options of one command, as getopt_long takes them. */
+typedef struct {
+    char letters[2 * OPT_COUNT + 3];
+    struct option names[OPT_COUNT + 2];
+} Syntax;
+
+static Syntax syntax_of(const Command *command) {
+    /* Operands come in their turn, and faults are left for the caller to report. */
+    Syntax syntax = {.letters = "-:", .names = {{"version", no_argument, NULL, VERSION}}};
+    char *letter = syntax.letters + 2;
+    struct option *name = syntax.names + 1;
+    for (Option option = 0; option < OPT_COUNT; option++) {
         const Spec *spec = &specs[option];
-        if (takes(arguments->command, option)) {
-            if (is_long ? strlen(spec->name) == size && !strncmp(spec->name, name, size)
-                        : spec->letter == *name) {
-                break;
+        if (takes(command, option)) {
+            *name++ = (struct option){spec->name, spec->kind != FLAG, NULL, LONG + (int)option};
+            if (spec->letter) {
+                *letter++ = spec->letter;
+                letter = stpcpy(letter, spec->kind == FLAG ? "" : ":");
             }
-            record_add(&valid, spec->name, is_long ? strlen(spec->name) : 0);
         }
     }
-    Exit status = option < OPT_COUNT
-                      ? EXIT_OK
-                      : unknown("option", is_long ? "--" : "-", name, &valid, arguments->command);
+    return syntax;
+}
+
+static Exit unknown_option(const Command *command, const char *word) {
+    bool is_long = word[1] == '-';
+    Record valid = {0};
+    for (Option option = 0; is_long && option < OPT_COUNT; option++) {
+        if (takes(command, option)) {
+            record_add(&valid, specs[option].name, strlen(specs[option].name));
+        }
+    }
+    Exit status = unknown("option", is_long ? "--" : "-", word + 1 + is_long, &valid, command);
     record_finish(&valid);
-    CHECK(status);
-    if (specs[option].kind == FLAG) {
-        return value ? fail(EXIT_USAGE, "--%s takes no value", specs[option].name)
-                     : store(arguments, option, "");
+    return status;
+}
+
+/* OPT_COUNT if there is none. Abbreviations are refused, so that a new option can never change what
+ * a script means. */
+static Option option_for(const Command *command, int code, const char *word) {
+    if (code >= LONG && code < VERSION) {
+        bool in_full = strcspn(word + 2, "=") == strlen(specs[code - LONG].name);
+        return in_full ? (Option)(code - LONG) : OPT_COUNT;
     }
-    if (!value && !(*words)[1]) {
-        return fail(EXIT_USAGE, "%s needs a value: %s", word, specs[option].placeholder);
+    Option option = 0;
+    while (option < OPT_COUNT &&
+           !(code && specs[option].letter == code && takes(command, option))) {
+        option++;
     }
-    return store(arguments, option, value ? value : *++*words);
+    return option;
+}
+
+/* `code` is what getopt_long made of `word`. */
+static Exit parse_option(Arguments *arguments, int code, const char *word) {
+    if (!strcmp(word, "--version")) {
+        arguments->version = true;
+        return EXIT_OK;
+    }
+    Option option =
+        option_for(arguments->command, code == '?' || code == ':' ? optopt : code, word);
+    if (option == OPT_COUNT) {
+        return unknown_option(arguments->command, word);
+    }
+    const Spec *spec = &specs[option];
+    if (code == ':') {
+        return fail(EXIT_USAGE, "%s needs a value: %s", word, spec->placeholder);
+    }
+    if (spec->kind == FLAG && (code == '?' || (code < LONG && word[2]))) {
+        return fail(EXIT_USAGE, "--%s takes no value", spec->name);
+    }
+    return store(arguments, option, spec->kind == FLAG ? "" : optarg);
 }
 
 static Exit parse_command(Arguments *arguments, const Command *commands, const char *word) {
@@ -207,20 +253,31 @@ static Exit check_operands(const Command *command, size_t given) {
     return EXIT_OK;
 }
 
-Exit options_parse(Arguments *arguments, const Command *commands, char **words) {
+static Exit parse_operand(Arguments *arguments, const Command *commands, const char *word,
+                          size_t *given) {
+    if (!arguments->command) {
+        return parse_command(arguments, commands, word);
+    }
+    if (++*given <= 2) {
+        arguments->operands[*given - 1] = word;
+    }
+    return EXIT_OK;
+}
+
+Exit options_parse(Arguments *arguments, const Command *commands, int count, char **words) {
     size_t given = 0;
-    for (bool options = true; *words; words++) {
-        if (options && !strcmp(*words, "--")) {
-            options = false;
-        } else if (options && !strcmp(*words, "--version")) {
-            arguments->version = true;
-        } else if (options && **words == '-' && (*words)[1]) {
-            CHECK(parse_option(arguments, &words));
-        } else if (!arguments->command) {
-            CHECK(parse_command(arguments, commands, *words));
-        } else if (given++ < 2) {
-            arguments->operands[given - 1] = *words;
+    while (optind < count) {
+        const char *word = words[optind];
+        Syntax syntax = syntax_of(arguments->command);
+        int code = getopt_long(count, words, syntax.letters, syntax.names, NULL);
+        if (code == -1) {
+            break;
         }
+        CHECK(code == OPERAND ? parse_operand(arguments, commands, word, &given)
+                              : parse_option(arguments, code, word));
+    }
+    for (int after_dashes = optind; after_dashes < count; after_dashes++) {
+        CHECK(parse_operand(arguments, commands, words[after_dashes], &given));
     }
     if (!arguments->command || arguments->version || options_text(arguments, OPT_HELP)) {
         return EXIT_OK;

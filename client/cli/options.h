@@ -32,6 +32,7 @@ typedef enum {
     OPT_Y,
     OPT_TASK,
     OPT_ALGORITHM,
+    OPT_REVISION,
     OPT_SEED,
     OPT_PARAM,
     OPT_TYPE,
@@ -65,6 +66,7 @@ typedef enum {
     OPT_HEADER_LINE,
     OPT_COLUMNS,
     OPT_LABEL,
+    OPT_DROP_KEYS,
     OPT_FEATURE,
     OPT_FROM_STEP,
     OPT_TO_STEP,
@@ -88,6 +90,8 @@ typedef enum {
     OPT_COUNT
 } Option;
 
+_Static_assert(OPT_URL <= 64, "a command's own options are the bits of one word");
+
 #define WITH(option) (1ULL << OPT_##option)
 #define WITH_RANGE(first, last) ((WITH(last) << 1) - WITH(first))
 
@@ -109,8 +113,9 @@ typedef struct {
     bool version;
 } Arguments;
 
-/* `commands` ends with a NULL name. Prints what is wrong, if anything is. */
-Exit options_parse(Arguments *arguments, const Command *commands, char **words);
+/* Takes main's arguments, once. `commands` ends with a NULL name. Prints what is wrong, if anything
+ * is. */
+Exit options_parse(Arguments *arguments, const Command *commands, int count, char **words);
 void options_finish(Arguments *arguments);
 
 /* Help for one command, or with NULL for the program. */

@@ -99,14 +99,15 @@ static void write_header(Feed *feed, Output *output, const cJSON *reply) {
     if (probabilities && probabilities->child) {
         add_group(output, "probability", "/probabilities", NULL, probabilities);
     }
-    if (session_option(feed->session, OPT_EXPLAIN)) {
-        add_explained(&feed->expected, reply);
+    if (session_option(feed->intake.session, OPT_EXPLAIN)) {
+        add_explained(&feed->intake.expected, reply);
         add_group(output, "base", "/explanation/base", NULL, prediction);
-        add_group(output, "contribution", "/explanation/inputs", &feed->expected, prediction);
+        add_group(output, "contribution", "/explanation/inputs", &feed->intake.expected,
+                  prediction);
     }
-    size_t kept = feed->kept_names.count;
+    size_t kept = feed->intake.kept_names.count;
     for (size_t i = 0; i < kept + output->headings.count; i++) {
-        write_cell(i < kept ? record_cell(&feed->kept_names, i)
+        write_cell(i < kept ? record_cell(&feed->intake.kept_names, i)
                             : record_cell(&output->headings, i - kept),
                    i == 0);
     }
@@ -116,35 +117,35 @@ static void write_header(Feed *feed, Output *output, const cJSON *reply) {
 
 static void write_row(Feed *feed, size_t item, const char *json) {
     Output *output = feed->context;
-    if (feed->session->json) {
+    if (feed->intake.session->json) {
         puts(json);
         return;
     }
     if (!output->begun) {
-        write_header(feed, output, session_at(feed->session, ""));
+        write_header(feed, output, session_at(feed->intake.session, ""));
     }
-    size_t kept = feed->kept_names.count;
+    size_t kept = feed->intake.kept_names.count;
     for (size_t i = 0; i < kept; i++) {
         write_cell(record_cell(&feed->kept, item * kept + i), i == 0);
     }
     for (size_t i = 0; i < output->pointers.count; i++) {
         const char *text =
-            coppice_reply_text(feed->session->reply, record_cell(&output->pointers, i));
+            coppice_reply_text(feed->intake.session->reply, record_cell(&output->pointers, i));
         write_cell(text ? text : "", kept + i == 0);
     }
     putchar('\n');
 }
 
-static Exit predict(Feed *feed, Output *output) {
-    const char *id = session_option(feed->session, OPT_ID_COLUMN);
-    CHECK(feed_open(feed));
-    if (id && !feed->kept_names.count) {
-        id = record_cell(&feed->id, 0);
-        record_add(&feed->kept_names, id, strlen(id));
+static Exit predict(Session *session, Feed *feed, Output *output) {
+    const char *id = session_option(session, OPT_ID_COLUMN);
+    CHECK(intake_open(&feed->intake, session, false));
+    if (id && !feed->intake.kept_names.count) {
+        id = record_cell(&feed->intake.id, 0);
+        record_add(&feed->intake.kept_names, id, strlen(id));
     }
     CHECK(feed_rehearse(feed));
     CHECK(feed_run(feed));
-    if (!output->begun && !feed->session->json) {
+    if (!output->begun && !feed->intake.session->json) {
         write_header(feed, output, NULL);
     }
     if (feed->bad) {
@@ -163,8 +164,8 @@ Exit command_predict(Session *session) {
         return fail(EXIT_USAGE, "--keep copies columns into CSV, and so cannot go with --json");
     }
     Output output = {0};
-    Feed feed = {.session = session, .answer = write_row, .context = &output};
-    Exit status = predict(&feed, &output);
+    Feed feed = {.answer = write_row, .context = &output};
+    Exit status = predict(session, &feed, &output);
     feed_finish(&feed);
     record_finish(&output.headings);
     record_finish(&output.pointers);

@@ -29,7 +29,7 @@ typedef struct coppice_reply coppice_reply;
 typedef enum {
     COPPICE_OK = 0,
     COPPICE_REFUSED = 1,     /* the daemon said no, and changed nothing */
-    COPPICE_UNREACHABLE = 2, /* no answer came; the call may have been carried out, once */
+    COPPICE_UNREACHABLE = 2, /* no sure answer; the call may have been carried out, once */
     COPPICE_TIMEOUT = 3,     /* likewise, because time ran out */
     COPPICE_TLS = 4,         /* no trusted connection could be made */
     COPPICE_BAD_REPLY = 5,   /* what answered is not a Coppice daemon */
@@ -164,6 +164,11 @@ coppice_status coppice_restore(coppice_client *client, const char *learner, uint
 coppice_status coppice_drop_checkpoint(coppice_client *client, const char *learner,
                                        uint64_t checkpoint, coppice_reply *reply);
 
+/* A flag for a restore: forgets the keys of the calls that it undoes, so they can be sent anew. */
+#define COPPICE_DROP_KEYS 2U
+coppice_status coppice_restore_with(coppice_client *client, const char *learner,
+                                    uint64_t checkpoint, unsigned flags, coppice_reply *reply);
+
 /* The snapshot is the reply's body. Importing one makes a new learner. */
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply);
 coppice_status coppice_import(coppice_client *client, const char *learner, const void *snapshot,
@@ -185,6 +190,10 @@ const char *coppice_reply_code(const coppice_reply *reply);
 
 /* The HTTP status, or 0 if no answer came. */
 int coppice_reply_http_status(const coppice_reply *reply);
+
+/* Whether this repeats the reply to an earlier call with the same key, which a restore has since
+ * undone. The learner then does not hold what the reply says that it learned. */
+int coppice_reply_undone(const coppice_reply *reply);
 
 /* The body as it came, followed by a zero byte. `size` may be NULL. */
 const char *coppice_reply_body(const coppice_reply *reply, size_t *size);

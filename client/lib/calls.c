@@ -9,6 +9,12 @@ static Call call_to(const char *method, const char *learner, const char *path) {
     return (Call){.method = method, .learner = learner ? learner : "", .path = path};
 }
 
+static void check_flags(Call *call, unsigned flags, unsigned known) {
+    if (flags & ~known) {
+        fault_argument(&call->fault, "a flag is unknown to this call, or to this release");
+    }
+}
+
 /* Sends `body`, and frees it. */
 static coppice_status send_text(coppice_client *client, Call call, Text *body,
                                 coppice_reply *reply) {
@@ -67,9 +73,7 @@ static coppice_status send_batch(coppice_client *client, Call call, const coppic
     snprintf(path, sizeof path, "%s%s", call.path, flags ? "?on_error=skip" : "");
     call.path = path;
     call.sends = call.expects = FORM_LINES;
-    if (flags & ~COPPICE_SKIP_BAD) {
-        fault_argument(&call.fault, "a flag is unknown to this release of the library");
-    }
+    check_flags(&call, flags, COPPICE_SKIP_BAD);
     if (!batch) {
         return send_bytes(client, call, NULL, 0, reply);
     }
@@ -129,9 +133,17 @@ coppice_status coppice_checkpoint(coppice_client *client, const char *learner, c
 
 coppice_status coppice_restore(coppice_client *client, const char *learner, uint64_t checkpoint,
                                coppice_reply *reply) {
+    return coppice_restore_with(client, learner, checkpoint, 0, reply);
+}
+
+coppice_status coppice_restore_with(coppice_client *client, const char *learner,
+                                    uint64_t checkpoint, unsigned flags, coppice_reply *reply) {
     char path[64];
-    snprintf(path, sizeof path, "/checkpoints/%" PRIu64 "/restore", checkpoint);
-    return send_json(client, call_to("POST", learner, path), "", reply);
+    snprintf(path, sizeof path, "/checkpoints/%" PRIu64 "/restore%s", checkpoint,
+             flags ? "?drop_keys=true" : "");
+    Call call = call_to("POST", learner, path);
+    check_flags(&call, flags, COPPICE_DROP_KEYS);
+    return send_json(client, call, "", reply);
 }
 
 coppice_status coppice_drop_checkpoint(coppice_client *client, const char *learner,

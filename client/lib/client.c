@@ -22,6 +22,7 @@ struct coppice_client {
     Text key;           /* the caller's key for the next call, or nothing */
     Text scratch;
     unsigned retries;
+    unsigned sendings; /* of the request, within one attempt */
     int (*give_up)(void *context);
     void *context;
     Fault url_fault, token_fault, key_fault, fault;
@@ -41,6 +42,21 @@ static size_t receive(char *bytes, size_t size, size_t count, void *body) {
     Text *text = body;
     coppice_text_append(text, bytes, size * count);
     return text->failed ? 0 : size * count;
+}
+
+static size_t receive_header(char *line, size_t size, size_t count, void *reply) {
+    static const char undone[] = "Idempotency-Undone: true";
+    if (size * count >= strlen(undone) && !strncasecmp(line, undone, strlen(undone))) {
+        ((coppice_reply *)reply)->undone = true;
+    }
+    return size * count;
+}
+
+/* When a kept connection dies before its answer, libcurl sends the request again unasked. */
+static int count_sending(void *client, char *peer, char *local, int peer_port, int local_port) {
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    ((coppice_client *)client)->sendings++;
+    return CURL_PREREQFUNC_OK;
 }
 
 static void add_url_part(CURLU *url, CURLUPart part, Text *out) {
@@ -103,6 +119,9 @@ coppice_client *coppice_client_new(const char *url) {
     curl_easy_setopt(client->curl, CURLOPT_USERAGENT, "libcoppice/" COPPICE_VERSION);
     curl_easy_setopt(client->curl, CURLOPT_ERRORBUFFER, client->curl_error);
     curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(client->curl, CURLOPT_HEADERFUNCTION, receive_header);
+    curl_easy_setopt(client->curl, CURLOPT_PREREQFUNCTION, count_sending);
+    curl_easy_setopt(client->curl, CURLOPT_PREREQDATA, client);
     coppice_client_timeout(client, 60);
     coppice_client_retries(client, 4);
     set_url(client, url ? url : variable("COPPICE_URL", COPPICE_DEFAULT_URL));
@@ -287,10 +306,16 @@ static coppice_status status_of(CURLcode code) {
     }
 }
 
-static coppice_status attempt(coppice_client *client, const Call *call, coppice_reply *reply) {
+static CURLcode exchange(coppice_client *client, coppice_reply *reply) {
     coppice_reply_clear(reply);
+    client->sendings = 0;
     curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, &reply->body);
-    CURLcode code = curl_easy_perform(client->curl);
+    curl_easy_setopt(client->curl, CURLOPT_HEADERDATA, reply);
+    return curl_easy_perform(client->curl);
+}
+
+static coppice_status judge(const coppice_client *client, const Call *call, CURLcode code,
+                            coppice_reply *reply) {
     if (code != CURLE_OK) {
         coppice_reply_clear(reply);
         return coppice_reply_fail(
@@ -323,27 +348,49 @@ static bool pause_before(const coppice_client *client, unsigned retry) {
     return true;
 }
 
+/* Whether waiting may help. Of the daemon's 503s, those listed here wait for a person. */
+static bool is_busy(const coppice_reply *reply) {
+    static const char *const lasting[] = {"newer_release", "learner_damaged", "checkpoint_damaged",
+                                          "storage_damaged"};
+    for (size_t i = 0; i < sizeof lasting / sizeof *lasting; i++) {
+        if (!strcmp(reply->code, lasting[i])) {
+            return false;
+        }
+    }
+    return reply->http_status == 503 || reply->http_status == 429;
+}
+
+/* What the last attempt means, given that an earlier one may have been carried out. */
+static coppice_status after_doubt(const Call *call, coppice_status status, coppice_reply *reply) {
+    int http = reply->http_status;
+    if (status == COPPICE_REFUSED && http == 404 && !strcmp(call->method, "DELETE")) {
+        coppice_reply_clear(reply);
+        reply->http_status = 204;
+        return COPPICE_OK;
+    }
+    if (status == COPPICE_REFUSED && http == 409 && call->sends == FORM_BYTES) {
+        return coppice_reply_fail(reply, COPPICE_UNREACHABLE,
+                                  "the answer to the import was lost, and a learner of that name "
+                                  "now exists; it may be the imported one");
+    }
+    /* These come before the daemon looks at the call, so they say nothing of the earlier one. */
+    bool turned_away = status == COPPICE_TLS || http == 503 || http == 429;
+    return turned_away ? COPPICE_UNREACHABLE : status;
+}
+
 static coppice_status persist(coppice_client *client, const Call *call, coppice_reply *reply) {
     bool maybe_done = false;
     for (unsigned retry = 0;; retry++) {
-        coppice_status status = attempt(client, call, reply);
+        CURLcode code = exchange(client, reply);
+        coppice_status status = judge(client, call, code, reply);
         bool lost = status == COPPICE_UNREACHABLE || status == COPPICE_TIMEOUT;
-        bool busy = reply->http_status == 503 || reply->http_status == 429;
-        if (maybe_done && reply->http_status == 404 && !strcmp(call->method, "DELETE")) {
-            coppice_reply_clear(reply);
-            reply->http_status = 204;
-            return COPPICE_OK;
+        /* Only the last sending can have been answered. */
+        maybe_done |= client->sendings > (code == CURLE_OK && !lost);
+        /* A handshake is cut when the daemon restarts; a bad certificate has other codes. */
+        bool passing = lost || is_busy(reply) || code == CURLE_SSL_CONNECT_ERROR;
+        if (!passing || retry == client->retries || !pause_before(client, retry)) {
+            return maybe_done ? after_doubt(call, status, reply) : status;
         }
-        if (!(lost || busy)) {
-            return status;
-        }
-        if (retry == client->retries || !pause_before(client, retry)) {
-            /* This refusal says nothing of the earlier attempt whose answer was lost. */
-            return maybe_done && !lost ? COPPICE_UNREACHABLE : status;
-        }
-        long sent = 0;
-        curl_easy_getinfo(client->curl, CURLINFO_REQUEST_SIZE, &sent);
-        maybe_done |= lost && sent;
     }
 }
 

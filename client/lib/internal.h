@@ -39,7 +39,7 @@ struct coppice_reply {
     char code[64], error[640];
     size_t items;
     size_t selected, offset; /* the selected item, and where it starts in the body */
-    bool is_batch;
+    bool is_batch, undone;
     Text item;   /* a copy of a batch's selected line */
     cJSON *tree; /* the selected item, parsed at first use */
 };

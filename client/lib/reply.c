@@ -49,7 +49,9 @@ static coppice_status accept_failure(coppice_reply *reply) {
     /* A gateway that lost the daemon cannot know whether the call was carried out. */
     bool gateway = http == 502 || http == 504;
     if (code && detail) {
-        coppice_status status = gateway ? COPPICE_UNREACHABLE : COPPICE_REFUSED;
+        const char *outcome = coppice_reply_text(reply, "/outcome");
+        bool unknown = gateway || (outcome && !strcmp(outcome, "unknown"));
+        coppice_status status = unknown ? COPPICE_UNREACHABLE : COPPICE_REFUSED;
         coppice_reply_fail(reply, status, "%s", detail);
         snprintf(reply->code, sizeof reply->code, "%s", code);
         return status;
@@ -92,6 +94,10 @@ const char *coppice_reply_code(const coppice_reply *reply) {
 
 int coppice_reply_http_status(const coppice_reply *reply) {
     return reply ? reply->http_status : 0;
+}
+
+int coppice_reply_undone(const coppice_reply *reply) {
+    return reply && reply->undone;
 }
 
 const char *coppice_reply_body(const coppice_reply *reply, size_t *size) {

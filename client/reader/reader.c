@@ -337,3 +337,12 @@ ReadResult reader_next(Reader *reader, Row *row, Problem *problem) {
     type_members(reader, row);
     return READ_OK;
 }
+
+const Field *row_field(const Row *row, const char *name) {
+    for (size_t i = row->count; i-- > 0;) {
+        if (!strcmp(row->fields[i].name, name)) {
+            return &row->fields[i];
+        }
+    }
+    return NULL;
+}

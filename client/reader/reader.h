@@ -38,6 +38,9 @@ typedef struct {
     size_t count, line;
 } Row;
 
+/* The row's field of that name, or NULL. */
+const Field *row_field(const Row *row, const char *name);
+
 /* The first cell of some kind in a column, and how many there were. */
 typedef struct {
     size_t count, line;

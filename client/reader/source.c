@@ -201,6 +201,14 @@ static size_t convert(iconv_t converter, const char *bytes, size_t size, Text *o
     return size;
 }
 
+/* A converter may hold back a letter, to see whether an accent follows. */
+static void flush(iconv_t converter, Text *out) {
+    char held[64], *end = held;
+    size_t room = sizeof held;
+    iconv(converter, NULL, NULL, &end, &room);
+    coppice_text_append(out, held, (size_t)(end - held));
+}
+
 static void drop_front(Text *text, size_t size) {
     if (size) {
         memmove(text->data, text->data + size, text->size - size);
@@ -248,6 +256,9 @@ static ReadResult refill(Source *source, Problem *problem) {
             convert(source->converter, source->raw.data, source->raw.size, &source->decoded);
         source->undecodable = left && (errno == EILSEQ || source->ended);
         drop_front(&source->raw, source->raw.size - left);
+        if (source->ended) {
+            flush(source->converter, &source->decoded);
+        }
     }
     memory_check(source->decoded.failed || source->raw.failed ? NULL : source);
     return result;

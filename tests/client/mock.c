@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { REQUEST_LIMIT = 16, REQUEST_SIZE = 1 << 16 };
+enum { REQUEST_LIMIT = 16, REQUEST_SIZE = 1 << 16, TLS_HANDSHAKE = 22 };
 
 static struct {
     int listener;
@@ -23,7 +23,7 @@ static struct {
 static bool read_request(int peer, char *request) {
     for (size_t size = 0;;) {
         ssize_t got = read(peer, request + size, REQUEST_SIZE - 1 - size);
-        if (got <= 0) {
+        if (got <= 0 || *request == TLS_HANDSHAKE) {
             return false;
         }
         request[size += got] = '\0';

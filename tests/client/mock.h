@@ -14,7 +14,8 @@ typedef struct {
     const char *headers; /* each with its line end, or NULL */
 } MockAnswer;
 
-/* Returns the URL. There is one mock a process, and it lasts until mock_stop. */
+/* Returns the URL. The mock knows no TLS, and hangs up on a handshake. There is one mock a process,
+ * and it lasts until mock_stop. */
 const char *mock_start(const MockAnswer *script);
 void mock_stop(void);
 

@@ -13,6 +13,10 @@
     { 200, "{\"step\":1}", NULL }
 #define FROZEN                                                                                     \
     { 503, "{\"code\":\"frozen\",\"detail\":\"it is frozen\"}", NULL }
+#define GONE                                                                                       \
+    { 404, "{\"code\":\"unknown_learner\",\"detail\":\"gone\"}", NULL }
+#define HANG_UP                                                                                    \
+    { MOCK_HANG_UP, NULL, NULL }
 #define START(...)                                                                                 \
     static const MockAnswer script[] = {__VA_ARGS__, {0, NULL, NULL}};                             \
     url = mock_start(script);                                                                      \
@@ -160,7 +164,7 @@ START_TEST(bad_names_urls_and_nulls_send_nothing) {
 END_TEST
 
 START_TEST(retries_share_a_key_and_calls_do_not) {
-    START({MOCK_HANG_UP, NULL, NULL}, FROZEN, {502, "<html>", NULL}, FINE, FINE, FINE, FINE);
+    START(HANG_UP, FROZEN, {502, "<html>", NULL}, FINE, FINE, FINE, FINE);
     ck_assert_int_eq(update(), COPPICE_OK);
     ck_assert_uint_eq(mock_requests(), 4);
     ck_assert(same_key(0, 1) && same_key(0, 2) && same_key(0, 3));
@@ -190,17 +194,80 @@ START_TEST(a_refusal_is_reported_and_not_repeated) {
 END_TEST
 
 START_TEST(a_lost_answer_is_never_called_a_refusal) {
-    START({MOCK_HANG_UP, NULL, NULL}, FROZEN);
+    START(HANG_UP, FROZEN);
     coppice_client_retries(client, 1);
     ck_assert_int_eq(update(), COPPICE_UNREACHABLE);
 }
 END_TEST
 
 START_TEST(a_delete_whose_answer_was_lost_succeeds) {
-    START({MOCK_HANG_UP, NULL, NULL}, {404, "{\"code\":\"a\",\"detail\":\"b\"}", NULL},
+    START(HANG_UP, {404, "{\"code\":\"a\",\"detail\":\"b\"}", NULL},
           {404, "{\"code\":\"a\",\"detail\":\"b\"}", NULL});
     ck_assert_int_eq(coppice_delete(client, "a", reply), COPPICE_OK);
     ck_assert_int_eq(coppice_delete(client, "a", reply), COPPICE_REFUSED);
+}
+END_TEST
+
+/* Here it is libcurl that sends the request again, since the connection was a kept one. */
+START_TEST(a_call_lost_on_a_kept_connection_may_have_been_done) {
+    START(FINE, HANG_UP, GONE, GONE, HANG_UP, GONE, HANG_UP, FROZEN, HANG_UP,
+          {409, "{\"code\":\"learner_exists\",\"detail\":\"taken\"}", NULL});
+    coppice_client_retries(client, 0);
+    ck_assert_int_eq(update(), COPPICE_OK);
+    ck_assert_int_eq(coppice_delete(client, "a", reply), COPPICE_OK);
+    ck_assert_int_eq(coppice_delete(client, "a", reply), COPPICE_REFUSED);
+    ck_assert_int_eq(coppice_drop_checkpoint(client, "a", 1, reply), COPPICE_OK);
+    ck_assert_int_eq(update(), COPPICE_UNREACHABLE);
+    ck_assert_int_eq(coppice_import(client, "a", "bytes", 5, reply), COPPICE_UNREACHABLE);
+    ck_assert_int_eq(coppice_reply_http_status(reply), 409);
+}
+END_TEST
+
+START_TEST(a_broken_handshake_is_tried_again) {
+    START(FINE);
+    char secure[96];
+    snprintf(secure, sizeof secure, "https%s", strchr(url, ':'));
+    coppice_client_free(client);
+    client = coppice_client_new(secure);
+    coppice_client_retries(client, 1);
+    ck_assert_int_eq(update(), COPPICE_TLS);
+    ck_assert_uint_eq(mock_connections(), 2);
+}
+END_TEST
+
+#define UNKNOWN                                                                                    \
+    { 503, "{\"code\":\"storage_failed\",\"detail\":\"?\",\"outcome\":\"unknown\"}", NULL }
+
+START_TEST(an_unknown_outcome_is_settled_by_its_key_or_reported) {
+    START(UNKNOWN, FINE, UNKNOWN, GONE, UNKNOWN);
+    ck_assert_int_eq(update(), COPPICE_OK);
+    ck_assert(same_key(0, 1));
+    ck_assert_int_eq(coppice_delete(client, "a", reply), COPPICE_OK);
+    coppice_client_retries(client, 0);
+    ck_assert_int_eq(update(), COPPICE_UNREACHABLE);
+    ck_assert_str_eq(coppice_reply_code(reply), "storage_failed");
+}
+END_TEST
+
+START_TEST(what_waiting_cannot_mend_is_not_tried_again) {
+    START({503, "{\"code\":\"newer_release\",\"detail\":\"a\"}", NULL},
+          {503, "{\"code\":\"learner_damaged\",\"detail\":\"a\"}", NULL}, FINE);
+    ck_assert_int_eq(update(), COPPICE_REFUSED);
+    ck_assert_int_eq(update(), COPPICE_REFUSED);
+    ck_assert_uint_eq(mock_requests(), 2);
+}
+END_TEST
+
+START_TEST(an_undone_reply_is_told_apart_and_its_key_can_be_dropped) {
+    START({200, "{}", "idempotency-undone: true\r\n"}, FINE);
+    ck_assert_int_eq(update(), COPPICE_OK);
+    ck_assert(coppice_reply_undone(reply));
+    ck_assert_int_eq(coppice_restore_with(client, "a", UINT64_MAX, COPPICE_DROP_KEYS, reply),
+                     COPPICE_OK);
+    ck_assert(!coppice_reply_undone(reply));
+    ck_assert_ptr_nonnull(strstr(mock_request(1), "551615/restore?drop_keys=true "));
+    ck_assert_int_eq(coppice_restore_with(client, "a", 1, COPPICE_SKIP_BAD, reply),
+                     COPPICE_BAD_ARGUMENT);
 }
 END_TEST
 
@@ -301,6 +368,11 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, a_refusal_is_reported_and_not_repeated);
     tcase_add_test(tests, a_lost_answer_is_never_called_a_refusal);
     tcase_add_test(tests, a_delete_whose_answer_was_lost_succeeds);
+    tcase_add_test(tests, a_call_lost_on_a_kept_connection_may_have_been_done);
+    tcase_add_test(tests, a_broken_handshake_is_tried_again);
+    tcase_add_test(tests, an_unknown_outcome_is_settled_by_its_key_or_reported);
+    tcase_add_test(tests, what_waiting_cannot_mend_is_not_tried_again);
+    tcase_add_test(tests, an_undone_reply_is_told_apart_and_its_key_can_be_dropped);
     tcase_add_test(tests, a_silent_daemon_times_out_and_a_caller_can_give_up);
     tcase_add_test(tests, another_server_is_told_apart);
     tcase_add_test(tests, the_environment_serves_only_the_default_client);
