@@ -17,16 +17,19 @@ coppice_dep = declare_dependency(include_directories: include_directories('inclu
 
 reader_dep = declare_dependency(include_directories: client_includes, dependencies: client_deps,
   link_with: [libcoppice.get_static_lib(),
-    static_library('reader', 'reader/cell.c', 'reader/layout.c', 'reader/problem.c',
-      'reader/reader.c', 'reader/record.c', 'reader/source.c', 'reader/survey.c',
+    static_library('reader', 'reader/amount.c', 'reader/asides.c', 'reader/cell.c',
+      'reader/column.c', 'reader/date.c', 'reader/fields.c', 'reader/frame.c', 'reader/layout.c',
+      'reader/name.c', 'reader/notes.c', 'reader/problem.c', 'reader/reader.c', 'reader/record.c',
+      'reader/source.c', 'reader/survey.c', 'reader/tags.c',
       include_directories: client_includes, link_with: libcoppice.get_static_lib(),
-      dependencies: [client_deps, cc.find_library('csv', has_headers: 'csv.h')])])
+      dependencies: [client_deps, dependency('libutf8proc'),
+        cc.find_library('csv', has_headers: 'csv.h')])])
 
 # Linked statically, so that it runs from any prefix with no word to the dynamic linker.
 coppice = executable('coppice',
-  'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/learn.c', 'cli/main.c',
-  'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c', 'cli/remarks.c',
-  'cli/session.c', 'cli/single.c',
+  'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
+  'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',
+  'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c',
   dependencies: reader_dep, install: true)
 
 install_man('man/coppice.1', 'man/libcoppice.3')

@@ -74,6 +74,16 @@ static void add_json(Text *json, const Field *field) {
     }
 }
 
+/* A class is a string or a whole number, so 250.1 goes as text. */
+static void add_label(Text *json, const Field *field) {
+    double value = field->kind == FIELD_NUMBER ? strtod(field->json, NULL) : 0;
+    if (field->kind == FIELD_NUMBER && (field->spelled || value != floor(value))) {
+        coppice_text_quote(json, field->spelled ? field->text : field->json);
+    } else {
+        add_json(json, field);
+    }
+}
+
 /* The judge has seen to it that every target is there. */
 static void add_targets(const Feed *feed, const Row *row, Text *json) {
     bool several = feed->intake.targets.count > 1;
@@ -84,7 +94,7 @@ static void add_targets(const Feed *feed, const Row *row, Text *json) {
             coppice_text_quote(json, field->name);
             coppice_text_add(json, ":");
         }
-        add_json(json, field);
+        (feed->labels ? add_label : add_json)(json, field);
     }
     coppice_text_add(json, several ? "}" : "");
 }

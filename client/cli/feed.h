@@ -14,6 +14,7 @@ struct Feed {
     /* Hears of each reply in turn, selected in the session. May be NULL. */
     void (*answer)(Feed *feed, size_t item, const char *json);
     void *context;
+    bool labels; /* the targets are classes */
 
     Intake intake;
     size_t total; /* the rows to send, if known */

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader/layout.h"
+#include "reader/name.h"
 
-enum { NAMES_SHOWN = 20 };
+enum { NAMES_SHOWN = 20, ROWS_SEARCHED = 1000 };
 
 static void tell(const Intake *intake, const Problem *problem, bool is_error) {
     char place[32] = "";
@@ -32,38 +32,33 @@ static void add_all(Record *to, const Record *from) {
     }
 }
 
-/* A later file may spell a column in another case, and should still reach the same input. */
-static Exit look_up(Intake *intake) {
-    Session *session = intake->session;
-    coppice_status status = coppice_read(session->client, session->name, NULL, session->reply);
-    if (intake->learns && status == COPPICE_REFUSED && session->reply->http_status == 404) {
+/* Leaves `separator` as it is if the option was not given. */
+static Exit choose_separator(const char *given, const char *option, char *separator) {
+    if (!given) {
         return EXIT_OK;
     }
-    CHECK(session_check(session, status));
-    intake->learner = memory_check(cJSON_Duplicate(session_at(session, ""), true));
-    CHECK(session_check(session,
-                        coppice_read(session->client, session->name, "inputs", session->reply)));
-    const cJSON *inputs = session_at(session, "/inputs");
-    for (const cJSON *input = inputs ? inputs->child : NULL; input; input = input->next) {
-        const char *name = coppice_json_text(coppice_json_at(input, "/name"));
-        record_add(&intake->expected, name, name ? strlen(name) : 0);
-    }
-    return EXIT_OK;
-}
-
-static Exit choose_separator(const Session *session, char *separator) {
-    const char *format = session_option(session, OPT_FORMAT);
-    const char *given = session_option(session, OPT_SEPARATOR);
-    if (!given) {
-        *separator = format && !strcmp(format, "tsv") ? '\t' : 0;
-    } else if (!strcmp(given, "tab") || !strcmp(given, "\\t") || !strcmp(given, "space")) {
+    if (!strcmp(given, "tab") || !strcmp(given, "\\t") || !strcmp(given, "space")) {
         *separator = *given == 's' ? ' ' : '\t';
     } else if (strlen(given) == 1 && *given != '"') {
         *separator = *given;
     } else {
-        return fail(EXIT_USAGE, "--separator takes one character, \"tab\" or \"space\"");
+        return fail(EXIT_USAGE, "%s takes one character, \"tab\" or \"space\"", option);
     }
     return EXIT_OK;
+}
+
+/* A later file may spell a column in another case, and should still reach the same input. The
+ * targets go first, since the search for the header tries only the first few names. */
+static void gather_names(Intake *intake) {
+    const Record *values = intake->session->arguments.values;
+    Known *known = &intake->known;
+    add_all(&known->roles[ROLE_VERBATIM], &values[OPT_ID_COLUMN]);
+    add_all(&known->roles[ROLE_VERBATIM], &values[OPT_IGNORE]);
+    add_all(&intake->expected, &values[OPT_TARGET]);
+    add_all(&intake->expected, &known->names);
+    if (known_has_class(known, "NA") || record_has(&values[OPT_CLASSES], "NA")) {
+        add_all(&known->na, &values[OPT_TARGET]);
+    }
 }
 
 static Exit open_reader(Intake *intake, const char *path) {
@@ -71,22 +66,16 @@ static Exit open_reader(Intake *intake, const char *path) {
     const Record *values = session->arguments.values;
     const char *format = session_option(session, OPT_FORMAT);
     const char *decimal = session_option(session, OPT_DECIMAL);
-    add_all(&intake->verbatim, &values[OPT_ID_COLUMN]);
-    add_all(&intake->verbatim, &values[OPT_IGNORE]);
-    /* The targets go first, since the search for the header tries only the first few names. */
-    Record inputs = intake->expected;
-    intake->expected = (Record){0};
-    add_all(&intake->expected, &values[OPT_TARGET]);
-    add_all(&intake->expected, &inputs);
-    record_finish(&inputs);
-    for (size_t i = 0; i < values[OPT_TYPE].count; i++) {
-        const char *pair = record_cell(&values[OPT_TYPE], i);
-        record_add(&intake->expected, pair, (size_t)(strrchr(pair, '=') - pair));
-    }
+    const char *dates = session_option(session, OPT_DATES);
     ReaderOptions options = {
         .format = !format          ? FORMAT_AUTO
                   : *format == 'j' ? FORMAT_JSON_LINES
                                    : FORMAT_TABLE,
+        .dialect = {.separator = format && !strcmp(format, "tsv") ? '\t' : 0,
+                    .literal_quotes = session_option(session, OPT_LITERAL_QUOTES)},
+        .dates = !dates          ? ORDER_UNKNOWN
+                 : *dates == 'd' ? ORDER_DAY_FIRST
+                                 : ORDER_MONTH_FIRST,
         .decimal = !decimal          ? 0
                    : *decimal == 'c' ? ','
                                      : '.',
@@ -95,8 +84,13 @@ static Exit open_reader(Intake *intake, const char *path) {
         .header_line = (size_t)fmin(options_number(&session->arguments, OPT_HEADER_LINE, 0), 1e15),
         .columns = &values[OPT_COLUMNS],
         .expected = &intake->expected,
-        .verbatim = &intake->verbatim};
-    CHECK(choose_separator(session, &options.separator));
+        .targets = &values[OPT_TARGET],
+        .roles = intake->known.roles,
+        .knows_na = &intake->known.na};
+    CHECK(choose_separator(session_option(session, OPT_SEPARATOR), "--separator",
+                           &options.dialect.separator));
+    CHECK(choose_separator(session_option(session, OPT_TAG_SEPARATOR), "--tag-separator",
+                           &options.tag_separator));
     Problem problem;
     intake->reader = reader_open(path, &options, &problem);
     if (!intake->reader || reader_survey(intake->reader, &problem) != READ_OK) {
@@ -135,7 +129,7 @@ static Exit find_columns(const Intake *intake, Option option, Record *found) {
     bool may_come = reader_is_json(intake->reader) && reader_is_sample(intake->reader);
     for (size_t i = 0; i < asked->count; i++) {
         const char *name = record_cell(asked, i);
-        size_t at = *name ? layout_find(names, name) : SIZE_MAX;
+        size_t at = *name ? name_find(names, name) : SIZE_MAX;
         if (at == SIZE_MAX && !may_come) {
             return fail_with_columns(intake, EXIT_BAD_INPUT, "there is no column", name);
         }
@@ -196,6 +190,53 @@ static Exit assign_columns(Intake *intake) {
     return EXIT_OK;
 }
 
+static void add_keys(Record *keys, const char *json) {
+    cJSON *x = cJSON_Parse(json);
+    for (const cJSON *member = x ? x->child : NULL; member && member->string;
+         member = member->next) {
+        if (keys->count < ROWS_SEARCHED && !record_has(keys, member->string)) {
+            record_add_exactly(keys, member->string, strlen(member->string));
+        }
+    }
+    cJSON_Delete(x);
+}
+
+/* Where each line has an "x", its keys in the first rows stand for the columns. */
+static void gather_keys(const Intake *intake, Record *keys) {
+    Row row;
+    Problem shown_later;
+    for (size_t i = 0;
+         i < ROWS_SEARCHED && reader_next(intake->reader, &row, &shown_later) == READ_OK; i++) {
+        const Field *x = row_field(&row, "x");
+        add_keys(keys, x ? x->json : NULL);
+    }
+    reader_rewind(intake->reader);
+}
+
+/* Late labels bring no inputs, and an array has no names. */
+static void note_absent_inputs(const Intake *intake) {
+    if (!intake->known.learner || (intake->learns && (intake->id.count || intake->whole_rows))) {
+        return;
+    }
+    const Record *names = reader_names(intake->reader);
+    Record filled = {0};
+    if (intake->whole_rows) {
+        gather_keys(intake, &filled);
+    }
+    for (size_t i = 0; i < names->count && !intake->whole_rows; i++) {
+        const Column *column = reader_column(intake->reader, i);
+        const char *name = record_cell(names, i);
+        bool all_empty = !column->present && column->empty > 1;
+        if (!all_empty && intake_is_input(intake, name)) {
+            record_add_exactly(&filled, name, strlen(name));
+        }
+    }
+    if (filled.count && filled.count != ROWS_SEARCHED) {
+        known_note_absent(&intake->known, &filled, intake->label);
+    }
+    record_finish(&filled);
+}
+
 Exit intake_open(Intake *intake, Session *session, bool learns) {
     *intake = (Intake){.session = session, .learns = learns};
     const char *path = intake->session->arguments.operands[1];
@@ -205,19 +246,21 @@ Exit intake_open(Intake *intake, Session *session, bool learns) {
     }
     path = path ? path : "-";
     intake->label = strcmp(path, "-") ? path : "standard input";
-    CHECK(look_up(intake));
+    CHECK(known_fetch(&intake->known, session, learns));
+    gather_names(intake);
     CHECK(open_reader(intake, path));
     CHECK(assign_columns(intake));
     reader_notes(intake->reader, intake_note, intake);
+    note_absent_inputs(intake);
     return EXIT_OK;
 }
 
 void intake_finish(Intake *intake) {
-    Record *records[] = {&intake->targets, &intake->kept_names, &intake->id,      &intake->weight,
-                         &intake->ignored, &intake->expected,   &intake->verbatim};
+    Record *records[] = {&intake->targets, &intake->kept_names, &intake->id,
+                         &intake->weight,  &intake->ignored,    &intake->expected};
     reader_close(intake->reader);
     for (size_t i = 0; i < sizeof records / sizeof(Record *); i++) {
         record_finish(records[i]);
     }
-    cJSON_Delete(intake->learner);
+    known_finish(&intake->known);
 }

@@ -2,7 +2,7 @@
 #ifndef COPPICE_CLI_INTAKE_H
 #define COPPICE_CLI_INTAKE_H
 
-#include "cli/session.h"
+#include "cli/known.h"
 #include "reader/reader.h"
 
 typedef struct {
@@ -10,10 +10,10 @@ typedef struct {
     bool learns;
     const char *label; /* the file's name in messages */
     Reader *reader;
-    cJSON *learner;  /* its definition, or NULL if it does not exist */
+    Known known;
     bool whole_rows; /* each line is an example of the HTTP API, with "x" */
     Record targets, kept_names, id, weight, ignored; /* columns, spelled as the reader does */
-    Record expected, verbatim;
+    Record expected;                                 /* the targets, then the learner's inputs */
 } Intake;
 
 /* Looks the learner up, opens and surveys the file, and finds the columns that the options name.

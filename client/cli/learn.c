@@ -1,105 +1,56 @@
-/* coppice learn: works out the task, creates the learner if need be, and reports its score. */
-#include <math.h>
-#include <stdlib.h>
+/* coppice learn: settles the task, creates the learner if need be, and reports its score. */
 #include <string.h>
 
 #include "cli/commands.h"
 #include "cli/feed.h"
 #include "cli/remarks.h"
-#include "reader/cell.h"
-
-/* Whole numbers are classes if there are few of them, each seen often, in a narrow range. */
-enum { FEW_CLASSES = 10, ROWS_PER_CLASS = 5, SAMPLE_NEEDED = 100 };
-
-typedef enum { UNDECIDED, CLASSIFICATION, REGRESSION } Task;
+#include "cli/targets.h"
 
 typedef struct {
-    Task task;
-    bool numbers_as_classes; /* guessed, so a fraction later on shows the guess to be wrong */
-    size_t numbers, fractions, words, near_numbers, nested;
-    double least, most;
-    Record labels; /* the different ones, until there are more than a few */
+    Targets targets;
     bool sending;
     Remarks remarks;
-} Targets;
+} Learning;
 
-/* JSON may quote its numbers, and the daemon reads them all the same. */
-static bool number_in(const Field *field, double *value) {
-    Spelling spelling;
-    const char *json = field->kind == FIELD_NUMBER ? field->json : NULL;
-    if (field->kind == FIELD_TEXT && !strpbrk(field->text, ", +") && !cell_is_code(field->text) &&
-        cell_number(field->text, '.', &spelling)) {
-        json = spelling.json;
-    }
-    *value = json ? strtod(json, NULL) : 0;
-    return json;
-}
-
-static const char *label_of(const Field *field) {
-    return field->json ? field->json : field->text;
-}
-
-static void note_label(Record *labels, const Field *field) {
-    const char *label = label_of(field);
-    if (labels->count <= FEW_CLASSES && !record_has(labels, label)) {
-        record_add(labels, label, strlen(label));
-    }
-}
-
-static void tally(Targets *targets, const Field *field) {
-    double value;
-    if (number_in(field, &value)) {
-        targets->least = targets->numbers ? fmin(targets->least, value) : value;
-        targets->most = targets->numbers ? fmax(targets->most, value) : value;
-        targets->numbers++;
-        targets->fractions += value != floor(value);
-    } else {
-        ++*(field->kind == FIELD_NESTED ? &targets->nested : &targets->words);
-    }
-    targets->near_numbers +=
-        field->kind == FIELD_TEXT && !cell_is_code(field->text) && cell_is_near_number(field->text);
-    note_label(&targets->labels, field);
-}
-
-static ReadResult judge_target(Feed *feed, const Field *field, size_t line, Problem *problem) {
-    Targets *targets = feed->context;
-    if (targets->task == UNDECIDED) {
-        tally(targets, field);
-        return READ_OK;
-    }
-    double value;
-    bool is_number = number_in(field, &value);
-    if (targets->task == REGRESSION && !is_number && field->kind != FIELD_NESTED) {
-        return problem_bad_row(problem, line,
-                               "the target \"%.80s\" is not a number, as regression needs",
-                               field->text);
-    }
-    if (targets->numbers_as_classes && is_number && value != floor(value)) {
-        return problem_fail(problem, line,
-                            "the target %.80s is a fraction, though the first rows had suggested "
-                            "classes; learn under a new name with --task regression",
-                            field->text);
-    }
-    if (targets->sending && feed->intake.targets.count == 1 && field->kind != FIELD_NESTED) {
-        if (targets->task == REGRESSION) {
-            remarks_see_number(&targets->remarks, value);
-        } else {
-            remarks_see_label(&targets->remarks, label_of(field));
+static void watch(const Feed *feed, const Row *row) {
+    Learning *learning = feed->context;
+    uint64_t hash = 0;
+    for (const Field *field = row->fields; field < row->fields + row->count; field++) {
+        if (intake_is_input(&feed->intake, field->name) ||
+            record_has(&feed->intake.targets, field->name)) {
+            hash = record_hash(record_hash(hash, field->name), field->text);
         }
     }
-    return READ_OK;
+    /* Late labels bring no inputs, so their rows are bound to be alike. */
+    if (!feed->intake.id.count && !(feed->intake.whole_rows && !row_field(row, "x"))) {
+        remarks_see_row(&learning->remarks, hash);
+    }
+    const Field *target = row_field(row, record_cell(&feed->intake.targets, 0));
+    double value;
+    if (feed->intake.targets.count > 1 || target->kind == FIELD_NESTED) {
+        return;
+    }
+    if (learning->targets.task == REGRESSION && targets_number(target, &value)) {
+        remarks_see_number(&learning->remarks, value);
+    } else {
+        remarks_see_label(&learning->remarks, targets_label(target));
+    }
 }
 
 static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
+    Learning *learning = feed->context;
     for (size_t i = 0; i < feed->intake.targets.count; i++) {
         const Field *field = row_field(row, record_cell(&feed->intake.targets, i));
         if (!field || field->kind == FIELD_MISSING) {
             return READ_END;
         }
-        ReadResult result = judge_target(feed, field, row->line, problem);
+        ReadResult result = targets_judge(&learning->targets, field, row->line, problem);
         if (result != READ_OK) {
             return result;
         }
+    }
+    if (learning->sending) {
+        watch(feed, row);
     }
     return READ_OK;
 }
@@ -108,45 +59,9 @@ static const char *task_name(Task task) {
     return task == REGRESSION ? "regression" : "classification";
 }
 
-/* Sets the task and returns the reason, or returns NULL if it would be a mere guess. */
-static const char *infer(const Feed *feed, Targets *targets) {
-    size_t distinct = targets->labels.count;
-    targets->task = REGRESSION;
-    if (feed->intake.targets.count > 1 || targets->nested) {
-        return "there are several outputs";
-    }
-    if (targets->fractions && targets->numbers > targets->words) {
-        return "the target holds numbers with fractions";
-    }
-    if (distinct > FEW_CLASSES && targets->numbers > 9 * targets->words) {
-        return "the target holds many different numbers";
-    }
-    targets->task = CLASSIFICATION;
-    if (targets->words) {
-        /* Amounts written as "12 kg" would each become a class of their own. */
-        bool amounts = distinct > FEW_CLASSES && 2 * (targets->near_numbers + targets->numbers) >
-                                                     targets->words + targets->numbers;
-        return amounts ? NULL : "the target holds labels, not numbers";
-    }
-    double span = targets->most - targets->least;
-    bool is_binary = distinct == 2 && targets->most == 1 && targets->least >= -1;
-    if (reader_is_sample(feed->intake.reader) &&
-        (distinct < 2 || targets->numbers < SAMPLE_NEEDED)) {
-        return NULL;
-    }
-    if (span > FEW_CLASSES && distinct > 2) {
-        targets->task = REGRESSION;
-        return "the target holds numbers over a wide range";
-    }
-    targets->numbers_as_classes = true;
-    return is_binary || (distinct > 1 && targets->numbers >= ROWS_PER_CLASS * distinct)
-               ? "the target holds only a few whole numbers"
-               : NULL;
-}
-
 static Exit choose_task(Feed *feed, Targets *targets) {
     const char *asked = session_option(feed->intake.session, OPT_TASK);
-    const char *task = coppice_json_text(coppice_json_at(feed->intake.learner, "/task"));
+    const char *task = coppice_json_text(coppice_json_at(feed->intake.known.learner, "/task"));
     if (task && asked && strcmp(task, asked) != 0) {
         return fail(EXIT_FAILED, "%s exists, and its task is %s", feed->intake.session->name, task);
     }
@@ -162,7 +77,8 @@ static Exit choose_task(Feed *feed, Targets *targets) {
     if (!feed->total && !reader_is_sample(feed->intake.reader)) {
         return EXIT_OK;
     }
-    const char *reason = infer(feed, targets);
+    const char *reason =
+        targets_infer(targets, feed->intake.targets.count, reader_is_sample(feed->intake.reader));
     if (!reason) {
         return fail(EXIT_USAGE,
                     "%s: the targets so far could be classes or amounts; give --task "
@@ -195,15 +111,15 @@ static Exit create(const Feed *feed, Task task) {
         }
     }
     Text json = {0};
-    manage_definition(session, task_name(task),
-                      !feed->intake.learner || session_option(session, OPT_TYPE) ? &codes : NULL,
-                      &json);
+    manage_definition(
+        session, task_name(task),
+        !feed->intake.known.learner || session_option(session, OPT_TYPE) ? &codes : NULL, &json);
     coppice_status status =
         coppice_create(session->client, session->name, json.data, session->reply);
     coppice_text_finish(&json);
     record_finish(&codes);
     CHECK(session_check(session, status));
-    if (!feed->intake.learner) {
+    if (!feed->intake.known.learner) {
         print_note("Created %s, with the %s algorithm.", session->name,
                    coppice_reply_text(session->reply, "/algorithm"));
     }
@@ -218,8 +134,8 @@ static Exit report(const Feed *feed, Task task) {
         const char *metrics = coppice_reply_body(session->reply, NULL);
         printf("{\"learner\":\"%s\",\"task\":\"%s\",\"created\":%s,\"learned\":%zu,"
                "\"without_target\":%zu,\"bad\":%zu,\"metrics\":%.*s}\n",
-               session->name, task_name(task), feed->intake.learner ? "false" : "true", feed->sent,
-               feed->unlabelled, feed->bad, (int)strcspn(metrics, "\n"), metrics);
+               session->name, task_name(task), feed->intake.known.learner ? "false" : "true",
+               feed->sent, feed->unlabelled, feed->bad, (int)strcspn(metrics, "\n"), metrics);
         return EXIT_OK;
     }
     printf("Learned %zu row%s", feed->sent, feed->sent == 1 ? "" : "s");
@@ -238,7 +154,7 @@ static Exit report(const Feed *feed, Task task) {
 /* A learner does not know its target's name, but one of its inputs is surely another column. */
 static Exit check_targets(const Feed *feed) {
     const cJSON *inputs =
-        feed->intake.whole_rows ? NULL : coppice_json_at(feed->intake.learner, "/inputs");
+        feed->intake.whole_rows ? NULL : coppice_json_at(feed->intake.known.learner, "/inputs");
     for (const cJSON *input = inputs ? inputs->child : NULL; input; input = input->next) {
         const char *name = coppice_json_text(coppice_json_at(input, "/name"));
         if (name && record_has(&feed->intake.targets, name)) {
@@ -251,25 +167,28 @@ static Exit check_targets(const Feed *feed) {
     return EXIT_OK;
 }
 
-static Exit learn(Session *session, Feed *feed, Targets *targets) {
+static Exit learn(Session *session, Feed *feed, Learning *learning) {
+    Targets *targets = &learning->targets;
     CHECK(intake_open(&feed->intake, session, true));
     CHECK(check_targets(feed));
     CHECK(choose_task(feed, targets));
     CHECK(feed_rehearse(feed));
-    if (!feed->total && !feed->intake.learner && !reader_is_sample(feed->intake.reader)) {
+    if (!feed->total && !feed->intake.known.learner && !reader_is_sample(feed->intake.reader)) {
         return fail(EXIT_BAD_INPUT, "%s: there is no row with a target to learn from",
                     feed->intake.label);
     }
-    if (!feed->intake.learner || defines_something(feed->intake.session)) {
+    if (!feed->intake.known.learner || defines_something(feed->intake.session)) {
         CHECK(create(feed, targets->task));
     }
-    targets->sending = true;
+    learning->sending = true;
+    feed->labels = targets->task == CLASSIFICATION;
     Exit status = feed_run(feed);
     if (status == EXIT_OK || status == EXIT_INTERRUPTED) {
         CHECK(report(feed, targets->task));
-        remarks_print(&targets->remarks, !feed->intake.learner &&
-                                             !session_option(feed->intake.session, OPT_ALGORITHM) &&
-                                             !session_option(feed->intake.session, OPT_PARAM));
+        remarks_print(&learning->remarks,
+                      !feed->intake.known.learner &&
+                          !session_option(feed->intake.session, OPT_ALGORITHM) &&
+                          !session_option(feed->intake.session, OPT_PARAM));
     }
     if (status == EXIT_OK && feed->bad && !feed->sent) {
         return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->intake.label);
@@ -278,11 +197,11 @@ static Exit learn(Session *session, Feed *feed, Targets *targets) {
 }
 
 Exit command_learn(Session *session) {
-    Targets targets = {0};
-    Feed feed = {.judge = judge, .context = &targets};
-    Exit status = learn(session, &feed, &targets);
+    Learning learning = {0};
+    Feed feed = {.judge = judge, .context = &learning};
+    Exit status = learn(session, &feed, &learning);
     feed_finish(&feed);
-    record_finish(&targets.labels);
-    remarks_finish(&targets.remarks);
+    record_finish(&learning.targets.labels);
+    remarks_finish(&learning.remarks);
     return status;
 }

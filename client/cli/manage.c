@@ -27,7 +27,7 @@ static void add_field(Text *json, const char *key, const char *value,
 static void add_list(Text *json, const char *key, const Record *words) {
     if (words->count) {
         add_key(json, key, strlen(key));
-        session_add_list(json, words);
+        session_add_list(json, words, session_add_label);
     }
 }
 

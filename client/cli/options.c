@@ -51,7 +51,11 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_BATCH] = {"batch", POSITIVE, "N", "rows a call (1000)", 0},
     [OPT_FORMAT] = {"format", CHOICE, "csv|tsv|jsonl", "the format (detected)", 0},
     [OPT_SEPARATOR] = {"separator", TEXT, "CHAR", "what parts the cells, or \"tab\" (detected)", 0},
+    [OPT_TAG_SEPARATOR] = {"tag-separator", TEXT, "CHAR",
+                           "what parts the tags in a cell (, ; or |)", 0},
+    [OPT_LITERAL_QUOTES] = {"literal-quotes", FLAG, "", "read quotes as part of the text", 0},
     [OPT_DECIMAL] = {"decimal", CHOICE, "point|comma", "the decimal mark (detected)", 0},
+    [OPT_DATES] = {"dates", CHOICE, "day-first|month-first", "how to read 1/2/2024 (detected)", 0},
     [OPT_ENCODING] = {"encoding", TEXT, "NAME", "any that iconv knows (detected)", 0},
     [OPT_MISSING] = {"missing", TEXT, "A,B", "the words for no value (NA, ?, NaN, null...)", 0},
     [OPT_HEADER_LINE] = {"header-line", POSITIVE, "N", "the line of the header (detected)", 0},
@@ -135,7 +139,8 @@ static Exit store(Arguments *arguments, Option option, const char *value) {
     for (const char *comma; spec->kind == LIST && (comma = strchr(value, ',')); value = comma + 1) {
         record_add(values, value, (size_t)(comma - value));
     }
-    if (option == OPT_SEPARATOR && *value && strchr("\t ", *value)) {
+    if ((option == OPT_SEPARATOR || option == OPT_TAG_SEPARATOR) && *value &&
+        strchr("\t ", *value)) {
         value = *value == ' ' ? "space" : "tab";
     }
     record_add(values, value, strlen(value));

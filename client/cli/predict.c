@@ -100,9 +100,9 @@ static void write_header(Feed *feed, Output *output, const cJSON *reply) {
         add_group(output, "probability", "/probabilities", NULL, probabilities);
     }
     if (session_option(feed->intake.session, OPT_EXPLAIN)) {
-        add_explained(&feed->intake.expected, reply);
+        add_explained(&feed->intake.known.names, reply);
         add_group(output, "base", "/explanation/base", NULL, prediction);
-        add_group(output, "contribution", "/explanation/inputs", &feed->intake.expected,
+        add_group(output, "contribution", "/explanation/inputs", &feed->intake.known.names,
                   prediction);
     }
     size_t kept = feed->intake.kept_names.count;

@@ -70,9 +70,7 @@ Exit session_start(Session *session) {
     if (session_option(session, OPT_QUIET)) {
         print_set_quiet();
     }
-    CHECK(session_connect(session, session_option(session, OPT_FROM), NULL, &session->client));
-    coppice_client_next_key(session->client, session_option(session, OPT_KEY));
-    return EXIT_OK;
+    return session_connect(session, session_option(session, OPT_FROM), NULL, &session->client);
 }
 
 void session_finish(Session *session) {
@@ -157,11 +155,17 @@ void session_add_value(Text *json, const char *word) {
     }
 }
 
-void session_add_list(Text *json, const Record *words) {
+void session_add_label(Text *json, const char *word) {
+    char *end;
+    double value = strtod(word, &end);
+    (!*end && value != floor(value) ? coppice_text_quote : session_add_value)(json, word);
+}
+
+void session_add_list(Text *json, const Record *words, void (*add)(Text *, const char *)) {
     coppice_text_add(json, "[");
     for (size_t i = 0; i < words->count; i++) {
         coppice_text_add(json, i ? "," : "");
-        session_add_value(json, record_cell(words, i));
+        add(json, record_cell(words, i));
     }
     coppice_text_add(json, "]");
 }

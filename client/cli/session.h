@@ -50,6 +50,9 @@ bool session_interrupted(void);
 
 /* Adds an argument as the JSON number or boolean that it spells, or else as a string. */
 void session_add_value(Text *json, const char *word);
-void session_add_list(Text *json, const Record *words);
+
+/* The same for a class or an action, of which 250.1 can only be the name. */
+void session_add_label(Text *json, const char *word);
+void session_add_list(Text *json, const Record *words, void (*add)(Text *, const char *));
 
 #endif

@@ -3,33 +3,82 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "reader/cell.h"
+#include "cli/known.h"
+#include "reader/tags.h"
 
-static void add_inputs(coppice_example *example, const Record *pairs) {
+/* Leaves `json` empty if the value is missing. */
+static void add_input(Text *json, const Known *known, const char *name, const char *value) {
+    Spelling date;
+    bool is_text = record_has(&known->roles[ROLE_TEXT], name);
+    bool is_level = !strcmp(value, "NA") ? record_has(&known->na, name)
+                                         : record_has(&known->roles[ROLE_CATEGORY], name) &&
+                                               cell_spelling_matters(value, '.');
+    if (*value && (is_text || is_level)) {
+        coppice_text_quote(json, value);
+    } else if (cell_is_missing(value, NULL)) {
+        return;
+    } else if (record_has(&known->roles[ROLE_TAGS], name)) {
+        tags_write(value, 0, json);
+    } else if (record_has(&known->roles[ROLE_TIME], name) && !date_is_iso(value) &&
+               date_read(value, ORDER_UNKNOWN, &date)) {
+        coppice_text_add(json, date.json);
+    } else {
+        (cell_is_code(value) ? coppice_text_quote : session_add_value)(json, value);
+    }
+}
+
+static void add_inputs(coppice_example *example, const Known *known, const Record *pairs) {
     Text json = {0};
     for (size_t i = 0; i < pairs->count; i++) {
         const char *pair = record_cell(pairs, i), *value = pair + strcspn(pair, "=") + 1;
         char *name = memory_check(strndup(pair, strcspn(pair, "=")));
         coppice_text_cut(&json, 0);
-        (cell_is_code(value) ? coppice_text_quote : session_add_value)(&json, value);
-        coppice_input_json(example, name, cell_is_missing(value, NULL) ? NULL : json.data);
+        add_input(&json, known, name, value);
+        memory_check(json.failed ? NULL : &json);
+        coppice_input_json(example, name, json.size ? json.data : NULL);
         free(name);
     }
     coppice_text_finish(&json);
 }
 
 static void add_words(coppice_example *example, const char *field, const Record *words,
-                      bool always_list) {
+                      void (*add)(Text *, const char *), bool always_list) {
     Text json = {0};
     if (words->count == 1 && !always_list) {
-        session_add_value(&json, record_cell(words, 0));
+        add(&json, record_cell(words, 0));
     } else {
-        session_add_list(&json, words);
+        session_add_list(&json, words, add);
     }
     if (words->count) {
         coppice_example_json(example, field, text_string(&json));
     }
     coppice_text_finish(&json);
+}
+
+/* 3.10 may be a number or a level, NA a country, and a|b two tags. Only the learner can tell. */
+static bool depends_on_learner(const Record *pairs, const Record *targets) {
+    Spelling spelling;
+    bool depends = targets->count == 1 && strchr(record_cell(targets, 0), '.');
+    for (size_t i = 0; i < pairs->count; i++) {
+        const char *value = strchr(record_cell(pairs, i), '=') + 1;
+        depends |= !cell_number(value, '.', &spelling) || cell_spelling_matters(value, '.');
+    }
+    return depends;
+}
+
+static Exit add_values(Session *session) {
+    const Record *values = session->arguments.values;
+    Known known = {0};
+    Exit status = depends_on_learner(&values[OPT_INPUT], &values[OPT_Y])
+                      ? known_fetch(&known, session, false)
+                      : EXIT_OK;
+    const char *task = coppice_json_text(coppice_json_at(known.learner, "/task"));
+    bool labels = task && !strcmp(task, "classification");
+    add_inputs(session->example, &known, &values[OPT_INPUT]);
+    add_words(session->example, "y", &values[OPT_Y], labels ? session_add_label : session_add_value,
+              false);
+    known_finish(&known);
+    return status;
 }
 
 typedef coppice_status ExampleCall(coppice_client *, const char *, const coppice_example *,
@@ -45,11 +94,10 @@ static Exit send_example(Session *session, ExampleCall *call) {
                  {OPT_RESET, coppice_example_reset}};
     const Record *values = session->arguments.values;
     coppice_example *example = session->example;
-    add_inputs(example, &values[OPT_INPUT]);
-    add_words(example, "y", &values[OPT_Y], false);
-    add_words(example, "weight", &values[OPT_WEIGHT], false);
-    add_words(example, "reward", &values[OPT_REWARD], false);
-    add_words(example, "available", &values[OPT_AVAILABLE], true);
+    CHECK(add_values(session));
+    add_words(example, "weight", &values[OPT_WEIGHT], session_add_value, false);
+    add_words(example, "reward", &values[OPT_REWARD], session_add_value, false);
+    add_words(example, "available", &values[OPT_AVAILABLE], session_add_label, true);
     if (values[OPT_ID].count) {
         coppice_example_id(example, session_option(session, OPT_ID));
     }
@@ -61,6 +109,7 @@ static Exit send_example(Session *session, ExampleCall *call) {
             flags[i].set(example);
         }
     }
+    coppice_client_next_key(session->client, session_option(session, OPT_KEY));
     return session_show(session, call(session->client, session->name, example, session->reply),
                         NULL);
 }

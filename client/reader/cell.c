@@ -55,7 +55,9 @@ static bool copy_groups(const char **at, char **out, char mark) {
     for (size_t i = 0; **at && **at != mark && i < sizeof separators / sizeof *separators; i++) {
         bool grouped = false;
         for (; take(at, separators[i]); grouped = true) {
-            if (copy_digits(at, out) != 3) {
+            size_t digits = copy_digits(at, out);
+            /* In India, only the last group has three: 12,34,567. */
+            if (digits != 3 && !(digits == 2 && **at == ',' && *separators[i] == ',')) {
                 return false;
             }
         }
@@ -109,6 +111,21 @@ bool cell_number(const char *text, char mark, Spelling *spelling) {
     }
     *out = '\0';
     return digits && !*text && (!has_exponent || isfinite(strtod(spelling->json, NULL)));
+}
+
+bool cell_spelling_matters(const char *text, char mark) {
+    const char *fraction = strchr(text, mark);
+    return *text == '+' || strpbrk(text, "eE") ||
+           (fraction && strlen(fraction) > 2 && fraction[strlen(fraction) - 1] == '0');
+}
+
+bool cell_has_letter(const char *text) {
+    for (; *text; text++) {
+        if (*text & 0x80 || ((*text | ' ') >= 'a' && (*text | ' ') <= 'z')) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool cell_is_code(const char *text) {

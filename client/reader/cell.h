@@ -20,6 +20,12 @@ const char *cell_flag(const char *text);
  * mark, spaces or apostrophes. Spells it as JSON, without rounding and without trailing zeros. */
 bool cell_number(const char *text, char mark, Spelling *spelling);
 
+/* Whether a number, taken as a name, has more to it than its value: 3.10, 1e5, +1. Not 3.0, which
+ * is how many programs print 3. */
+bool cell_spelling_matters(const char *text, char mark);
+
+bool cell_has_letter(const char *text);
+
 /* Digits that a number would not keep, such as 00501 or a card number. */
 bool cell_is_code(const char *text);
 

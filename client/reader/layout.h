@@ -5,15 +5,14 @@
 
 #include "reader/record.h"
 
-/* Both leave the source to be rewound. A fault in the file shows later, when its row is read. */
+/* All leave the source to be rewound. A fault in the file shows later, when its row is read. */
 char layout_separator(Source *source);
 
 /* The line of the header, or 0 if there are no records. `expected` holds names likely to be in it.
  * `skipped` is set if there is something above it. */
-size_t layout_header(Source *source, char separator, const Record *expected, bool *skipped);
+size_t layout_header(Source *source, Dialect dialect, const Record *expected, bool *skipped);
 
-/* The cell that is `name`, or else the only one that differs from it just in letter case, spaces,
- * _ and -, or a final full stop. SIZE_MAX if there is none. */
-size_t layout_find(const Record *names, const char *name);
+/* Whether the records that follow the header start with a name of their own, as R writes them. */
+bool layout_has_row_names(Source *source, Dialect dialect, const Record *header);
 
 #endif

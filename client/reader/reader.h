@@ -6,23 +6,34 @@
 #ifndef COPPICE_READER_READER_H
 #define COPPICE_READER_READER_H
 
-#include "reader/record.h"
+#include "reader/column.h"
 
 typedef enum { FORMAT_AUTO, FORMAT_TABLE, FORMAT_JSON_LINES } Format;
 
 /* Zero means "work it out". The strings must outlast the reader. */
 typedef struct {
     Format format;
-    char separator, decimal;
+    Dialect dialect;
+    char decimal, tag_separator;
+    DateOrder dates;
     const char *encoding;
     const char *missing; /* comma-separated */
     size_t header_line;
     const Record *columns;  /* the names, for a table without a header */
     const Record *expected; /* a column named nearly like one of these takes its spelling */
-    const Record *verbatim; /* columns to leave as text, such as ids and ignored ones */
+    const Record *targets;  /* none if the rows are to be predicted */
+    const Record *roles;    /* for each Role before ROLE_NONE, the columns that have it */
+    const Record *knows_na; /* columns of which the learner knows NA as a level */
 } ReaderOptions;
 
-typedef enum { FIELD_MISSING, FIELD_NUMBER, FIELD_FLAG, FIELD_TEXT, FIELD_NESTED } FieldKind;
+typedef enum {
+    FIELD_MISSING,
+    FIELD_NUMBER,
+    FIELD_FLAG,
+    FIELD_TEXT,
+    FIELD_DATE,
+    FIELD_NESTED
+} FieldKind;
 
 typedef struct {
     const char *name;
@@ -30,6 +41,8 @@ typedef struct {
     const char *json; /* NULL for text and missing fields */
     FieldKind kind;
     size_t column; /* its place among reader_names() */
+    bool dressed;  /* a number written as an amount, such as $5 */
+    bool spelled;  /* a number that as a label or level would lose something, such as 3.10 */
 } Field;
 
 /* Lasts until the next call to the reader. */
@@ -41,29 +54,12 @@ typedef struct {
 /* The row's field of that name, or NULL. */
 const Field *row_field(const Row *row, const char *name);
 
-/* The first cell of some kind in a column, and how many there were. */
-typedef struct {
-    size_t count, line;
-    char text[48];
-} Sighting;
-
-/* What the survey saw in a column. */
-typedef struct {
-    size_t present;
-    Sighting numbers, codes, words, near_numbers;
-    Sighting points, commas; /* numbers that can be read with that decimal mark only */
-    Record levels;           /* the first few different words */
-    Sighting lookalike;      /* a word that differs from one of them only as a slip would */
-    size_t original;         /* which one */
-    bool verbatim;
-} Column;
-
 typedef struct Reader Reader;
 
 Reader *reader_open(const char *path, const ReaderOptions *options, Problem *problem);
 void reader_close(Reader *reader);
 
-/* Learns how the input writes its numbers. It gives READ_OK or READ_FAILED, and rewinds. */
+/* Learns what the columns hold, and how. It gives READ_OK or READ_FAILED, and rewinds. */
 ReadResult reader_survey(Reader *reader, Problem *problem);
 
 ReadResult reader_next(Reader *reader, Row *row, Problem *problem);
@@ -78,11 +74,6 @@ bool reader_is_json(const Reader *reader);
 /* The columns' names, of which some may be empty. With JSON Lines they grow as keys are met. */
 const Record *reader_names(const Reader *reader);
 const Column *reader_column(const Reader *reader, size_t column);
-
-/* Whether most of what the survey saw in a column was numbers. */
-static inline bool column_is_numeric(const Column *column) {
-    return !column->codes.count && 2 * column->numbers.count >= column->present;
-}
 
 /* Passes on each guess or oddity that the user should hear of. */
 typedef void ReaderNote(void *context, const Problem *note);

@@ -14,8 +14,8 @@ void record_finish(Record *record) {
 void record_clear(Record *record, size_t line) {
     coppice_text_cut(&record->store, 0);
     record->count = 0;
-    record->line = line;
-    record->complete = false;
+    record->line = record->last_line = line;
+    record->complete = record->quote_fault = false;
 }
 
 void record_add_exactly(Record *record, const char *text, size_t size) {
@@ -60,6 +60,15 @@ bool record_has(const Record *record, const char *cell) {
         }
     }
     return false;
+}
+
+/* FNV-1a, with the closing zero, so that it matters where one cell ends. */
+uint64_t record_hash(uint64_t hash, const char *cell) {
+    hash ^= 0xcbf29ce484222325;
+    do {
+        hash = (hash ^ (unsigned char)*cell) * 0x100000001b3;
+    } while (*cell++);
+    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
 }
 
 size_t record_filled(const Record *record) {
@@ -110,16 +119,31 @@ static ReadResult split(Record *record, Source *source, Line line, char separato
         sound = result == READ_OK && size < SOURCE_LINE_LIMIT && feed(&parser, &line, record);
     }
     csv_free(&parser);
+    record->last_line = line.number;
     if (sound || result == READ_FAILED || (result == READ_END && source_is_sample(source))) {
         return result;
     }
+    record->quote_fault = true;
     problem_fill(problem, record->line,
                  "a quote is opened and not properly closed; inside quotes, write \" as \"\"");
     return result == READ_OK && line.number == record->line ? READ_BAD_ROW : READ_FAILED;
 }
 
+static void split_literally(Record *record, const Line *line, char separator) {
+    record_clear(record, line->number);
+    for (const char *at = line->text, *end = at; *end; at = end + 1) {
+        end = strchrnul(at, separator);
+        record_add(record, at, (size_t)(end - at));
+    }
+}
+
 static const char *skip_blanks(const char *at) {
     return at + strspn(at, " \t");
+}
+
+static bool is_fence(const char *line) {
+    return !strncmp(line, "```", 3) &&
+           !*skip_blanks(line + strspn(line, "`abcdefghijklmnopqrstuvwxyz"));
 }
 
 /* Skips blank lines, and the fences around text that was copied from Markdown. */
@@ -127,17 +151,20 @@ static ReadResult next_line(Source *source, Line *line, Problem *problem) {
     ReadResult result;
     do {
         result = source_next(source, line, problem);
-    } while (result == READ_OK && (!*skip_blanks(line->text) || !strncmp(line->text, "```", 3)));
+    } while (result == READ_OK && (!*skip_blanks(line->text) || is_fence(line->text)));
     return result;
 }
 
-ReadResult record_read_delimited(Record *record, Source *source, char separator, Problem *problem) {
+ReadResult record_read_delimited(Record *record, Source *source, Dialect dialect,
+                                 Problem *problem) {
     ReadResult result;
     do {
         Line line;
         result = next_line(source, &line, problem);
-        if (result == READ_OK) {
-            result = split(record, source, line, separator, problem);
+        if (result == READ_OK && dialect.literal_quotes) {
+            split_literally(record, &line, dialect.separator);
+        } else if (result == READ_OK) {
+            result = split(record, source, line, dialect.separator, problem);
         }
     } while (result == READ_OK && !record_filled(record));
     return result;
@@ -202,6 +229,11 @@ ReadResult record_read_object(Record *record, Source *source, Problem *problem) 
     }
     if (record->complete && *at == '}' && !*(at = skip_blanks(at + 1))) {
         return READ_OK;
+    }
+    if (!strncmp(at + (*at == '-'), "Infinity", 8) || strstr(line.text, "\\u0000")) {
+        return problem_bad_row(problem, line.number,
+                               "the row holds %s, which cannot be sent; write null or leave it out",
+                               strchr("-I", *at) && *at ? "Infinity" : "\\u0000");
     }
     return problem_bad_row(problem, line.number,
                            "the JSON is not valid at byte %td; each line must be one whole object, "

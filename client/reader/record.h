@@ -2,6 +2,8 @@
 #ifndef COPPICE_READER_RECORD_H
 #define COPPICE_READER_RECORD_H
 
+#include <stdint.h>
+
 #include "lib/text.h"
 #include "reader/source.h"
 
@@ -10,9 +12,14 @@ typedef struct {
     Text store; /* the cells, each zero-terminated */
     size_t *starts;
     size_t count, capacity;
-    size_t line; /* where it began */
-    bool complete;
+    size_t line, last_line; /* where it began and ended */
+    bool complete, quote_fault;
 } Record;
+
+typedef struct {
+    char separator;
+    bool literal_quotes; /* a quote is a character like any other */
+} Dialect;
 
 void record_finish(Record *record);
 
@@ -29,11 +36,14 @@ static inline const char *record_cell(const Record *record, size_t index) {
 
 bool record_has(const Record *record, const char *cell);
 
+/* Adds a cell to a hash, which starts from 0. */
+uint64_t record_hash(uint64_t hash, const char *cell);
+
 /* How many cells are not empty. */
 size_t record_filled(const Record *record);
 
 /* Reads the next record that has something in it. */
-ReadResult record_read_delimited(Record *record, Source *source, char separator, Problem *problem);
+ReadResult record_read_delimited(Record *record, Source *source, Dialect dialect, Problem *problem);
 
 /* Whether a line among JSON objects is a comment. */
 bool record_is_remark(const char *line);

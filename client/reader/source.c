@@ -21,7 +21,7 @@ struct Source {
     off_t start; /* where a regular file was when opened; -1 for a pipe */
     Text sample; /* a pipe's first bytes, or a file's first chunk */
     size_t replayed;
-    bool rehearsing, pipe_ended, ended, undecodable, after_return, marked_utf8;
+    bool rehearsing, pipe_ended, ended, undecodable, after_return, marked_utf8, midline;
     iconv_t converter; /* for the whole input, if its encoding is known and is not UTF-8 */
     iconv_t validator, windows;
     Text raw, decoded, mended;
@@ -169,7 +169,7 @@ void source_rewind(Source *source) {
     coppice_text_cut(&source->raw, 0);
     coppice_text_cut(&source->decoded, 0);
     source->replayed = source->taken = source->scanned = source->number = 0;
-    source->ended = source->undecodable = source->after_return = false;
+    source->ended = source->undecodable = source->after_return = source->midline = false;
 }
 
 void source_begin(Source *source, SourceIdle *idle, void *context) {
@@ -181,6 +181,10 @@ void source_begin(Source *source, SourceIdle *idle, void *context) {
 
 bool source_is_sample(const Source *source) {
     return source->rehearsing && source->start < 0 && !source->pipe_ended;
+}
+
+bool source_ended_midline(const Source *source) {
+    return source->midline;
 }
 
 bool source_guessed(const Source *source) {
@@ -324,6 +328,7 @@ ReadResult source_next(Source *source, Line *line, Problem *problem) {
             if (source->taken == source->decoded.size) {
                 return READ_END;
             }
+            source->midline = true;
             coppice_text_add(&source->decoded, "\n");
             memory_check(source->decoded.failed ? NULL : source);
             continue;

@@ -37,6 +37,9 @@ void source_begin(Source *source, SourceIdle *idle, void *context);
 /* Whether what can be read now is only the start of the input. */
 bool source_is_sample(const Source *source);
 
+/* Whether the line just read is the last and has no line end, as in a file that was cut short. */
+bool source_ended_midline(const Source *source);
+
 /* Whether bytes that are not UTF-8 were taken for Windows-1252. */
 bool source_guessed(const Source *source);
 

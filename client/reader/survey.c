@@ -1,76 +1,114 @@
-/* One pass over the input, to see what each column holds before any cell is given a meaning. */
-#include <stdint.h>
+/* Passes over the input, to see what each column holds before any cell is given a meaning. */
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "reader/layout.h"
+#include "reader/frame.h"
 #include "reader/state.h"
 
-enum { LEVELS_KEPT = 64 };
-
-static void sight(Sighting *sighting, size_t line, const char *text) {
-    if (!sighting->count++) {
-        sighting->line = line;
-        snprintf(sighting->text, sizeof sighting->text, "%s", text);
-    }
-}
-
-/* Short words are left alone: grades and chords do differ by a sign or by their case. */
-static void survey_word(Column *column, size_t line, const char *text) {
-    Record *levels = &column->levels;
-    size_t size = strlen(text);
-    if (levels->count == LEVELS_KEPT || size < 3 || size >= sizeof column->lookalike.text) {
-        return;
-    }
-    size_t alike = layout_find(levels, text);
-    if (alike == SIZE_MAX) {
-        record_add(levels, text, size);
-    } else if (strcmp(record_cell(levels, alike), text) != 0) {
-        column->original = column->lookalike.count ? column->original : alike;
-        sight(&column->lookalike, line, text);
-    }
-}
-
-static void survey_cell(Column *column, size_t line, const char *text) {
-    Spelling point, comma;
-    column->present++;
-    if (cell_is_code(text)) {
-        sight(&column->codes, line, text);
-        return;
-    }
-    bool by_point = cell_number(text, '.', &point), by_comma = cell_number(text, ',', &comma);
-    if (by_point || by_comma) {
-        sight(&column->numbers, line, text);
-    } else if (!cell_flag(text)) {
-        sight(&column->words, line, text);
-        survey_word(column, line, text);
-        if (cell_is_near_number(text)) {
-            sight(&column->near_numbers, line, text);
-        }
-    }
-    if (by_point != by_comma) {
-        sight(by_point ? &column->points : &column->commas, line, text);
-    }
-}
-
-static void survey_record(Reader *reader) {
+static void survey_members(Reader *reader) {
     const Record *record = &reader->record;
-    if (reader_is_json(reader)) {
-        for (size_t i = 0; i < record->count; i += 3) {
-            size_t at = reader_member_column(reader, record_cell(record, i), i / 3);
-            const char *text = record_cell(record, i + 2);
-            if (at != SIZE_MAX && *record_cell(record, i + 1) == '"' &&
-                !cell_is_missing(text, reader->options.missing)) {
-                survey_word(&reader->columns[at], record->line, text);
-            }
+    for (size_t i = 0; i < record->count; i += 3) {
+        size_t at = reader_member_column(reader, record_cell(record, i), i / 3);
+        const char *json = record_cell(record, i + 1);
+        const char *text = *json == 'n' ? "" : record_cell(record, i + 2);
+        if (at != SIZE_MAX && (*json == '{' || *json == '[')) {
+            reader->columns[at].present++;
+        } else if (at != SIZE_MAX) {
+            (cell_is_missing(text, reader->options.missing) ? column_see_missing : column_see_json)(
+                &reader->columns[at], record->line, text);
         }
-        return;
     }
+}
+
+static ReadResult survey_objects(Reader *reader, Problem *problem) {
+    size_t count = 0;
+    Problem frame = {0};
+    ReadResult result;
+    while ((result = reader_next_record(reader, problem)) != READ_END && result != READ_FAILED) {
+        if (result == READ_OK) {
+            survey_members(reader);
+        }
+        if (!count++ && result == READ_OK) {
+            frame_check(&reader->record, &reader->options, &frame);
+        }
+    }
+    if (result == READ_END && count == 1 && frame.line && !reader_is_sample(reader)) {
+        *problem = frame;
+        return READ_FAILED;
+    }
+    return result;
+}
+
+static void survey_cells(Reader *reader, double *values) {
+    const Record *record = &reader->record;
     for (size_t i = 0; i < reader->names.count; i++) {
-        if (!cell_is_missing(record_cell(record, i), reader->options.missing)) {
-            survey_cell(&reader->columns[i], record->line, record_cell(record, i));
+        const char *text = record_cell(record, i);
+        values[i] = NAN;
+        if (cell_is_missing(text, reader->options.missing)) {
+            column_see_missing(&reader->columns[i], record->line, text);
+        } else {
+            values[i] = column_see_cell(&reader->columns[i], record->line, text);
         }
     }
+    if (record->count < reader->named_width && !reader->short_rows++) {
+        reader->first_short_line = record->line;
+    }
+}
+
+/* A writer of tab-separated text seldom quotes, so there a quote may be only a character. */
+static bool gives_up_quotes(Reader *reader) {
+    Dialect *dialect = &reader->options.dialect;
+    bool gives_up =
+        reader->record.quote_fault && dialect->separator == '\t' && !dialect->literal_quotes;
+    dialect->literal_quotes |= gives_up;
+    reader->quotes_given_up |= gives_up;
+    return gives_up;
+}
+
+/* Gives READ_END, READ_FAILED, or READ_OK if it must begin again. `search` may be NULL. */
+static ReadResult pass_over_rows(Reader *reader, AsideSearch *search, Problem *problem) {
+    double *values = memory_resize(NULL, reader->names.count, sizeof *values);
+    reader_rewind(reader);
+    reader->short_rows = 0;
+    for (size_t i = 0; i < reader->names.count; i++) {
+        column_clear(&reader->columns[i]);
+    }
+    ReadResult result;
+    while ((result = reader_next_record(reader, problem)) != READ_END) {
+        if (result != READ_OK && gives_up_quotes(reader)) {
+            result = READ_OK;
+            break;
+        }
+        if (result == READ_FAILED) {
+            break;
+        }
+        if (result == READ_OK) {
+            survey_cells(reader, values);
+        }
+        if (search) {
+            asides_see(search, &reader->record, result == READ_OK ? values : NULL);
+        }
+    }
+    free(values);
+    return result;
+}
+
+static ReadResult survey_table(Reader *reader, Problem *problem) {
+    ReadResult result;
+    Asides asides = {0};
+    do {
+        asides_finish(&asides);
+        AsideSearch *search =
+            asides_search(reader->columns, reader->names.count, reader->options.targets->count);
+        result = pass_over_rows(reader, search, problem);
+        asides = asides_conclude(search, !reader_is_sample(reader));
+    } while (result == READ_OK);
+    reader->asides = asides;
+    /* The columns are judged anew, by their examples alone. */
+    return result == READ_END && asides_any(&asides) ? pass_over_rows(reader, NULL, problem)
+                                                     : result;
 }
 
 /* One mark serves the whole file: the one more cells vouch for. The others are then bad rows. */
@@ -79,7 +117,7 @@ static void choose_decimal(Reader *reader) {
     for (size_t i = 0; i < reader->names.count; i++) {
         const Column *column = &reader->columns[i];
         const Sighting *marks[] = {&column->points, &column->commas};
-        for (size_t m = 0; m < 2 && column_is_numeric(column) && !column->verbatim; m++) {
+        for (size_t m = 0; m < 2 && column_is_numeric(column) && !column_is_verbatim(column); m++) {
             votes[m] += marks[m]->count;
             lines[m] = lines[m] ? lines[m] : marks[m]->line;
         }
@@ -90,110 +128,64 @@ static void choose_decimal(Reader *reader) {
     }
 }
 
-/* Whether `line` has no number, yet has the only text in columns that otherwise hold numbers. */
-static bool is_units(const Reader *reader, size_t line) {
-    bool odd = false;
+/* NA is Namibia where the file shows that it leaves a missing value empty. */
+static void choose_missing(Reader *reader) {
+    bool some_empty = false, na_elsewhere = false;
     for (size_t i = 0; i < reader->names.count; i++) {
         const Column *column = &reader->columns[i];
-        if (column->numbers.line == line) {
-            return false;
+        some_empty |= column->empty && *record_cell(&reader->names, i);
+        if (!column->prose && !column_is_of_pairs(column)) {
+            na_elsewhere |= column->na.count;
+            if (!*reader->missing_word) {
+                snprintf(reader->missing_word, sizeof reader->missing_word, "%s",
+                         column->missing.text);
+            }
         }
-        odd |= column->words.line == line && column->words.count == 1 && column->numbers.count > 2;
     }
-    return odd;
+    for (size_t i = 0; i < reader->names.count && !reader->options.missing; i++) {
+        Column *column = &reader->columns[i];
+        column->na_is_level =
+            record_has(reader->options.knows_na, record_cell(&reader->names, i)) ||
+            (column_is_of_pairs(column) && (column->empty || (some_empty && !na_elsewhere)));
+    }
 }
 
-static bool is_totals(const Record *record) {
-    const char *first = record_cell(record, 0);
-    return !strcasecmp(first, "total") || !strcasecmp(first, "totals") ||
-           !strcasecmp(first, "grand total") || !strcasecmp(first, "sum");
+static DateOrder order_shown(size_t day_first, size_t month_first) {
+    return !day_first == !month_first ? ORDER_UNKNOWN
+           : day_first                ? ORDER_DAY_FIRST
+                                      : ORDER_MONTH_FIRST;
 }
 
-/* A column with fractions in it holds measurements, whatever one of its cells looks like. */
-static void settle_codes(Column *column) {
-    if (column->codes.count && (column->points.count || column->commas.count)) {
-        column->codes = (Sighting){0};
+/* A column that does not show its order takes that of the file's other dates. */
+static void choose_dates(Reader *reader) {
+    size_t day_first = 0, month_first = 0;
+    for (size_t i = 0; i < reader->names.count; i++) {
+        const Column *column = &reader->columns[i];
+        day_first += column_is_of_dates(column) ? column->day_first.count : 0;
+        month_first += column_is_of_dates(column) ? column->month_first.count : 0;
+    }
+    DateOrder given = reader->options.dates;
+    for (size_t i = 0; i < reader->names.count; i++) {
+        Column *column = &reader->columns[i];
+        DateOrder own = order_shown(column->day_first.count, column->month_first.count);
+        column->order = given ? given : own ? own : order_shown(day_first, month_first);
+        bool settled = column->order || !(column->either_order.count || column->day_first.count);
+        bool open = column->role == ROLE_NONE || (column->role == ROLE_WORDED && given);
+        column->reads_dates = column->role == ROLE_TIME ||
+                              (open && settled && !column->is_target && column_is_of_dates(column));
     }
 }
 
 ReadResult reader_survey(Reader *reader, Problem *problem) {
-    size_t first = 0, totals = 0, totals_line = 0;
-    ReadResult result;
-    while ((result = reader_next_record(reader, problem)) != READ_END) {
-        if (result == READ_FAILED) {
-            return result;
-        }
-        if (result == READ_OK) {
-            survey_record(reader);
-            first = first ? first : reader->record.line;
-            totals_line = is_totals(&reader->record) ? reader->record.line : 0;
-            totals += totals_line != 0;
-        }
+    if ((reader_is_json(reader) ? survey_objects : survey_table)(reader, problem) == READ_FAILED) {
+        return READ_FAILED;
     }
     for (size_t i = 0; i < reader->names.count; i++) {
-        settle_codes(&reader->columns[i]);
+        column_settle(&reader->columns[i]);
     }
-    if (first && !reader_is_json(reader)) {
-        choose_decimal(reader);
-        reader->units_line = is_units(reader, first) ? first : 0;
-        reader->totals_line = totals == 1 && !reader_is_sample(reader) ? totals_line : 0;
-    }
+    choose_decimal(reader);
+    choose_missing(reader);
+    choose_dates(reader);
     reader_rewind(reader);
     return READ_OK;
-}
-
-static bool describe_column(const Reader *reader, size_t index, Problem *note) {
-    const Column *column = &reader->columns[index];
-    const char *name = record_cell(&reader->names, index);
-    const Sighting *words = &column->words, *near = &column->near_numbers;
-    if (!(column->present || column->levels.count) || column->verbatim) {
-        return false;
-    }
-    if (!*name) {
-        problem_fill(note, 0, "column %zu has no name, and is left out", index + 1);
-    } else if (column->codes.count) {
-        problem_fill(note, column->codes.line,
-                     "\"%s\" looks like a code, so column \"%.80s\" is read as text",
-                     column->codes.text, name);
-    } else if (column_is_numeric(column) && words->count && words->line != reader->units_line &&
-               words->line != reader->totals_line) {
-        problem_fill(note, words->line,
-                     "column \"%.80s\" holds numbers, but \"%s\" is not one and is read as text "
-                     "(%zu such cells); --missing names words that mean no value",
-                     name, words->text, words->count);
-    } else if (2 * near->count > column->present) {
-        problem_fill(note, near->line,
-                     "column \"%.80s\" is read as text, since \"%s\" is neither a plain number nor "
-                     "a date like 2024-01-31",
-                     name, near->text);
-    } else if (column->lookalike.count) {
-        problem_fill(note, column->lookalike.line,
-                     "\"%s\" and \"%s\" in column \"%.80s\" look alike, but count as two values",
-                     column->lookalike.text, record_cell(&column->levels, column->original), name);
-    } else {
-        return false;
-    }
-    return true;
-}
-
-void reader_notes(const Reader *reader, ReaderNote *note, void *context) {
-    Problem message;
-    if (source_guessed(reader->source)) {
-        problem_fill(&message, 0, "not UTF-8, so read as Windows-1252; --encoding names another");
-        note(context, &message);
-    }
-    if (reader->skipped_title) {
-        problem_fill(&message, reader->options.header_line,
-                     "taken as the header, skipping what is above; --header-line names another");
-        note(context, &message);
-    }
-    if (reader->options.decimal == ',' && !reader->decimal_given) {
-        problem_fill(&message, reader->decimal_line, "numbers are read with a decimal comma");
-        note(context, &message);
-    }
-    for (size_t i = 0; i < reader->names.count; i++) {
-        if (describe_column(reader, i, &message)) {
-            note(context, &message);
-        }
-    }
 }

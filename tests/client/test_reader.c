@@ -8,6 +8,7 @@
 
 #include "reader/cell.h"
 #include "reader/reader.h"
+#include "reader/tags.h"
 #include "support/suite.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -57,7 +58,7 @@ static const char *read_bytes(const char *bytes, size_t size, ReaderOptions opti
     snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
     Record expected = {0};
     record_add(&expected, "price", 5);
-    options.expected = &expected;
+    options.expected = options.targets = &expected;
     Problem problem;
     coppice_text_cut(&shown, 0);
     Reader *reader = reader_open(path, &options, &problem);
@@ -152,10 +153,44 @@ static const struct {
     {"a,b,price\n1,2,3\n1,2\n4,5,6\n", "line 3: the row has 2 cells, but there are 3", {0}},
     {"a,price\n1,2\n\"x,2\ny,3\n", "line 3: a quote is opened", {0}},
     {"a,price\n1,2\n\"x,2\n\"y\",3\n", "line 3: a quote is opened", {0}},
+    {"price,a,b\n1,x,2\n2,y\n3\n", "price=2 a='y' b=- | price=3 a=- b=- | ", {0}},
+    {"a,b,price\n1,2,3\n1,2\n4\n", "a=1 b=2 price=- | a=4 b=- price=- | ", {0}},
+    {"price,a,b\n1,2,3\n4,5,6\n7,8", "line 4: the row has 2 cells", {0}},
+    {"price,a,b\n1,2,x\n4,5,y\n7,z\n8,9\n", "line 4: the row has 2 cells", {0}},
+    {"a,price\n1,5,x\n1,6,y\n", "line 2: the row has 3 cells", {0}},
+    {"a,price\nx,1\nTotal,7\ny,2\nTotal Wine,9\n",
+     "a='Total' price=7 | a='y' price=2 | a='Total W",
+     {0}},
+    {"a,price\nx,1\ny,2\nz,3\n", "a='z' price=3 | ", {0}},
+    {"a,price\n-$5,\"12,34,567.5\"\n$(6),1\n\u2212$7,2\n",
+     "a=-5 price=1234567.5 | a=-6 price=1 | a=-7 ",
+     {0}},
+    {"a,price\n\"$1,234\",1\n", "a=1234 price=1 | ", {0}},
+    {"a;price\n1.234,50 \u20ac;12,5 %\n", "a=1234.5 price=12.5e-2 | ", {0}},
+    {"a,price\n$5,1\n\u20ac6,2\n", "a='$5' price=1 | a='\u20ac6' price=2 | ", {0}},
+    {"a,price\n18-24,1\n25-64,1\n65-,2\n", "a='65-' price=2 | ", {0}},
+    {"a,price\n31/1/2024 8:05 PM,1\n", "a=\"2024-01-31T20:05:00\" price=1 | ", {0}},
+    {"a,price\n31-Jan-24 12:05:07.5+01:00,1\n", "a=\"2024-01-31T12:05:07.5+01:00\" price=1", {0}},
+    {"a,b,price\n1/2/2024,1/13/2024,1\n", "a=\"2024-01-02\" b=\"2024-01-13\" ", {0}},
+    {"a,price\n13/1/2024,1\n1/13/2024,1\n", "a='13/1/2024' price=1 | a='1/13/2024' ", {0}},
+    {"a,price\n1/13/2024,1\n",
+     "line 2: \"1/13/2024\" in column \"a\" is no date with its day",
+     {.dates = ORDER_DAY_FIRST}},
+    {"a,b,price\n1.2.10,30/2/2024,1\n", "a='1.2.10' b='30/2/2024' ", {0}},
+    {"a,b,price\nNO,NA,1\nNA,2,\n", "a=- b=2 ", {0}},
+    {"a,b,price\nNO,,1\nNA,2,3\n", "a='NA' b=2 ", {0}},
+    {"a,price\nwe are on our way home,1\nsee you at the station "
+     "soon,0\n007,1\n?,0\nTRUE,1\n```x```,0\n",
+     "a='007' price=1 | a='?' price=0 | a='TRUE' price=1 | a='```x```' price=0 | ",
+     {0}},
+    {"price\ta\n1\t\"Hi there\n0\tsay \"no\" now\n",
+     "a='\"Hi there' | price=0 a='say \"no\" now' | ",
+     {0}},
+    {"{\"price\":1,\"a\":[{\"b\":1},{\"b\":2}]}", "price=1 a=[", {0}},
     {"a,a,price\n1,2,3\n", "line 1: columns 1 and 2 are both named \"a\"", {0}},
     {"PRICE,price\n1,2\n", "PRICE=1 price=2 | ", {0}},
-    {"a,price\nkg,EUR\n1,2\n3,4\n5,6\n", "line 2: this looks like a row of units", {0}},
-    {"a,price\nx,1\ny,2\nTotal,3\n", "line 4: this looks like a row of totals", {0}},
+    {"a,price\n,EUR\n1,2\n3,4\n5,6\n", "line 2: this looks like a row of units", {0}},
+    {"a,price\nx,1\ny,2\nTotal,4\n", "line 4: this looks like a row of totals", {0}},
     {"a,price\né,1\n\xe9,2\n", "line 3: this line is not UTF-8, though line 2 is", {0}},
     {"a,price\n\xcc\xee\xf1\xea\xe2\xe0,1\n", "line 2: the text is neither UTF-8 nor", {0}},
     {"a,price\n\xcc\xee\xf1\xea\xe2\xe0,1\n", "a='Москва' price=1 | ", {.encoding = "cp1251"}},
@@ -173,12 +208,29 @@ static const struct {
      "a=12345678901234567891 b={\"c\": [1]} | ",
      {0}},
     {"{}\n{\"a\":1,}\n", "| line 2: the JSON is not valid at byte", {0}},
+    {"{\"a\":-Infinity}\n", "line 1: the row holds Infinity", {0}},
+    {"{\"a\":\"b\\u0000\"}\n", "line 1: the row holds \\u0000", {0}},
     {"{\"a\":1} x\n", "line 1: the JSON is not valid at byte 9", {0}},
 };
 
 START_TEST(odd_input_is_read_rightly_or_named) {
     const char *got = read_text(cases[_i].text, cases[_i].options);
     ck_assert_msg(strstr(got, cases[_i].wanted), "wanted <%s> in <%s>", cases[_i].wanted, got);
+}
+END_TEST
+
+START_TEST(a_cell_of_tags_becomes_an_array) {
+    const char *cells[] = {"a|b c",        "a, b c,",     "a;b c",
+                           "['a', 'b c']", "{a,\"b c\"}", "[\"a\",\"b c\"]"};
+    for (int i = 0; i < COUNT(cells); i++) {
+        coppice_text_cut(&shown, 0);
+        tags_write(cells[i], 0, &shown);
+        ck_assert_str_eq(shown.data, "[\"a\",\"b c\"]");
+    }
+    coppice_text_cut(&shown, 0);
+    tags_write("a,b c", ' ', &shown);
+    tags_write("['a,b', \"it's\"]", 0, &shown);
+    ck_assert_str_eq(shown.data, "[\"a,b\",\"c\"][\"a,b\",\"it's\"]");
 }
 END_TEST
 
@@ -240,6 +292,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, every_saving_gives_the_clean_rows, 0, COUNT(savings));
     tcase_add_test(tests, wide_encodings_are_recognised);
     tcase_add_loop_test(tests, odd_input_is_read_rightly_or_named, 0, COUNT(cases));
+    tcase_add_test(tests, a_cell_of_tags_becomes_an_array);
     tcase_add_test(tests, what_is_not_a_number_stays_text);
     tcase_add_loop_test(tests, random_tables_round_trip, 0, 6);
     tcase_add_test(tests, damaged_files_end_cleanly);

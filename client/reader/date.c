@@ -1,0 +1,83 @@
+#include "reader/date.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#define DIGITS "0123456789"
+
+enum { LONGEST = 48, FIRST_YEAR = 1700, LAST_YEAR = 2300 };
+
+static const struct {
+    const char *format;
+    DateOrder order; /* unknown if it has one reading */
+} days[] = {
+    {"%d/%m/%Y", ORDER_DAY_FIRST},   {"%d/%m/%y", ORDER_DAY_FIRST},
+    {"%d-%m-%Y", ORDER_DAY_FIRST},   {"%d-%m-%y", ORDER_DAY_FIRST},
+    {"%m/%d/%Y", ORDER_MONTH_FIRST}, {"%m/%d/%y", ORDER_MONTH_FIRST},
+    {"%m-%d-%Y", ORDER_MONTH_FIRST}, {"%m-%d-%y", ORDER_MONTH_FIRST},
+    {"%d.%m.%Y", ORDER_UNKNOWN},     {"%d.%m.%y", ORDER_UNKNOWN},
+    {"%Y/%m/%d", ORDER_UNKNOWN},     {"%Y.%m.%d", ORDER_UNKNOWN},
+    {"%Y-%m-%d", ORDER_UNKNOWN},     {"%d %b %Y", ORDER_UNKNOWN},
+    {"%d %b %y", ORDER_UNKNOWN},     {"%d-%b-%Y", ORDER_UNKNOWN},
+    {"%d-%b-%y", ORDER_UNKNOWN},     {"%b %d, %Y", ORDER_UNKNOWN},
+    {"%b %d %Y", ORDER_UNKNOWN},
+};
+
+bool date_is_iso(const char *text) {
+    return strspn(text, DIGITS) == 4 && text[4] == '-' && strspn(text + 5, DIGITS) == 2 &&
+           text[7] == '-' && strspn(text + 8, DIGITS) == 2 && !strpbrk(text, "Mm");
+}
+
+/* strptime takes 31 February, and 24 for a year of four digits. */
+static bool is_real(struct tm day) {
+    int written = day.tm_mday, year = day.tm_year + 1900;
+    timegm(&day);
+    return day.tm_mday == written && year >= FIRST_YEAR && year <= LAST_YEAR;
+}
+
+/* Fractions of a second and an offset are written as ISO 8601 writes them, so they are kept. */
+static const char *read_clock(const char *text, struct tm *time) {
+    static const char *const clocks[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"};
+    for (size_t i = 0; i < sizeof clocks / sizeof *clocks; i++) {
+        struct tm tried = *time;
+        const char *rest = strptime(text, clocks[i], &tried);
+        if (rest) {
+            *time = tried;
+            rest = strcmp(rest, " UTC") ? rest : "Z";
+            bool fits = strchr(".+-Z", *rest) && !rest[strspn(rest, DIGITS ".+-:Z")];
+            return fits ? rest : NULL;
+        }
+    }
+    return NULL;
+}
+
+static bool read_as(const char *text, const char *format, Spelling *spelling) {
+    struct tm time = {0};
+    const char *clock = strptime(text, format, &time);
+    /* With so few digits, 1.2.10 is a version. */
+    if (!clock || !is_real(time) || (format[2] == '.' && clock - text < 8)) {
+        return false;
+    }
+    size_t gap = strspn(clock, ", T");
+    const char *rest = !*clock ? "" : gap ? read_clock(clock + gap, &time) : NULL;
+    if (rest) {
+        size_t size =
+            strftime(spelling->json, sizeof spelling->json, *clock ? "\"%FT%T" : "\"%F", &time);
+        snprintf(spelling->json + size, sizeof spelling->json - size, "%s\"", rest);
+    }
+    return rest;
+}
+
+bool date_read(const char *text, DateOrder order, Spelling *spelling) {
+    if (strnlen(text, LONGEST) == LONGEST || !strpbrk(text, DIGITS) || !strpbrk(text, "/-. ")) {
+        return false;
+    }
+    for (size_t i = 0; i < sizeof days / sizeof *days; i++) {
+        if ((days[i].order == order || days[i].order == ORDER_UNKNOWN) &&
+            read_as(text, days[i].format, spelling)) {
+            return true;
+        }
+    }
+    return false;
+}
