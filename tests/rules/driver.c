@@ -106,19 +106,19 @@ static char read_digit(const char *members, int input) {
     return (char)('0' + (test[0] == 'n' ? 7 - listed : listed));
 }
 
-Term driver_term(Driver *driver, uint32_t index) {
+Box driver_term(Driver *driver, uint32_t index) {
     static const char WEIGHT[] = "\"weight\":";
     const char *members = driver_describe(driver, index);
-    Term term = {.weight = strtod(strstr(members, WEIGHT) + strlen(WEIGHT), NULL)};
+    Box term = {.weight = strtod(strstr(members, WEIGHT) + strlen(WEIGHT), NULL)};
     for (int input = 0; input < TARGET_INPUTS; input++) {
         term.digits[input] = read_digit(members, input);
     }
     return term;
 }
 
-bool driver_holds_term(Driver *driver, const Term *term, double tolerance) {
+bool driver_holds_term(Driver *driver, const Box *term, double tolerance) {
     for (uint32_t i = 0; i < driver_feature_count(driver); i++) {
-        Term held = driver_term(driver, i);
+        Box held = driver_term(driver, i);
         if (strcmp(held.digits, term->digits) == 0) {
             return fabs(held.weight - term->weight) <= tolerance;
         }

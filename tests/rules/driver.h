@@ -37,7 +37,7 @@ const char *driver_describe(Driver *driver, uint32_t index);
 uint32_t driver_find_rule(Driver *driver, const char *rule);
 
 /* The features, as the paper would print them. */
-Term driver_term(Driver *driver, uint32_t index);
-bool driver_holds_term(Driver *driver, const Term *term, double tolerance);
+Box driver_term(Driver *driver, uint32_t index);
+bool driver_holds_term(Driver *driver, const Box *term, double tolerance);
 
 #endif

@@ -12,11 +12,11 @@ enum { TARGET_INPUTS = 8, TARGET_LEVELS = 3, TARGET_POINTS = 6561, TARGET_TERMS 
 typedef struct {
     double weight;
     char digits[TARGET_INPUTS + 1];
-} Term;
+} Box;
 
 typedef struct {
     uint32_t count;
-    Term terms[TARGET_TERMS];
+    Box terms[TARGET_TERMS];
 } Target;
 
 static const Target TABLE_2 = {5,
@@ -29,7 +29,7 @@ static const Target TABLE_2 = {5,
 /* A point is a number below TARGET_POINTS, whose digits in base 3 are the inputs' levels. */
 static inline double target_value(const Target *target, uint32_t point) {
     double sum = 0;
-    for (const Term *term = target->terms; term < target->terms + target->count; term++) {
+    for (const Box *term = target->terms; term < target->terms + target->count; term++) {
         bool covers = true;
         for (uint32_t i = 0, rest = point; i < TARGET_INPUTS; i++, rest /= TARGET_LEVELS) {
             covers &= ((term->digits[i] - '0') & 4 >> rest % TARGET_LEVELS) != 0;

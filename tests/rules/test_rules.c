@@ -197,7 +197,7 @@ START_TEST(holds_no_rule_twice) {
     uint32_t count = driver_feature_count(&driver);
     for (uint32_t i = 1; i < count; i++) {
         for (uint32_t j = 0; j < i; j++) {
-            Term first = driver_term(&driver, i), second = driver_term(&driver, j);
+            Box first = driver_term(&driver, i), second = driver_term(&driver, j);
             ck_assert_str_ne(first.digits, second.digits);
         }
     }
