@@ -5,25 +5,39 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "http/server.h"
 #include "kernels/kernels.h"
 #include "options.h"
+#include "store/sqlite/sqlite.h"
 
 enum { EXIT_USAGE = 2 };
 
-/* Every thread inherits the block, so the signals reach only the sigwait in `serve`. */
+/* Every thread inherits the block, so the signals reach only the sigwait in `await_stop`. */
 static sigset_t take_over_signals(void) {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
-    /* A vanished client, or a limit on file size, is an error to report and no reason to die. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    return stops;
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
+    /* A vanished client, or a limit on file size, is an error to report and no reason to die. Nor
+     * are the signals with which log rotators tell other daemons to reopen their files. */
+    const int ignored[] = {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++) {
+        signal(ignored[i], SIG_IGN);
+    }
+    return awaited;
 }
 
-static Status open_service(const Options *options, const Listener *listener, Service **service,
+static void await_stop(const sigset_t *awaited) {
+    int number;
+    while (sigwait(awaited, &number) == 0 && number == SIGHUP) {
+        log_info("carrying on after SIGHUP");
+    }
+    log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+}
+
+static Status open_runtime(const Options *options, const Listener *listener, Runtime **runtime,
                            Error *error) {
     if (!listener->loopback && !options->server.access.has_tokens && !options->no_auth) {
         return error_invalid(
@@ -33,34 +47,40 @@ static Status open_service(const Options *options, const Listener *listener, Ser
             options->listen);
     }
     umask(077); /* the database holds raw examples */
-    return service_open(&options->service, service, error);
+    Store *store;
+    TRY(store_open_sqlite(options->db, options->flush_commits, &store, error));
+    return runtime_open(store, &(RuntimeOptions){.memory = options->memory}, runtime, error);
+}
+
+/* It takes the listener over. */
+static Status serve_site(const Options *options, Listener listener, Site *site,
+                         const sigset_t *awaited, Error *error) {
+    Server *server;
+    TRY(server_start(&options->server, listener, site, &server, error));
+    log_info("coppiced %s: database %s, durability %s, %u threads, %s kernels, %zu MiB of memory",
+             COPPICE_VERSION, options->db, options->flush_commits ? "power" : "process",
+             options->server.threads, kernels->name, options->memory >> 20);
+    log_info("listening on %s://%s", options->server.tls_cert ? "https" : "http", listener.address);
+    await_stop(awaited);
+    runtime_hurry(site->runtime);
+    server_stop(server);
+    return STATUS_OK;
 }
 
 static Status serve(const Options *options, Error *error) {
-    sigset_t stops = take_over_signals();
+    sigset_t awaited = take_over_signals();
     Listener listener;
-    Service *service;
-    Server *server;
+    Runtime *runtime;
+    Site site;
     TRY(listener_bind(options->listen, &listener, error));
-    if (open_service(options, &listener, &service, error) != STATUS_OK) {
+    if (open_runtime(options, &listener, &runtime, error) != STATUS_OK) {
         close(listener.fd);
         return error->status;
     }
-    Status status = server_start(&options->server, listener, service, &server, error);
-    if (status == STATUS_OK) {
-        log_info(
-            "coppiced %s: database %s, durability %s, %u threads, %s kernels, %zu MiB of memory",
-            COPPICE_VERSION, options->service.path,
-            options->service.flush_commits ? "power" : "process", options->server.threads,
-            kernels->name, options->service.memory >> 20);
-        log_info("listening on %s://%s", options->server.tls_cert ? "https" : "http",
-                 listener.address);
-        int number;
-        sigwait(&stops, &number);
-        log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-        server_stop(server);
-    }
-    service_close(service);
+    Status status = site_init(&site, runtime, error);
+    status = status ? status : serve_site(options, listener, &site, &awaited, error);
+    runtime_close(runtime);
+    site_finish(&site);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -172,7 +173,7 @@ static Status read_limits(Options *options, const char *const *values, Error *er
     options->server.max_body = (size_t)body;
     options->server.max_connections =
         (unsigned)fmin(connections, fmax(files - SPARE_FILES - 3 * threads, files / 2));
-    options->service.memory = (size_t)memory;
+    options->memory = (size_t)memory;
     return STATUS_OK;
 }
 
@@ -228,13 +229,13 @@ Status options_read(Options *options, int argc, char **argv, Error *error) {
         return STATUS_OK;
     }
     options->listen = values[FLAG_LISTEN];
-    options->service.path = values[FLAG_DB];
+    options->db = values[FLAG_DB];
     int durability = text_find((const char *const[]){"process", "power", NULL},
                                slice_of(values[FLAG_DURABILITY]));
     if (durability < 0) {
         return refuse(error, "--durability must be process or power");
     }
-    options->service.flush_commits = durability;
+    options->flush_commits = durability;
     if (values[FLAG_KERNELS] && !kernels_use(values[FLAG_KERNELS])) {
         return refuse(error, "--kernels: this CPU runs \"portable\" up to \"%s\"", kernels->name);
     }

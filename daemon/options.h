@@ -4,12 +4,14 @@
 
 #include <stdio.h>
 
-#include "http/server.h"
+#include "base/buffer.h"
+#include "http/settings.h"
 
 typedef struct {
     bool help, version, no_auth;
-    const char *listen;
-    ServiceOptions service;
+    const char *listen, *db;
+    bool flush_commits; /* survive a power cut too */
+    size_t memory;
     ServerOptions server;
     Buffer certificate, key; /* back the server's PEM text */
 } Options;

@@ -4,9 +4,12 @@
 
 #include "runtime/call.h"
 
+typedef enum { FORM_SINGLE, FORM_ARRAY, FORM_LINES } BatchForm;
+
 /* Scratch space that is worth keeping between requests. A zeroed Decoder is ready. */
 typedef struct {
     Draft x, y;
+    BatchForm form;  /* of the last body */
     Buffer names;    /* those of the example before */
     bool cjson_only; /* no fast path; for comparing the two */
 } Decoder;
@@ -14,8 +17,7 @@ typedef struct {
 void decoder_reset(Decoder *decoder);
 void decoder_finish(Decoder *decoder);
 
-/* Reads call->args.skip, and sets `count`, `form` and, if any example has an id, `has_id`.
- * With `lines` the body is NDJSON. */
+/* Fills in call->args.command, whose `skip` it reads. With `lines` the body is NDJSON. */
 Status decode_examples(Decoder *decoder, Slice body, bool lines, bool learning, Call *call,
                        Error *error);
 Status decode_turn(Decoder *decoder, Slice body, Call *call, Error *error);

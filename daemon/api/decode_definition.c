@@ -2,6 +2,7 @@
 #include "api/decode.h"
 #include "api/tree.h"
 #include "base/text.h"
+#include "engine/origin.h"
 
 /* Backs a Definition until it is packed. */
 typedef struct {
@@ -93,9 +94,34 @@ static Status read_source(const cJSON *from, Origin *origin, Error *error) {
     return STATUS_OK;
 }
 
-enum { TASK, ALGORITHM, SEED, PARAMS, INPUTS, CLASSES, ACTIONS, FROM, FIELD_COUNT };
-static const char *const FIELDS[] = {"task",    "algorithm", "seed", "params", "inputs",
-                                     "classes", "actions",   "from", NULL};
+enum { TASK, ALGORITHM, REVISION, SEED, PARAMS, INPUTS, CLASSES, ACTIONS, FROM, FIELD_COUNT };
+static const char *const FIELDS[] = {"task",   "algorithm", "revision", "seed", "params",
+                                     "inputs", "classes",   "actions",  "from", NULL};
+
+static Status read_revision(const cJSON *member, uint32_t *revision, Error *error) {
+    uint64_t number = 0;
+    TRY(tree_integer(member, &number, error));
+    if (member && (number == 0 || number > UINT32_MAX)) {
+        return error_invalid(error, "unknown_revision",
+                             "revisions count from 1; GET /v1/algorithms lists them");
+    }
+    *revision = (uint32_t)number;
+    return STATUS_OK;
+}
+
+/* Finds the list of labels under the name that the task gives it, and refuses the other. */
+static Status find_labels(const cJSON **members, Task task, const cJSON **labels, Error *error) {
+    for (size_t i = CLASSES; i <= ACTIONS; i++) {
+        if (members[i] && strcmp(FIELDS[i], task_rules(task)->outputs_name) != 0) {
+            return error_invalid(
+                error, "invalid_field",
+                "classes is for classification and actions for control; this task is %s",
+                task_names[task]);
+        }
+        *labels = members[i] ? members[i] : *labels;
+    }
+    return STATUS_OK;
+}
 
 static Status read_definition(const cJSON **members, Parts *parts, Origin *origin, Error *error) {
     Definition *definition = &origin->definition;
@@ -106,19 +132,14 @@ static Status read_definition(const cJSON **members, Parts *parts, Origin *origi
     }
     TRY(choose(members[TASK], task_names, &task, error));
     definition->task = task;
-    if ((members[CLASSES] && task != TASK_CLASSIFICATION) ||
-        (members[ACTIONS] && task != TASK_CONTROL)) {
-        return error_invalid(
-            error, "invalid_field",
-            "classes is for classification and actions for control; this task is %s",
-            task_names[task]);
-    }
+    const cJSON *labels = NULL;
+    TRY(find_labels(members, task, &labels, error));
     origin->has_seed = members[SEED];
     origin->has_inputs = members[INPUTS];
     TRY(tree_string(members[ALGORITHM], &definition->algorithm, error));
+    TRY(read_revision(members[REVISION], &definition->revision, error));
     TRY(tree_integer(members[SEED], &definition->seed, error));
-    TRY(tree_list(members[task == TASK_CONTROL ? ACTIONS : CLASSES], &parts->labels,
-                  &definition->labels, error));
+    TRY(tree_list(labels, &parts->labels, &definition->labels, error));
     TRY(read_inputs(members[INPUTS], parts, definition, error));
     return read_params(members[PARAMS], parts, definition, error);
 }
@@ -136,7 +157,7 @@ static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *er
     }
     TRY(members[FROM] ? read_source(members[FROM], &origin, error)
                       : read_definition(members, parts, &origin, error));
-    origin_codec(&origin, &(Codec){.out = &call->packed});
+    origin_pack(origin, &call->packed);
     return STATUS_OK;
 }
 
@@ -150,7 +171,8 @@ static Status pack_patch(const cJSON *tree, Parts *parts, Call *call, Error *err
     TRY(tree_bool(members[FROZEN], &frozen, error));
     TRY(read_inputs(members[NEW_INPUTS], parts, &change, error));
     TRY(read_params(members[NEW_PARAMS], parts, &change, error));
-    call->args.freeze = !members[FROZEN] ? FREEZE_KEEP : frozen ? FREEZE_ON : FREEZE_OFF;
+    call->args.command.kind = COMMAND_PATCH;
+    call->args.command.freeze = !members[FROZEN] ? FREEZE_KEEP : frozen ? FREEZE_ON : FREEZE_OFF;
     definition_codec(&change, &(Codec){.out = &call->packed});
     return STATUS_OK;
 }

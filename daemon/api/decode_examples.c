@@ -3,11 +3,13 @@
 #include "api/decode.h"
 #include "api/plain.h"
 #include "api/tree.h"
+#include "engine/batch.h"
 
 void decoder_reset(Decoder *decoder) {
     draft_reset(&decoder->x);
     draft_reset(&decoder->y);
     buffer_reset(&decoder->names);
+    decoder->form = FORM_SINGLE;
 }
 
 void decoder_finish(Decoder *decoder) {
@@ -33,7 +35,7 @@ static void add(Batch *batch, Example *example) {
     Decoder *decoder = batch->decoder;
     Slice names = buffer_slice(&decoder->names);
     batch_add_example(&batch->call->packed, example, &names);
-    batch->call->args.has_id |= example->id.size > 0;
+    batch->call->args.command.ids += example->id.size > 0;
     Buffer spare = decoder->names;
     decoder->names = decoder->x.names;
     decoder->x.names = spare;
@@ -89,23 +91,22 @@ static Status add_example(Batch *batch, Scanner *scanner, Error *error) {
 /* Adds an example, or with on_error=skip the error in its place. */
 static Status add_next(Batch *batch, Scanner *scanner, Error *error) {
     Call *call = batch->call;
-    if (call->args.count == LIMIT_BATCH) {
+    if (call->args.command.count == LIMIT_BATCH) {
         return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
                          "a batch holds at most %d examples", LIMIT_BATCH);
     }
     Status status = add_example(batch, scanner, error);
     if (status != STATUS_OK) {
-        if (status == STATUS_FULL || call->args.form == FORM_SINGLE) {
+        if (status == STATUS_FULL || batch->decoder->form == FORM_SINGLE) {
             return status;
         }
-        if (!call->args.skip || (scanner->lost && !batch->alone)) {
-            error_prefix(error, "example %u: ", call->args.count);
-            call->example = call->args.count;
+        if (!call->args.command.skip || (scanner->lost && !batch->alone)) {
+            call->example = call->args.command.count;
             return status;
         }
         batch_add_error(&call->packed, error);
     }
-    call->args.count++;
+    call->args.command.count++;
     return call->packed.failed ? error_no_memory(error) : STATUS_OK;
 }
 
@@ -134,12 +135,13 @@ static Status add_items(Batch *batch, Scanner *scanner, Error *error) {
 Status decode_examples(Decoder *decoder, Slice body, bool lines, bool learning, Call *call,
                        Error *error) {
     Scanner scanner = scan_start(body);
-    Arguments *args = &call->args;
-    args->form = lines ? FORM_LINES : scan_take(&scanner, '[') ? FORM_ARRAY : FORM_SINGLE;
-    args->skip &= args->form != FORM_SINGLE;
-    Batch batch = {decoder, call, learning, .alone = args->form != FORM_ARRAY};
+    Command *command = &call->args.command;
+    command->kind = learning ? COMMAND_UPDATE : COMMAND_PREDICT;
+    decoder->form = lines ? FORM_LINES : scan_take(&scanner, '[') ? FORM_ARRAY : FORM_SINGLE;
+    command->skip &= decoder->form != FORM_SINGLE;
+    Batch batch = {decoder, call, learning, .alone = decoder->form != FORM_ARRAY};
     decoder->names.size = 0;
-    if (args->form == FORM_SINGLE) {
+    if (decoder->form == FORM_SINGLE) {
         return add_next(&batch, &scanner, error);
     }
     return lines ? add_lines(&batch, &scanner, error) : add_items(&batch, &scanner, error);
@@ -162,7 +164,7 @@ static Status pack_turn(Decoder *decoder, const cJSON *tree, Call *call, Error *
     TRY(tree_inputs(turn.terminated ? NULL : members[X], &decoder->x, &turn.x, error));
     TRY(tree_list(members[AVAILABLE], &decoder->y, &turn.available, error));
     turn_codec(&turn, &(Codec){.out = &call->packed});
-    call->args.count = 1;
+    call->args.command = (Command){.kind = COMMAND_ACT, .count = 1};
     return STATUS_OK;
 }
 

@@ -4,17 +4,35 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/problem.h"
 #include "api/routes.h"
+#include "api/undone.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "runtime/problem.h"
 
 enum { LIGHT_BODY = 16 * 1024, DEFAULT_LIMIT = 1000, MOST_LIMIT = 1000000 };
+enum { SNAPSHOT_BYTES = 2000 << 20, STRANGER_BYTES = 4096 };
+
+static Status present(Call *call, const Findings *findings, Error *error) {
+    Exchange *exchange = CONTAINER_OF(call, Exchange, call);
+    Buffer *digest = &call->reply.digest;
+    TRY(exchange->route->present(exchange, findings, error));
+    if (call->args.key.size && call->reply.body.size > LARGEST_KEPT_REPLY && findings->learner) {
+        json_open(digest, '{');
+        json_put_integer(digest, "step", findings->learner->model->step);
+        json_put_integer(digest, "count", call->args.command.count);
+        json_put_bool(digest, "replayed", true);
+        json_close(digest, '}');
+    }
+    return STATUS_OK;
+}
 
 void exchange_init(Exchange *exchange, Site *site, void (*finished)(Call *call)) {
-    Budget *budget = service_budget(site->service);
+    Budget *budget = runtime_budget(site->runtime);
     *exchange = (Exchange){.site = site, .body.budget = budget};
     call_init(&exchange->call, budget);
+    exchange->call.present = present;
     exchange->call.finished = finished;
     exchange_reset(exchange);
 }
@@ -87,14 +105,10 @@ static Status read_parts(Exchange *exchange, const PathParts *parts, Error *erro
     return STATUS_OK;
 }
 
-Status exchange_route(Exchange *exchange, const char *method, const char *path,
-                      const Credentials *credentials) {
+Status exchange_route(Exchange *exchange, const char *method, const char *path) {
     Error *error = &exchange->call.error;
     PathParts parts;
     const Route *route = exchange->route = routes_find(method, path, &parts);
-    /* Without a token, a caller does not even learn which paths exist. */
-    TRY(access_check(&exchange->site->access, credentials, route ? route->role : ROLE_READ,
-                     &exchange->role, error));
     if (route) {
         return read_parts(exchange, &parts, error);
     }
@@ -124,8 +138,9 @@ static Status read_query_integer(const char *key, const char *value, uint64_t le
 static const struct {
     const char *key;
     unsigned flag;
-} QUERIES[] = {{"on_error", QUERY_ON_ERROR}, {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
-               {"from", QUERY_STEPS},        {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE}};
+} QUERIES[] = {{"on_error", QUERY_ON_ERROR},  {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
+               {"from", QUERY_STEPS},         {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
+               {"drop_keys", QUERY_DROP_KEYS}};
 
 static Status refuse_query(const Route *route, const char *key, Error *error) {
     Suggestion suggestion = {.typed = slice_of(key)};
@@ -149,8 +164,8 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
     const uint64_t most = (uint64_t)NUMBER_EXACT_LIMIT;
     switch (flag) {
     case QUERY_ON_ERROR:
-        args->skip = strcmp(value, "skip") == 0;
-        return args->skip || strcmp(value, "fail") == 0
+        args->command.skip = strcmp(value, "skip") == 0;
+        return args->command.skip || strcmp(value, "fail") == 0
                    ? STATUS_OK
                    : error_invalid(error, "invalid_query", "on_error must be skip or fail");
     case QUERY_AFTER:
@@ -166,6 +181,11 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
     case QUERY_FEATURE:
         args->has_id = true;
         return read_query_integer(key, value, 0, most, &args->id, error);
+    case QUERY_DROP_KEYS:
+        args->drop_keys = strcmp(value, "true") == 0;
+        return args->drop_keys || strcmp(value, "false") == 0
+                   ? STATUS_OK
+                   : error_invalid(error, "invalid_query", "drop_keys must be true or false");
     default:
         return exchange->route->queries & QUERY_ANY ? STATUS_OK
                                                     : refuse_query(exchange->route, key, error);
@@ -187,10 +207,18 @@ Status exchange_key(Exchange *exchange, const char *key) {
     return STATUS_OK;
 }
 
+size_t exchange_body_limit(const Exchange *exchange, size_t usual) {
+    /* A route that needs no token takes no body, so strangers cannot fill the budget. */
+    return exchange->route->operation == &op_import ? SNAPSHOT_BYTES
+           : exchange->route->role == ROLE_NONE     ? STRANGER_BYTES
+                                                    : usual;
+}
+
 /* It is stored with the reply, so it must not change between releases. */
 static uint64_t fingerprint(const Exchange *exchange) {
     const Arguments *args = &exchange->call.args;
-    uint64_t hash = args->id << 2 | (uint64_t)args->skip << 1 | exchange->lines;
+    uint64_t hash = args->id << 2 | (uint64_t)args->command.skip << 1 | exchange->lines;
+    hash |= (uint64_t)args->drop_keys << 63;
     hash = hash_bytes(hash, slice_of(exchange->route->method));
     hash = hash_bytes(hash, slice_of(exchange->route->path));
     return hash_bytes(hash, buffer_slice(&exchange->body));
@@ -202,17 +230,17 @@ static void run_on_worker(Job *job) {
 
 void exchange_run(Exchange *exchange, bool may_block) {
     const Route *route = exchange->route;
-    Service *service = exchange->site->service;
+    Runtime *runtime = exchange->site->runtime;
     Call *call = &exchange->call;
     if (!may_block && (!route->light || exchange->body.size > LIGHT_BODY)) {
         call->job.run = run_on_worker;
-        service_defer(service, &call->job);
+        runtime_defer(runtime, &call->job);
         return;
     }
     call->operation = route->operation;
     call->args.fingerprint = call->args.key.size ? fingerprint(exchange) : 0;
     Status status = route->handle ? route->handle(exchange, &call->error) : STATUS_OK;
-    if (status == STATUS_OK && (call->packed.failed || call->reply.failed)) {
+    if (status == STATUS_OK && (call->packed.failed || call->reply.body.failed)) {
         status = error_no_memory(&call->error);
     }
     call->error.status = status;
@@ -220,7 +248,7 @@ void exchange_run(Exchange *exchange, bool may_block) {
         buffer_reset(&exchange->body); /* the learner may need the room */
     }
     if (status == STATUS_OK && call->operation) {
-        service_submit(service, call, may_block);
+        runtime_submit(runtime, call, may_block);
     } else {
         call->finished(call);
     }
@@ -232,22 +260,28 @@ int exchange_conclude(Exchange *exchange, const char **content_type) {
                                         [MEDIA_BYTES] = "application/octet-stream"};
     Call *call = &exchange->call;
     buffer_reset(&exchange->body);
-    buffer_reset(&call->packed);
-    change_reset(&call->change);
-    /* The line feed keeps a shell's prompt off the end of curl's output. */
-    if (call->media == MEDIA_JSON && !exchange->content_type && call->reply.size) {
-        buffer_add_byte(&call->reply, '\n');
+    call_trim(call);
+    if (call->undone && call->error.status == STATUS_OK) {
+        undone_warn(&call->reply.body);
     }
-    if (call->error.status == STATUS_OK && call->reply.failed) {
+    /* The line feed keeps a shell's prompt off the end of curl's output. */
+    if (call->reply.media == MEDIA_JSON && !exchange->content_type && call->reply.body.size) {
+        buffer_add_byte(&call->reply.body, '\n');
+    }
+    if (call->error.status == STATUS_OK && call->reply.body.failed) {
         (void)error_no_memory(&call->error);
     }
     if (call->error.status == STATUS_OK) {
-        *content_type = exchange->content_type ? exchange->content_type : TYPES[call->media];
-        return call->http_status;
+        *content_type = exchange->content_type ? exchange->content_type : TYPES[call->reply.media];
+        return call->reply.status;
     }
-    buffer_reset(&call->reply);
-    problem_write(&call->error, call->example, &call->reply);
-    buffer_add_byte(&call->reply, '\n');
+    buffer_reset(&call->reply.body);
+    uint32_t example = exchange->decoder.form == FORM_SINGLE ? NONE : call->example;
+    if (example != NONE) {
+        error_prefix(&call->error, "example %u: ", example);
+    }
+    problem_write(&call->error, example, call->unknown, &call->reply.body);
+    buffer_add_byte(&call->reply.body, '\n');
     *content_type = "application/problem+json";
     return problem_http_status(call->error.status);
 }

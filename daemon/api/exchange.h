@@ -1,53 +1,8 @@
-/* One request and its reply, apart from the connection that carries them. */
+/* The course of an exchange: routed, given its arguments, run, and concluded. */
 #ifndef COPPICE_API_EXCHANGE_H
 #define COPPICE_API_EXCHANGE_H
 
-#include "api/decode.h"
-#include "http/access.h"
-#include "runtime/service.h"
-
-/* What all the serving threads share. */
-typedef struct {
-    Service *service;
-    Access access;
-    struct Telemetry *telemetry;
-} Site;
-
-typedef struct Exchange Exchange;
-
-enum {
-    QUERY_ON_ERROR = 1,
-    QUERY_AFTER = 2,
-    QUERY_LIMIT = 4,
-    QUERY_STEPS = 8,
-    QUERY_FEATURE = 16,
-    QUERY_ANY = 32
-};
-
-typedef struct {
-    const char *method;
-    const char *path; /* with {name}, {id} and {file} for the parts that vary */
-    Role role;
-    /* Fills in the call's arguments, or, for a route with no operation, the reply. May be NULL. */
-    Status (*handle)(Exchange *exchange, Error *error);
-    const Operation *operation;
-    unsigned queries;
-    bool light; /* quick enough for a serving thread, given a small body */
-} Route;
-
-struct Exchange {
-    Site *site;
-    const Route *route; /* NULL if none matched */
-    Role role;
-    Call call;
-    Buffer body;
-    bool lines;                /* the body is NDJSON */
-    char key[KEY_BYTES + 1];   /* backs call.args.key */
-    char word[NAME_BYTES + 1]; /* a {file}, or the query's `after` */
-    char allow[48];            /* after a 405, the methods that the path has */
-    const char *content_type;  /* of the reply, if not the call's own */
-    Decoder decoder;
-};
+#include "api/route.h"
 
 /* `finished` is called, on any thread, when exchange_run has a result. */
 void exchange_init(Exchange *exchange, Site *site, void (*finished)(Call *call));
@@ -55,13 +10,25 @@ void exchange_reset(Exchange *exchange);
 void exchange_finish(Exchange *exchange);
 
 /* The next three leave a refusal in exchange->call.error. Paths and queries are still encoded. */
-Status exchange_route(Exchange *exchange, const char *method, const char *path,
-                      const Credentials *credentials);
+Status exchange_route(Exchange *exchange, const char *method, const char *path);
 Status exchange_query(Exchange *exchange, const char *key, const char *value);
 Status exchange_key(Exchange *exchange, const char *key);
 
-/* Runs a routed exchange whose body is complete. As with service_submit, a caller that may not
- * block must call service_flush. */
+/* Without a token, a caller does not even learn which paths exist. */
+static inline Role exchange_role_needed(const Exchange *exchange) {
+    return exchange->route ? exchange->route->role : ROLE_READ;
+}
+
+/* Whether a routed exchange will wait for a commit in any case. */
+static inline bool exchange_is_change(const Exchange *exchange) {
+    return exchange->route->operation && exchange->route->operation->flags & OP_CHANGES;
+}
+
+/* The longest body that a routed exchange takes, where most take `usual`. */
+size_t exchange_body_limit(const Exchange *exchange, size_t usual);
+
+/* Runs a routed exchange whose body is complete, once `role` is set. A caller that may not block
+ * must call site_flush. */
 void exchange_run(Exchange *exchange, bool may_block);
 
 /* Once it has finished: puts any error into the reply, and gives the HTTP status. */

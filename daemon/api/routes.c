@@ -2,11 +2,16 @@
 
 #include <stdio.h>
 
+#include "api/answer.h"
+#include "api/catalogue.h"
+#include "api/checkpoints.h"
+#include "api/describe.h"
+#include "api/insight.h"
+#include "api/scores.h"
 #include "api/telemetry.h"
 #include "base/embedded.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "runtime/describe.h"
 
 extern const Embedded embedded_web[], embedded_openapi[];
 
@@ -18,17 +23,17 @@ static Status on_predict(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
     TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, false, call,
                         error));
-    if (!call->args.has_id) {
+    if (!call->args.command.ids) {
         return STATUS_OK;
     }
     call->operation = &op_predict_and_hold;
-    return access_require(exchange->role, ROLE_LEARN, error);
+    return role_require(exchange->role, ROLE_LEARN, error);
 }
 
 static Status on_update(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
     TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, true, call, error));
-    call->operation = call->args.has_id ? &op_update_late : &op_update;
+    call->operation = call->args.command.ids ? &op_update_late : &op_update;
     return STATUS_OK;
 }
 
@@ -56,24 +61,24 @@ static Status on_import(Exchange *exchange, Error *error) {
 
 static Status on_list(Exchange *exchange, Error *error) {
     (void)error;
-    service_list(exchange->site->service, slice_of(exchange->word), exchange->call.args.limit,
-                 &exchange->call.reply);
+    describe_listing(exchange->site->runtime, slice_of(exchange->word), exchange->call.args.limit,
+                     exchange_out(exchange));
     return STATUS_OK;
 }
 
 static Status on_algorithms(Exchange *exchange, Error *error) {
     (void)error;
-    describe_algorithms(&exchange->call.reply);
+    catalogue_write(exchange_out(exchange));
     return STATUS_OK;
 }
 
 /* A failing disk is still a 200: predictions go on, and a restart would not mend it. */
 static Status on_health(Exchange *exchange, Error *error) {
     (void)error;
-    Buffer *out = &exchange->call.reply;
+    Buffer *out = exchange_out(exchange);
     json_open(out, '{');
     json_put_text(out, "status",
-                  service_storage_failing(exchange->site->service) ? "degraded" : "ok");
+                  runtime_storage_failing(exchange->site->runtime) ? "degraded" : "ok");
     json_put_text(out, "version", COPPICE_VERSION);
     json_close(out, '}');
     return STATUS_OK;
@@ -82,13 +87,13 @@ static Status on_health(Exchange *exchange, Error *error) {
 static Status on_telemetry(Exchange *exchange, Error *error) {
     (void)error;
     exchange->content_type = "text/plain; version=0.0.4; charset=utf-8";
-    telemetry_write(exchange->site->telemetry, exchange->site->service, &exchange->call.reply);
+    telemetry_write(exchange->site->telemetry, exchange->site->runtime, exchange_out(exchange));
     return STATUS_OK;
 }
 
 static Status on_openapi(Exchange *exchange, Error *error) {
     (void)error;
-    buffer_add_slice(&exchange->call.reply, embedded_openapi[0].bytes);
+    buffer_add_slice(exchange_out(exchange), embedded_openapi[0].bytes);
     return STATUS_OK;
 }
 
@@ -102,7 +107,7 @@ static Status on_asset(Exchange *exchange, Error *error) {
         for (size_t i = 0; strcmp(file->name, name) == 0 && i < COUNT_OF(TYPES); i++) {
             if (strstr(name, TYPES[i][0])) {
                 exchange->content_type = TYPES[i][1];
-                buffer_add_slice(&exchange->call.reply, file->bytes);
+                buffer_add_slice(exchange_out(exchange), file->bytes);
                 return STATUS_OK;
             }
         }
@@ -110,31 +115,47 @@ static Status on_asset(Exchange *exchange, Error *error) {
     return error_set(error, STATUS_NOT_FOUND, "not_found", "the dashboard has no such file");
 }
 
+static Status present_nothing(Exchange *exchange, const Findings *findings, Error *error) {
+    (void)findings, (void)error;
+    exchange->call.reply.status = 204;
+    return STATUS_OK;
+}
+
+static Status present_snapshot(Exchange *exchange, const Findings *findings, Error *error) {
+    (void)findings, (void)error;
+    exchange->call.reply.media = MEDIA_BYTES;
+    return STATUS_OK;
+}
+
 #define L "/v1/learners/{name}"
+#define PAGES .queries = (QUERY_STEPS | QUERY_LIMIT)
 
 /* The busiest come first. */
 const Route routes[] = {
-    {"POST", L "/update", ROLE_LEARN, on_update, &op_update, QUERY_ON_ERROR, .light = true},
-    {"POST", L "/predict", ROLE_READ, on_predict, &op_predict, QUERY_ON_ERROR, .light = true},
-    {"POST", L "/act", ROLE_LEARN, on_act, &op_act, .light = true},
-    {"GET", L, ROLE_READ, .operation = &op_read},
-    {"PUT", L, ROLE_FULL, on_create, .operation = &op_create},
-    {"PATCH", L, ROLE_FULL, on_patch, .operation = &op_patch},
-    {"DELETE", L, ROLE_FULL, .operation = &op_delete},
-    {"GET", L "/metrics", ROLE_READ, .operation = &op_metrics},
-    {"GET", L "/metrics/history", ROLE_READ, .operation = &op_history,
-     .queries = QUERY_STEPS | QUERY_LIMIT},
-    {"GET", L "/features", ROLE_READ, .operation = &op_features},
-    {"GET", L "/features/{id}", ROLE_READ, .operation = &op_feature},
-    {"GET", L "/traces", ROLE_READ, .operation = &op_traces,
-     .queries = QUERY_STEPS | QUERY_LIMIT | QUERY_FEATURE},
-    {"GET", L "/inputs", ROLE_READ, .operation = &op_inputs},
-    {"GET", L "/checkpoints", ROLE_READ, .operation = &op_checkpoints},
-    {"POST", L "/checkpoints", ROLE_FULL, on_checkpoint, .operation = &op_checkpoint},
-    {"DELETE", L "/checkpoints/{id}", ROLE_FULL, .operation = &op_drop_checkpoint},
-    {"POST", L "/checkpoints/{id}/restore", ROLE_FULL, .operation = &op_restore},
-    {"GET", L "/snapshot", ROLE_FULL, .operation = &op_export},
-    {"PUT", L "/snapshot", ROLE_FULL, on_import, .operation = &op_import},
+    {"POST", L "/update", ROLE_LEARN, on_update, &op_update, present_answers, QUERY_ON_ERROR,
+     .light = true},
+    {"POST", L "/predict", ROLE_READ, on_predict, &op_predict, present_answers, QUERY_ON_ERROR,
+     .light = true},
+    {"POST", L "/act", ROLE_LEARN, on_act, &op_act, present_answers, .light = true},
+    {"GET", L, ROLE_READ, NULL, &op_inspect, .present = present_learner},
+    {"PUT", L, ROLE_FULL, on_create, &op_create, .present = present_learner},
+    {"PATCH", L, ROLE_FULL, on_patch, &op_patch, .present = present_learner},
+    {"DELETE", L, ROLE_FULL, NULL, &op_delete, .present = present_nothing},
+    {"GET", L "/metrics", ROLE_READ, NULL, &op_inspect, .present = present_metrics},
+    {"GET", L "/metrics/history", ROLE_READ, NULL, &op_history, present_history, PAGES},
+    {"GET", L "/features", ROLE_READ, NULL, &op_inspect, .present = present_features},
+    {"GET", L "/features/{id}", ROLE_READ, NULL, &op_inspect, .present = present_feature},
+    {"GET", L "/traces", ROLE_READ, NULL, &op_traces, present_traces, PAGES | QUERY_FEATURE},
+    {"GET", L "/inputs", ROLE_READ, NULL, &op_inspect, .present = present_inputs},
+    {"GET", L "/checkpoints", ROLE_READ, NULL, &op_checkpoints, .present = present_checkpoints},
+    {"POST", L "/checkpoints", ROLE_FULL, on_checkpoint, &op_checkpoint,
+     .present = present_checkpoint},
+    {"DELETE", L "/checkpoints/{id}", ROLE_FULL, NULL, &op_drop_checkpoint,
+     .present = present_nothing},
+    {"POST", L "/checkpoints/{id}/restore", ROLE_FULL, NULL, &op_restore, present_restore,
+     .queries = QUERY_DROP_KEYS},
+    {"GET", L "/snapshot", ROLE_FULL, NULL, &op_export, .present = present_snapshot},
+    {"PUT", L "/snapshot", ROLE_FULL, on_import, &op_import, .present = present_learner},
     {"GET", "/v1/learners", ROLE_READ, on_list, .queries = QUERY_AFTER | QUERY_LIMIT},
     {"GET", "/v1/algorithms", ROLE_READ, .handle = on_algorithms},
     {"GET", "/healthz", ROLE_NONE, on_health, .queries = QUERY_ANY, .light = true},

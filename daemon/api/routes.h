@@ -2,7 +2,7 @@
 #ifndef COPPICE_API_ROUTES_H
 #define COPPICE_API_ROUTES_H
 
-#include "api/exchange.h"
+#include "api/route.h"
 
 /* The parts of a path that matched {name}, {id} and {file}; NULL where it has none. */
 typedef struct {

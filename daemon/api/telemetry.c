@@ -4,11 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/routes.h"
-
 static const double BOUNDS[] = {0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025,
                                 0.01,    0.025,  0.1,     0.25,   1,     10};
-static const int STATUSES[] = {200, 201, 204, 400, 401, 403, 404, 405, 409, 413, 422, 503, 507};
+static const int STATUSES[] = {200, 201, 204, 400, 401, 403, 404,
+                               405, 409, 413, 422, 431, 503, 507};
 enum { LEARNER_SERIES = 100 };
 
 typedef struct {
@@ -19,15 +18,23 @@ typedef struct {
 
 struct Telemetry {
     _Atomic uint64_t connections;
+    const Route *table;
+    size_t route_count;
     RouteCounts routes[]; /* and one more, for requests that matched none */
 };
 
-Telemetry *telemetry_create(void) {
-    return calloc(1, sizeof(Telemetry) + (route_count + 1) * sizeof(RouteCounts));
+Telemetry *telemetry_create(const Route *routes, size_t route_count) {
+    Telemetry *telemetry = calloc(1, sizeof(Telemetry) + (route_count + 1) * sizeof(RouteCounts));
+    if (telemetry) {
+        telemetry->table = routes;
+        telemetry->route_count = route_count;
+    }
+    return telemetry;
 }
 
 void telemetry_count(Telemetry *telemetry, const Route *route, int status, double seconds) {
-    RouteCounts *counts = &telemetry->routes[route ? (size_t)(route - routes) : route_count];
+    RouteCounts *counts =
+        &telemetry->routes[route ? (size_t)(route - telemetry->table) : telemetry->route_count];
     size_t bucket = 0, code = 0;
     while (bucket < COUNT_OF(BOUNDS) && seconds > BOUNDS[bucket]) {
         bucket++;
@@ -48,17 +55,18 @@ static void announce(Buffer *out, const char *name, const char *type, const char
     buffer_printf(out, "# HELP coppice_%s %s\n# TYPE coppice_%s %s\n", name, help, name, type);
 }
 
-static void label_route(size_t index, char labels[128]) {
-    bool known = index < route_count;
+static void label_route(const Telemetry *telemetry, size_t index, char labels[128]) {
+    const Route *routes = telemetry->table;
+    bool known = index < telemetry->route_count;
     snprintf(labels, 128, "method=\"%s\",route=\"%s\"", known ? routes[index].method : "other",
              known ? routes[index].path : "other");
 }
 
 static void write_requests(const Telemetry *telemetry, Buffer *out) {
     announce(out, "http_requests_total", "counter", "Requests answered.");
-    for (size_t i = 0; i <= route_count; i++) {
+    for (size_t i = 0; i <= telemetry->route_count; i++) {
         char labels[128];
-        label_route(i, labels);
+        label_route(telemetry, i, labels);
         for (size_t code = 0; code < COUNT_OF(STATUSES); code++) {
             uint64_t count = telemetry->routes[i].statuses[code];
             if (count) {
@@ -87,9 +95,9 @@ static void write_histogram(const RouteCounts *counts, const char *labels, Buffe
 static void write_durations(const Telemetry *telemetry, Buffer *out) {
     announce(out, "http_request_duration_seconds", "histogram",
              "Time from the last byte of a request until its reply is ready.");
-    for (size_t i = 0; i <= route_count; i++) {
+    for (size_t i = 0; i <= telemetry->route_count; i++) {
         char labels[128];
-        label_route(i, labels);
+        label_route(telemetry, i, labels);
         if (telemetry->routes[i].nanoseconds) {
             write_histogram(&telemetry->routes[i], labels, out);
         }
@@ -101,8 +109,8 @@ static void write_learner(const char *name, const Summary *summary, void *out) {
     buffer_printf(out, "coppice_learner_step{learner=\"%s\"} %" PRIu64 "\n", name, summary->step);
 }
 
-void telemetry_write(Telemetry *telemetry, Service *service, Buffer *out) {
-    ServiceCounts counts = service_counts(service);
+void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out) {
+    RuntimeCounts counts = runtime_counts(runtime);
     const struct {
         const char *name, *help;
         uint64_t value;
@@ -133,7 +141,7 @@ void telemetry_write(Telemetry *telemetry, Service *service, Buffer *out) {
     write_durations(telemetry, out);
 
     Buffer learners = {0}; /* uncharged, since a charge could need the lock that the visit holds */
-    service_visit(service, LEARNER_SERIES, write_learner, &learners);
+    runtime_visit(runtime, slice_of(""), LEARNER_SERIES, write_learner, &learners);
     announce(out, "learner_step", "gauge", "The step of each of the first 100 learners by name.");
     buffer_add_slice(out, buffer_slice(&learners));
     out->failed |= learners.failed;

@@ -3,17 +3,17 @@
 #ifndef COPPICE_API_TELEMETRY_H
 #define COPPICE_API_TELEMETRY_H
 
-#include "api/exchange.h"
+#include "api/route.h"
 
 /* Safe from any thread. Release it with free. */
 typedef struct Telemetry Telemetry;
 
-Telemetry *telemetry_create(void);
+Telemetry *telemetry_create(const Route *routes, size_t route_count);
 
 /* `route` is NULL for a request that matched none. */
 void telemetry_count(Telemetry *telemetry, const Route *route, int status, double seconds);
 void telemetry_count_connections(Telemetry *telemetry, int change);
 
-void telemetry_write(Telemetry *telemetry, Service *service, Buffer *out);
+void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out);
 
 #endif

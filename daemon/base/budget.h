@@ -6,12 +6,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef struct {
-    atomic_size_t used;
+typedef struct Budget {
+    atomic_size_t used, refusals;
     size_t limit;
     /* Frees something and returns true, or returns false if nothing can go. May be NULL. */
     bool (*reclaim)(void *context);
     void *context;
+    /* If set, this is an overdraft: it charges `base`, and when that has no room left to reclaim,
+     * takes it as far as this `limit`. What was charged to either may be given back to the other.
+     */
+    struct Budget *base;
 } Budget;
 
 /* A NULL budget has no limit. */

@@ -10,14 +10,19 @@ static inline double clock_read(clockid_t clock) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* Since 1970, to the millisecond. */
-static inline double clock_wall(void) {
-    return (double)(long long)(clock_read(CLOCK_REALTIME) * 1000) / 1000;
-}
-
 /* For durations. */
 static inline double clock_steady(void) {
     return clock_read(CLOCK_MONOTONIC);
+}
+
+/* A source of time that a simulation can stand in for. A zeroed Clock is the system's. */
+typedef struct {
+    double (*read)(clockid_t clock, void *context);
+    void *context;
+} Clock;
+
+static inline double clock_tell(const Clock *source, clockid_t clock) {
+    return source->read ? source->read(clock, source->context) : clock_read(clock);
 }
 
 #endif

@@ -12,6 +12,7 @@ typedef enum {
     STATUS_CONFLICT,
     STATUS_TOO_LARGE,
     STATUS_INVALID,
+    STATUS_HEADERS_TOO_LARGE,
     STATUS_DAMAGED,
     STATUS_NEWER, /* a later release stored it */
     STATUS_UNAVAILABLE,
@@ -36,6 +37,10 @@ __attribute__((format(printf, 4, 5))) void error_fill(Error *error, Status statu
 #define error_no_memory(error)                                                                     \
     error_set(error, STATUS_FULL, "memory_full",                                                   \
               "there is not enough memory for this call; send less at once, or raise --memory")
+
+#define error_stopping(error)                                                                      \
+    error_set(error, STATUS_UNAVAILABLE, "shutting_down",                                          \
+              "the daemon is stopping, so nothing was changed; retry shortly")
 
 #define error_unsound(error)                                                                       \
     error_set(error, STATUS_DAMAGED, "learner_damaged", "the stored state is damaged")

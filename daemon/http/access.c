@@ -111,23 +111,11 @@ static Status check_site(const Access *access, const Credentials *credentials, E
     return STATUS_OK;
 }
 
-Status access_require(Role role, Role needed, Error *error) {
-    if (role >= needed) {
-        return STATUS_OK;
-    }
-    if (role == ROLE_NONE) {
-        return error_set(error, STATUS_UNAUTHORIZED, "unauthorized",
-                         "send a valid token as Authorization: Bearer TOKEN");
-    }
-    return error_set(error, STATUS_FORBIDDEN, "forbidden", "this call needs the %s token",
-                     needed == ROLE_FULL ? "full" : "learn or the full");
-}
-
 Status access_check(const Access *access, const Credentials *credentials, Role needed, Role *role,
                     Error *error) {
     *role = access->has_tokens ? role_of(access, credentials->authorization) : ROLE_FULL;
     if (!access->has_tokens && needed != ROLE_NONE) {
         return check_site(access, credentials, error);
     }
-    return access_require(*role, needed, error);
+    return role_require(*role, needed, error);
 }

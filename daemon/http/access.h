@@ -2,11 +2,8 @@
 #ifndef COPPICE_HTTP_ACCESS_H
 #define COPPICE_HTTP_ACCESS_H
 
-#include "base/error.h"
+#include "api/role.h"
 #include "base/slice.h"
-
-/* Each may do all that the ones before it may. */
-typedef enum { ROLE_NONE, ROLE_READ, ROLE_LEARN, ROLE_FULL, ROLE_COUNT } Role;
 
 enum { TOKEN_BYTES = 512 };
 
@@ -27,7 +24,5 @@ Status access_load_token(Access *access, Role role, const char *path, Error *err
 /* Finds the caller's role, and refuses one below `needed`. */
 Status access_check(const Access *access, const Credentials *credentials, Role needed, Role *role,
                     Error *error);
-
-Status access_require(Role role, Role needed, Error *error);
 
 #endif

@@ -10,18 +10,14 @@
 
 #include "api/telemetry.h"
 #include "base/clock.h"
-
-/* libmicrohttpd zeroes this for every request, and bodies stream through it, so it is kept small.
- * It also bounds the headers. */
-enum { CONNECTION_MEMORY = 8 * 1024 };
+#include "http/request.h"
 
 enum { GROUP_CALLS = 64 };
 
-static const double SWEEP_EVERY = 0.25, GRACE = 3, SLOWEST_BYTES_PER_SECOND = 1024;
+static const double SWEEP_EVERY = 0.25, GRACE = 2;
 
-/* Unfinished bodies may hold this share of the budget, so that they cannot keep learners out of
- * memory. Beyond it, a client that has fallen this many seconds behind is cut. */
-static const double UPLOAD_SHARE = 0.25, STALLED = 5;
+/* While uploads crowd the budget, a client that has fallen this many seconds behind is cut. */
+static const double STALLED = 5;
 
 static _Thread_local Loop *this_loop;
 
@@ -171,32 +167,13 @@ static void sleep_until_needed(Loop *loop) {
     }
 }
 
-void loop_credit(Connection *connection, uint64_t bytes) {
-    const Loop *loop = connection->loop;
-    connection->deadline = fmin(loop->now + loop->options->timeout,
-                                connection->deadline + (double)bytes / SLOWEST_BYTES_PER_SECOND);
-}
-
 /* libmicrohttpd does not say how much of a reply has gone, but the kernel does. */
 static void credit_reply(Connection *connection) {
     struct tcp_info info = {0};
     if (getsockopt(connection->fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0) {
-        loop_credit(connection, info.tcpi_bytes_acked - connection->delivered);
+        connection_credit(connection, info.tcpi_bytes_acked - connection->delivered);
         connection->delivered = info.tcpi_bytes_acked;
     }
-}
-
-static bool is_uploading(const Connection *connection) {
-    return connection->phase == PHASE_RECEIVING && connection->exchange.body.capacity > SMALL_BODY;
-}
-
-bool loop_is_crowded(const Loop *loop, const Connection *except) {
-    size_t held = 0;
-    for (Connection *each = LIST_FIRST(&loop->connections); each; each = LIST_NEXT(each, all)) {
-        held += each != except && is_uploading(each) ? each->exchange.body.capacity : 0;
-    }
-    return (double)held * loop->options->threads >
-           UPLOAD_SHARE * (double)service_budget(loop->site->service)->limit;
 }
 
 /* libmicrohttpd misses the end of a stream that arrives together with the last bytes. The short
@@ -216,13 +193,15 @@ static void hurry_vanished(Loop *loop) {
 /* libmicrohttpd's own timeout counts only silence, so a client that trickles would never meet it.
  */
 static void cut_overdue(Loop *loop) {
-    double sooner = loop_is_crowded(loop, NULL) ? fmax(loop->options->timeout - STALLED, 0) : 0;
+    double sooner =
+        connections_are_crowded(loop, NULL) ? fmax(loop->options->timeout - STALLED, 0) : 0;
     hurry_vanished(loop);
     for (Connection *each = LIST_FIRST(&loop->connections); each; each = LIST_NEXT(each, all)) {
         if (each->phase == PHASE_REPLYING) {
             credit_reply(each);
         }
-        if (each->deadline - (is_uploading(each) ? sooner : 0) < loop->now && can_be_cut(each)) {
+        if (each->deadline - (connection_is_uploading(each) ? sooner : 0) < loop->now &&
+            can_be_cut(each)) {
             cut(each);
         }
     }
@@ -255,7 +234,7 @@ static void serve_round(Loop *loop) {
     }
     if (loop->submitted) {
         loop->submitted = false;
-        service_flush(loop->site->service);
+        site_flush(loop->site);
     }
 }
 

@@ -1,17 +1,23 @@
-/* One HTTP request, from its headers to its reply. */
+#include "http/request.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
 #include "api/telemetry.h"
 #include "base/clock.h"
-#include "http/loop.h"
+#include "http/connection.h"
 
-enum {
-    SNAPSHOT_BYTES = 2000 << 20,
-    /* A refused body is read and thrown away, since many clients would otherwise report a broken
-     * pipe and never see the reason. One longer than this is not worth it. */
-    DISCARDED_BYTES = 256 << 20,
-};
+/* A refused body is read and thrown away, since many clients would otherwise report a broken pipe
+ * and never see the reason. One longer than this is not worth it. */
+enum { DISCARDED_BYTES = 256 << 20 };
+
+/* libmicrohttpd reads into one half of a connection's memory. The other holds a copy of the
+ * cookies, an entry for each header, cookie and query parameter, and last the reply's headers.
+ * Without room for those, a call would be learned and never answered. */
+enum { LARGEST_HEAD = 14 * 1024, ENTRY_BYTES = 64, REPLY_HEAD_BYTES = 768 };
+enum { SMALL_HEAD = 400 /* fits even if every second byte starts an entry */ };
+
+enum { AUTHORITY_BYTES = 263 };
 
 typedef struct {
     Credentials credentials;
@@ -63,6 +69,9 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange)
         MHD_add_response_header(response, "Retry-After", "1");
     } else if (status == STATUS_OK && call->replayed) {
         MHD_add_response_header(response, "Idempotency-Replayed", "true");
+        if (call->undone) {
+            MHD_add_response_header(response, "Idempotency-Undone", "true");
+        }
     } else if (status == STATUS_OK && exchange->content_type) {
         MHD_add_response_header(response, "Content-Security-Policy",
                                 "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
@@ -77,7 +86,7 @@ static enum MHD_Result reply(Connection *connection) {
     Exchange *exchange = &connection->exchange;
     const char *type;
     int status = exchange_conclude(exchange, &type);
-    Buffer *body = &exchange->call.reply;
+    Buffer *body = exchange_out(exchange);
     double now = clock_steady();
     telemetry_count(loop->site->telemetry, exchange->route, status, now - connection->started);
     connection->phase = PHASE_REPLYING;
@@ -120,11 +129,58 @@ static bool is_lines(const char *type) {
            strchr("; ", type[sizeof LINES - 1]);
 }
 
+static Status check_head(Connection *connection) {
+    struct MHD_Connection *mhd = connection->mhd;
+    size_t size =
+        MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    if (size <= SMALL_HEAD) {
+        return STATUS_OK;
+    }
+    const char *cookies = MHD_lookup_connection_value(mhd, MHD_HEADER_KIND, "Cookie");
+    int entries = MHD_get_connection_values(
+        mhd, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
+    size_t kept = (cookies ? strlen(cookies) : 0) + (size_t)entries * ENTRY_BYTES;
+    if (size <= LARGEST_HEAD && kept + REPLY_HEAD_BYTES <= CONNECTION_MEMORY / 2) {
+        return STATUS_OK;
+    }
+    return error_set(&connection->exchange.call.error, STATUS_HEADERS_TOO_LARGE,
+                     "headers_too_large",
+                     "the request's headers are too large or too many; keep them within 12 KB, and "
+                     "to 50 with their cookies");
+}
+
+/* A proxy may send the whole URL, whose host then stands in for the Host header (RFC 9112, 3.2.2).
+ * Returns the path. */
+static const char *split_url(const char *url, char authority[AUTHORITY_BYTES + 1]) {
+    size_t scheme = url[0] == '/'                          ? 0
+                    : strncasecmp(url, "http://", 7) == 0  ? 7
+                    : strncasecmp(url, "https://", 8) == 0 ? 8
+                                                           : 0;
+    size_t size = scheme ? strcspn(url + scheme, "/") : 0;
+    if (size == 0 || size > AUTHORITY_BYTES) {
+        authority[0] = '\0';
+        return url;
+    }
+    *(char *)mempcpy(authority, url + scheme, size) = '\0';
+    return url[scheme + size] ? url + scheme + size : "/";
+}
+
+static Status route(Connection *connection, const char *method, const char *url,
+                    Credentials credentials) {
+    Exchange *exchange = &connection->exchange;
+    char authority[AUTHORITY_BYTES + 1];
+    Status status = exchange_route(exchange, method, split_url(url, authority));
+    credentials.host = authority[0] ? authority : credentials.host;
+    TRY(access_check(&connection->loop->options->access, &credentials,
+                     exchange_role_needed(exchange), &exchange->role, &exchange->call.error));
+    return status;
+}
+
 static Status admit(Connection *connection, const char *method, const char *url,
                     const Headers *headers, size_t length) {
     Exchange *exchange = &connection->exchange;
     Error *error = &exchange->call.error;
-    TRY(exchange_route(exchange, method, url, &headers->credentials));
+    TRY(route(connection, method, url, headers->credentials));
     MHD_get_connection_values(connection->mhd, MHD_GET_ARGUMENT_KIND, on_query, exchange);
     TRY(error->status);
     TRY(headers->key ? exchange_key(exchange, headers->key) : STATUS_OK);
@@ -133,11 +189,7 @@ static Status admit(Connection *connection, const char *method, const char *url,
                          "Content-Encoding is not supported; send the body uncompressed");
     }
     exchange->lines = is_lines(headers->type);
-    bool snapshot = exchange->route->operation == &op_import;
-    /* A route that needs no token takes no body, so strangers cannot fill the budget. */
-    connection->most = snapshot                             ? SNAPSHOT_BYTES
-                       : exchange->route->role == ROLE_NONE ? 4096
-                                                            : connection->loop->options->max_body;
+    connection->most = exchange_body_limit(exchange, connection->loop->options->max_body);
     return length > connection->most ? too_large(connection) : STATUS_OK;
 }
 
@@ -155,6 +207,9 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
                    "send either one Content-Length or Transfer-Encoding: chunked");
         return refuse(connection);
     }
+    if (check_head(connection) != STATUS_OK) {
+        return refuse(connection);
+    }
     size_t length = headers.length ? strtoull(headers.length, NULL, 10) : 0;
     bool admitted = admit(connection, method, url, &headers, length) == STATUS_OK;
     return admitted || (!headers.expect && length <= DISCARDED_BYTES) ? MHD_YES
@@ -168,7 +223,7 @@ static Status keep(Connection *connection, Slice data) {
         return too_large(connection);
     }
     bool grows = connection->received >= body->capacity && connection->received > SMALL_BODY;
-    if (grows && loop_is_crowded(connection->loop, connection)) {
+    if (grows && connections_are_crowded(connection->loop, connection)) {
         return error_set(error, STATUS_UNAVAILABLE, "overloaded",
                          "too many large bodies are arriving at once; retry shortly, or raise "
                          "--memory");
@@ -180,7 +235,7 @@ static Status keep(Connection *connection, Slice data) {
 static enum MHD_Result receive(Connection *connection, Slice data) {
     Exchange *exchange = &connection->exchange;
     Error *error = &exchange->call.error;
-    loop_credit(connection, data.size);
+    connection_credit(connection, data.size);
     connection->received += data.size;
     if (error->status != STATUS_OK) {
         return connection->received <= DISCARDED_BYTES + connection->most ? MHD_YES : MHD_NO;
@@ -195,8 +250,7 @@ static enum MHD_Result run(Connection *connection) {
     Loop *loop = connection->loop;
     Error *error = &connection->exchange.call.error;
     if (error->status == STATUS_OK && loop->stopping) {
-        error_fill(error, STATUS_UNAVAILABLE, "shutting_down",
-                   "the daemon is stopping; retry shortly");
+        (void)error_stopping(error);
     }
     if (error->status != STATUS_OK) {
         return refuse(connection);
@@ -205,15 +259,14 @@ static enum MHD_Result run(Connection *connection) {
     connection->phase = PHASE_RUNNING;
     connection->round = loop->round;
     loop->running++;
-    const Operation *operation = connection->exchange.route->operation;
-    if (!operation || !(operation->flags & OP_CHANGES)) {
+    if (!exchange_is_change(&connection->exchange)) {
         exchange_run(&connection->exchange, false);
     } else if (loop->open > 1) {
         *loop->ready_end = connection; /* its reply must wait for the round's commit anyway */
         loop->ready_end = &connection->next_ready;
     } else {
         exchange_run(&connection->exchange, false);
-        service_flush(loop->site->service); /* no other call can join it, so that saves a round */
+        site_flush(loop->site); /* no other call can join it, so that saves a round */
     }
     if (connection->phase == PHASE_FINISHED) {
         return reply(connection);

@@ -5,14 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/telemetry.h"
 #include "http/loop.h"
 
 enum { BACKLOG = 4096, PAUSE_MILLISECONDS = 10 };
 
 struct Server {
     ServerOptions options;
-    Site site;
+    Site *site;
     int listen_fd;
     pthread_t acceptor;
     atomic_bool stopping;
@@ -55,17 +54,12 @@ static void destroy(Server *server) {
     for (unsigned i = 0; i < server->started; i++) {
         loop_join(&server->loops[i]);
     }
-    free(server->site.telemetry);
     free(server);
 }
 
 static Status start(Server *server, Error *error) {
-    server->site.telemetry = telemetry_create();
-    if (!server->site.telemetry) {
-        return error_no_memory(error);
-    }
     for (; server->started < server->options.threads; server->started++) {
-        if (!loop_start(&server->loops[server->started], &server->site, &server->options)) {
+        if (!loop_start(&server->loops[server->started], server->site, &server->options)) {
             return error_set(error, STATUS_UNAVAILABLE, "start_failed", "cannot start serving: %s",
                              server->options.tls_cert
                                  ? "--tls-cert and --tls-key must be a matching PEM certificate "
@@ -82,16 +76,16 @@ static Status start(Server *server, Error *error) {
                : error_no_memory(error);
 }
 
-Status server_start(const ServerOptions *options, Listener listener, Service *service,
-                    Server **server, Error *error) {
+Status server_start(const ServerOptions *options, Listener listener, Site *site, Server **server,
+                    Error *error) {
     Server *made = calloc(1, sizeof *made + options->threads * sizeof(Loop));
     if (!made) {
         close(listener.fd);
         return error_no_memory(error);
     }
     made->options = *options;
-    made->site = (Site){.service = service, .access = options->access};
-    made->site.access.loopback = listener.loopback;
+    made->site = site;
+    made->options.access.loopback = listener.loopback;
     made->listen_fd = listener.fd;
     Status status = start(made, error);
     if (status != STATUS_OK) {

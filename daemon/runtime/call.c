@@ -1,36 +1,59 @@
 #include "runtime/call.h"
 
-void origin_codec(Origin *origin, Codec *codec) {
-    codec_slice(codec, &origin->source);
-    codec_u64(codec, &origin->checkpoint);
-    codec_bool(codec, &origin->has_seed);
-    codec_bool(codec, &origin->has_inputs);
-    definition_codec(&origin->definition, codec);
-}
-
 void call_init(Call *call, Budget *budget) {
-    *call = (Call){.packed.budget = budget, .reply.budget = budget, .carried.budget = budget};
+    *call = (Call){.budget = budget, .packed.budget = budget, .carried.budget = budget};
     call_reset(call);
 }
 
-void call_reset(Call *call) {
-    buffer_reset(&call->packed);
-    buffer_reset(&call->reply);
-    buffer_reset(&call->carried);
+/* An operation may have charged the buffer elsewhere. */
+static void empty(Buffer *buffer, Budget *budget) {
+    buffer_reset(buffer);
+    buffer->budget = budget;
+}
+
+static void empty_results(Call *call) {
+    empty(&call->result.answers, call->budget);
+    empty(&call->result.events, call->budget);
+    empty(&call->result.effects, call->budget);
+    empty(&call->rows, call->budget);
     change_reset(&call->change);
+}
+
+static void empty_reply(Call *call) {
+    empty(&call->reply.body, call->budget);
+    buffer_reset(&call->reply.digest);
+    call->reply.status = 200;
+    call->reply.media = MEDIA_JSON;
+    call->example = NONE;
+    call->replayed = call->undone = call->unknown = false;
+}
+
+void call_rewind(Call *call) {
+    empty_results(call);
+    empty_reply(call);
+}
+
+void call_trim(Call *call) {
+    buffer_reset(&call->packed);
+    empty(&call->carried, call->budget);
+    empty_results(call);
+}
+
+void call_reset(Call *call) {
+    call_trim(call);
+    empty_reply(call);
     call->args = (Arguments){0};
     call->error.status = STATUS_OK;
-    call->example = NONE;
-    call->http_status = 200;
-    call->media = MEDIA_JSON;
-    call->replayed = false;
     call->retries = 0;
 }
 
 void call_finish(Call *call) {
-    buffer_finish(&call->packed);
-    buffer_finish(&call->reply);
-    buffer_finish(&call->carried);
+    Buffer *buffers[] = {&call->packed,         &call->carried,       &call->rows,
+                         &call->result.answers, &call->result.events, &call->result.effects,
+                         &call->reply.body,     &call->reply.digest};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        buffer_finish(buffers[i]);
+    }
     change_finish(&call->change);
 }
 
@@ -43,31 +66,4 @@ bool call_name_is_valid(Slice name) {
         }
     }
     return name.size >= 1 && name.size <= NAME_BYTES;
-}
-
-void batch_add_example(Buffer *batch, Example *example, Slice *names) {
-    Codec codec = codec_writer(batch);
-    buffer_add_varint(batch, STATUS_OK);
-    example_codec(example, names, &codec);
-}
-
-/* A batch never leaves the process, so the code can travel as a pointer. */
-void batch_add_error(Buffer *batch, const Error *error) {
-    buffer_add_varint(batch, error->status);
-    buffer_add(batch, &error->code, sizeof error->code);
-    codec_slice(&(Codec){.out = batch}, &(Slice){error->detail, strlen(error->detail)});
-}
-
-Status batch_read(BatchReader *reader, Example *example, Error *error) {
-    Status status = STATUS_OK;
-    CODEC_ENUM(&reader->codec, status, STATUS_COUNT);
-    if (status == STATUS_OK) {
-        example_codec(example, &reader->names, &reader->codec);
-        return STATUS_OK;
-    }
-    const char *code = NULL;
-    Slice detail = {0};
-    codec_bytes(&reader->codec, &code, sizeof code);
-    codec_slice(&reader->codec, &detail);
-    return error_set(error, status, code, "%.*s", (int)detail.size, detail.data);
 }

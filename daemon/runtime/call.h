@@ -1,87 +1,94 @@
-/* One call to a named learner: its operation, its arguments, and then its reply. */
+/* One call to a named learner: its operation and arguments, what that finds, and then its reply. */
 #ifndef COPPICE_RUNTIME_CALL_H
 #define COPPICE_RUNTIME_CALL_H
 
-#include "engine/model.h"
+#include "engine/command.h"
+#include "engine/learner.h"
 #include "runtime/pool.h"
 #include "store/change.h"
+#include "store/trace_text.h"
 
-enum { NAME_BYTES = 128, KEY_BYTES = 255, LIMIT_BATCH = 1000000 };
+enum { NAME_BYTES = 128, KEY_BYTES = 255, LARGEST_KEPT_REPLY = 1 << 20 };
 
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 typedef struct Call Call;
-typedef struct Learner Learner;
-typedef struct Service Service;
+typedef struct Tenant Tenant;
+typedef struct Runtime Runtime;
 
 enum {
-    OP_STATE = 1,       /* needs the learner in memory */
-    OP_TRIES_STATE = 2, /* wants it there, but can run on a damaged learner */
-    OP_CHANGES = 4,     /* writes, and honours an Idempotency-Key */
-    OP_LEARNS = 8,      /* refused while the learner is frozen */
-    OP_ABSENT_OK = 16,  /* the learner need not exist */
-    OP_BRIEF = 32,      /* takes about one step's time for each example, and never blocks */
-    OP_OUTLIVES = 64,   /* its key is kept apart from the learner's own */
-    OP_FREES = 128,     /* worth trying even on a full disk */
+    OP_LOADS = 1,      /* needs the learner in memory */
+    OP_TRIES_LOAD = 2, /* wants it there, but can run on a damaged learner */
+    OP_CHANGES = 4,    /* writes, and honours an Idempotency-Key */
+    OP_LEARNS = 8,     /* refused while the learner is frozen */
+    OP_ABSENT_OK = 16, /* the learner need not exist */
+    OP_BRIEF = 32,     /* takes about one step's time for each example, and never blocks */
+    OP_OUTLIVES = 64,  /* its key is kept apart from the learner's own */
+    OP_FREES = 128,    /* worth trying even on a full disk */
+    OP_GROWS = 256,    /* may not overdraw the memory budget */
 };
 
 typedef struct {
-    /* Has the learner to itself. It writes the reply and fills call->change. */
-    Status (*run)(Call *call, Learner *learner, Error *error);
+    /* Has the tenant to itself. It fills call->findings, and call->change or call->result. */
+    Status (*run)(Call *call, Tenant *tenant, Error *error);
     unsigned flags;
 } Operation;
 
-/* Each is listed with the arguments that it reads. */
-extern const Operation op_create, /* packed: an Origin */
-    op_read, op_patch,            /* packed: a Definition; freeze */
-    op_delete, op_predict,        /* packed: a batch; count, form, skip */
+/* Each is listed with the arguments that it reads, and after the arrow, what it finds. */
+extern const Operation op_create, /* packed: an Origin -> created */
+    op_import,                    /* snapshot -> created */
+    op_export,                    /* -> the reply's body */
+    op_delete, op_inspect,        /* -> just the learner */
+    op_predict, op_update,        /* packed, command -> answers */
     op_predict_and_hold,          /* the same, when some example has an id */
-    op_update, op_update_late,    /* likewise */
-    op_act,                       /* packed: a Turn */
-    op_metrics, op_history,       /* from, to, limit */
-    op_features, op_feature,      /* id */
-    op_traces,                    /* from, to, limit, and id if has_id */
-    op_inputs, op_checkpoint,     /* packed: the label */
-    op_checkpoints, op_restore,   /* id */
-    op_drop_checkpoint,           /* id */
-    op_export, op_import;         /* snapshot */
-
-/* The body of a PUT. */
-typedef struct {
-    Slice source;        /* the learner to clone, or empty */
-    uint64_t checkpoint; /* 0 for the source as it is now */
-    bool has_seed, has_inputs;
-    Definition definition;
-} Origin;
-
-void origin_codec(Origin *origin, Codec *codec);
-
-typedef enum { FORM_SINGLE, FORM_ARRAY, FORM_LINES } BatchForm;
-typedef enum { FREEZE_KEEP, FREEZE_ON, FREEZE_OFF } Freeze;
-typedef enum { MEDIA_JSON, MEDIA_LINES, MEDIA_BYTES } Media;
+    op_update_late, op_act,       /* likewise */
+    op_patch,                     /* packed, command */
+    op_history,                   /* from, to, limit -> rows of HistoryRow, next */
+    op_traces,                    /* from, to, limit, and id if has_id -> rows of TraceRow, next */
+    op_checkpoints,               /* -> rows of CheckpointRow */
+    op_checkpoint,                /* packed: the label -> checkpoint */
+    op_restore,                   /* id, drop_keys -> checkpoint: the undo, or 0 */
+    op_drop_checkpoint;           /* id */
 
 typedef struct {
-    uint32_t count;
-    BatchForm form;
-    bool skip, has_id;
-    Freeze freeze;
+    Command command; /* but for `packed`, which is the call's */
+    bool has_id, drop_keys;
     uint64_t id, from, to, limit;
     Slice snapshot;
     Slice key;            /* the Idempotency-Key, or empty */
     uint64_t fingerprint; /* of the request, if it has a key */
 } Arguments;
 
-/* What the learner will be once a call is durable. */
+/* Valid while the call is being presented. */
+typedef struct {
+    const Learner *learner; /* NULL unless it is in memory */
+    Slice answers;
+    Slice rows; /* each packed by its codec. A HistoryRow of ordinal 0 is the open interval. */
+    bool more, created;
+    uint64_t next; /* if there is `more`, the step at which it starts */
+    uint64_t checkpoint;
+} Findings;
+
+typedef enum { MEDIA_JSON, MEDIA_LINES, MEDIA_BYTES } Media;
+
+/* The runtime keeps it under the call's key, and does not look inside. */
+typedef struct {
+    int status;
+    Media media;
+    Buffer body;
+    Buffer digest; /* kept in place of a body over LARGEST_KEPT_REPLY */
+} Reply;
+
+/* What is known of a learner without loading it. */
 typedef struct {
     bool exists, frozen;
-    Task task;
-    char algorithm[32];
+    uint32_t revision;
+    char task[16], algorithm[32];
+    uint64_t id;  /* in the store */
     uint64_t seq; /* of the last journal entry */
-    uint64_t step;
-    double due; /* no id or episode expires before this; NEVER if none is open */
+    uint64_t step, last_checkpoint;
+    Deadline deadline;
 } Summary;
-
-#define NEVER 1e300
 
 struct Call {
     /* The caller sets these. */
@@ -89,29 +96,34 @@ struct Call {
     char name[NAME_BYTES + 1];
     Buffer packed;
     Arguments args;
+    /* Writes the reply. It comes before the commit, since a reply is kept with its change. */
+    Status (*present)(Call *call, const Findings *findings, Error *error);
     /* Called once, on any thread, when everything that the reply shows is durable. */
     void (*finished)(Call *call);
 
-    /* The result: `error`, or else the reply. */
+    /* What came of it: `error`, or else the reply. */
     Error error;
-    uint32_t example; /* the one at fault in a batch, or NONE */
-    int http_status;
-    Media media;
-    Buffer reply;
-    bool replayed;
+    uint32_t example; /* the one at fault, or NONE */
+    bool unknown;     /* in spite of the error, the change may have been made */
+    Reply reply;
+    bool replayed; /* the reply is the one kept under its key, */
+    bool undone;   /* and a restore has since taken back what it did */
 
-    /* The service's own. */
-    Service *service;
-    Learner *learner;
+    /* The runtime's own. */
+    Budget *budget;
+    Runtime *runtime;
+    Tenant *tenant;
+    Findings findings;
+    Result result;
+    Buffer rows;
     Change change;
     Job job;
     Call *next;
-    Summary summary;
+    Summary summary;       /* what the learner will be once the change is durable */
     const Operation *then; /* to run next, once `name` and `then_name` have been swapped */
     char then_name[NAME_BYTES + 1];
     Buffer carried; /* from one operation to the next */
-    size_t charged; /* to the budget, for what a batch has put in `change` */
-    bool wrote;
+    bool wrote, undoable;
     unsigned retries;
 };
 
@@ -119,20 +131,12 @@ struct Call {
 void call_init(Call *call, Budget *budget);
 /* Readies it for another use. */
 void call_reset(Call *call);
+/* Lets go of all but the reply and the error. */
+void call_trim(Call *call);
+/* Forgets what an operation left, so that the call can run again. */
+void call_rewind(Call *call);
 void call_finish(Call *call);
 
 bool call_name_is_valid(Slice name);
-
-/* A batch holds examples, and with on_error=skip the errors of those that could not be read. */
-void batch_add_example(Buffer *batch, Example *example, Slice *names);
-void batch_add_error(Buffer *batch, const Error *error);
-
-typedef struct {
-    Codec codec;
-    Slice names;
-} BatchReader;
-
-/* Gives the next example, or the error in its place. */
-Status batch_read(BatchReader *reader, Example *example, Error *error);
 
 #endif

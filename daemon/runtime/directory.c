@@ -3,17 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/json.h"
-#include "base/text.h"
+#include "runtime/timers.h"
 
 enum { LIMIT_LEARNERS = 1000000 };
 
-/* The place of the first learner whose name is not before `name`, or with `after`, is after it. */
+static const Summary ABSENT = {.deadline.due = NEVER};
+
+/* The place of the first tenant whose name is not before `name`, or with `after`, is after it. */
 static size_t place_of(const Directory *directory, Slice name, bool after) {
     size_t low = 0, high = directory->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (slice_compare(slice_of(directory->learners[middle]->name), name) < (int)after) {
+        if (slice_compare(slice_of(directory->tenants[middle]->name), name) < (int)after) {
             low = middle + 1;
         } else {
             high = middle;
@@ -22,76 +23,112 @@ static size_t place_of(const Directory *directory, Slice name, bool after) {
     return low;
 }
 
-static Learner *insert(Service *service, size_t place, Slice name, uint64_t id) {
-    Directory *directory = &service->directory;
+static bool widen(Tenant ***array, size_t capacity) {
+    Tenant **grown = realloc(*array, capacity * sizeof(Tenant *));
+    *array = grown ? grown : *array;
+    return grown;
+}
+
+static Tenant *insert(Runtime *runtime, size_t place, Slice name) {
+    Directory *directory = &runtime->directory;
     if (directory->count == directory->capacity) {
         size_t capacity = 2 * directory->capacity + 16;
-        Learner **grown = realloc(directory->learners, capacity * sizeof(Learner *));
-        if (!grown) {
+        if (!widen(&directory->tenants, capacity) ||
+            !widen(&directory->timers.heap, capacity + 1)) {
             return NULL;
         }
-        directory->learners = grown;
         directory->capacity = capacity;
     }
-    Learner *learner = calloc(1, sizeof *learner);
-    if (!learner) {
+    Tenant *tenant = calloc(1, sizeof *tenant);
+    if (!tenant) {
         return NULL;
     }
-    learner->service = service;
-    snprintf(learner->name, sizeof learner->name, "%.*s", (int)name.size, name.data);
-    learner->channel.learner = id;
-    learner->due = learner->durable.due = learner->current.due = NEVER;
-    pthread_mutex_init(&learner->lock, NULL);
-    memmove(&directory->learners[place + 1], &directory->learners[place],
-            (directory->count++ - place) * sizeof(Learner *));
-    directory->learners[place] = learner;
-    directory->last_id = id > directory->last_id ? id : directory->last_id;
-    return learner;
+    tenant->runtime = runtime;
+    snprintf(tenant->name, sizeof tenant->name, "%.*s", (int)name.size, name.data);
+    tenant->durable = tenant->current = ABSENT;
+    tenant->due = NEVER;
+    pthread_mutex_init(&tenant->lock, NULL);
+    memmove(&directory->tenants[place + 1], &directory->tenants[place],
+            (directory->count++ - place) * sizeof(Tenant *));
+    directory->tenants[place] = tenant;
+    return tenant;
 }
 
-static bool add_stored(Service *service, Cursor *row) {
-    Learner *learner =
-        insert(service, service->directory.count, cursor_bytes(row, 1), cursor_integer(row, 0));
-    if (!learner) {
-        return false;
+Summary directory_summarise(const LearnerRow *row) {
+    Summary summary = {.exists = true,
+                       .frozen = row->frozen,
+                       .revision = row->revision,
+                       .id = row->id,
+                       .seq = row->seq,
+                       .step = row->step,
+                       .last_checkpoint = row->last_checkpoint,
+                       .deadline = {row->due, row->behind_since}};
+    snprintf(summary.task, sizeof summary.task, "%.*s", SLICE_ARGS(row->task));
+    snprintf(summary.algorithm, sizeof summary.algorithm, "%.*s", SLICE_ARGS(row->algorithm));
+    return summary;
+}
+
+static bool take_summary(const LearnerRow *row, void *summary) {
+    *(Summary *)summary = directory_summarise(row);
+    return false;
+}
+
+void directory_set_durable(Tenant *tenant, const Summary *summary) {
+    pthread_mutex_lock(&tenant->lock);
+    if (summary->exists != tenant->durable.exists) {
+        tenant->runtime->learners += summary->exists ? 1 : -1;
     }
-    int task = text_find(task_names, cursor_bytes(row, 2));
-    Summary *summary = &learner->durable;
-    *summary = (Summary){.exists = true,
-                         .frozen = cursor_integer(row, 4),
-                         .task = task < 0 ? 0 : task,
-                         .seq = cursor_integer(row, 7),
-                         .step = cursor_integer(row, 8),
-                         .due = cursor_real(row, 5)};
-    Slice algorithm = cursor_bytes(row, 3);
-    snprintf(summary->algorithm, sizeof summary->algorithm, "%.*s", SLICE_ARGS(algorithm));
-    learner->current = *summary;
-    learner->due = summary->frozen ? NEVER : summary->due;
-    learner->last_checkpoint = cursor_integer(row, 6);
-    return true;
+    tenant->durable = *summary;
+    pthread_mutex_unlock(&tenant->lock);
 }
 
-Status directory_open(Service *service, Error *error) {
-    bool added = true;
-    Cursor rows = store_read(service->store, READ_LEARNERS, 0, NO_ARGS);
-    while (added && cursor_next(&rows)) {
-        added = add_stored(service, &rows);
+Status directory_read_durable(Tenant *tenant, Error *error) {
+    Summary summary = ABSENT;
+    TRY(store_read_learners(tenant->runtime->store, slice_of(tenant->name), take_summary, &summary,
+                            error));
+    directory_set_durable(tenant, &summary);
+    return STATUS_OK;
+}
+
+typedef struct {
+    Runtime *runtime;
+    bool exhausted;
+} Opening;
+
+static bool add_stored(const LearnerRow *row, void *context) {
+    Opening *opening = context;
+    Tenant *tenant = insert(opening->runtime, opening->runtime->directory.count, row->name);
+    opening->exhausted = !tenant;
+    if (tenant) {
+        tenant->current = directory_summarise(row);
+        directory_set_durable(tenant, &tenant->current);
+        directory_set_due(tenant, row->frozen ? NEVER : row->due);
     }
-    TRY(cursor_close(&rows, error));
-    return added ? STATUS_OK : error_no_memory(error);
+    return tenant;
 }
 
-static void destroy(Learner *learner) {
-    learner_set_state(learner, NULL);
-    pthread_mutex_destroy(&learner->lock);
-    free(learner);
+Status directory_open(Runtime *runtime, Error *error) {
+    Opening opening = {.runtime = runtime};
+    uint64_t last_id = 0;
+    TRY(store_last_learner_id(runtime->store, &last_id, error));
+    runtime->directory.last_id = last_id;
+    TRY(store_read_learners(runtime->store, slice_of(""), add_stored, &opening, error));
+    return opening.exhausted ? error_no_memory(error) : STATUS_OK;
 }
 
-void directory_close(Service *service) {
-    for (size_t i = 0; i < service->directory.count; i++) {
-        destroy(service->directory.learners[i]);
+static void destroy(Tenant *tenant) {
+    learner_destroy(tenant->learner);
+    free(tenant->unfit);
+    pthread_mutex_destroy(&tenant->lock);
+    free(tenant);
+}
+
+void directory_close(Runtime *runtime) {
+    for (size_t i = 0; i < runtime->directory.count; i++) {
+        destroy(runtime->directory.tenants[i]);
     }
-    free(service->directory.learners);
+    free(runtime->directory.tenants);
+    free(runtime->directory.timers.heap);
 }
 
 Status directory_not_found(const char *name, Error *error) {
@@ -100,24 +137,24 @@ Status directory_not_found(const char *name, Error *error) {
                      name);
 }
 
-Status directory_acquire(Service *service, const char *name, bool make, Learner **learner,
+Status directory_acquire(Runtime *runtime, const char *name, bool make, Tenant **tenant,
                          Error *error) {
-    Directory *directory = &service->directory;
+    Directory *directory = &runtime->directory;
     pthread_mutex_lock(&directory->lock);
     size_t place = place_of(directory, slice_of(name), false);
     bool full = directory->count >= LIMIT_LEARNERS;
-    *learner = NULL;
-    if (place < directory->count && strcmp(directory->learners[place]->name, name) == 0) {
-        *learner = directory->learners[place];
+    *tenant = NULL;
+    if (place < directory->count && strcmp(directory->tenants[place]->name, name) == 0) {
+        *tenant = directory->tenants[place];
     } else if (make && !full) {
-        *learner = insert(service, place, slice_of(name), directory->last_id + 1);
+        *tenant = insert(runtime, place, slice_of(name));
     }
-    if (*learner) {
-        (*learner)->users++;
-        (*learner)->recently_used = true;
+    if (*tenant) {
+        (*tenant)->users++;
+        (*tenant)->recently_used = true;
     }
     pthread_mutex_unlock(&directory->lock);
-    if (*learner) {
+    if (*tenant) {
         return STATUS_OK;
     }
     if (make && full) {
@@ -127,131 +164,141 @@ Status directory_acquire(Service *service, const char *name, bool make, Learner 
     return make ? error_no_memory(error) : directory_not_found(name, error);
 }
 
-void directory_retain(Learner *learner) {
-    learner->users++;
+void directory_retain(Tenant *tenant) {
+    tenant->users++;
 }
 
-void directory_release(Learner *learner) {
-    for (size_t users = learner->users; users > 1;) {
-        if (atomic_compare_exchange_weak(&learner->users, &users, users - 1)) {
+static void set_resident(Tenant *tenant, bool resident) {
+    Directory *directory = &tenant->runtime->directory;
+    if (resident && !tenant->resident) {
+        TAILQ_INSERT_TAIL(&directory->residents, tenant, residents);
+    } else if (!resident && tenant->resident) {
+        TAILQ_REMOVE(&directory->residents, tenant, residents);
+    }
+    tenant->runtime->loaded += (uint64_t)resident - tenant->resident;
+    tenant->resident = resident;
+}
+
+void directory_release(Tenant *tenant) {
+    for (size_t users = tenant->users; users > 1;) {
+        if (atomic_compare_exchange_weak(&tenant->users, &users, users - 1)) {
             return;
         }
     }
-    Directory *directory = &learner->service->directory;
+    Directory *directory = &tenant->runtime->directory;
     pthread_mutex_lock(&directory->lock);
     /* With no user left, nothing can be writing `durable`. */
-    bool gone = --learner->users == 0 && !learner->durable.exists;
+    bool gone = --tenant->users == 0 && !tenant->durable.exists && !tenant->uncertain;
     if (gone) {
-        size_t place = place_of(directory, slice_of(learner->name), false);
-        memmove(&directory->learners[place], &directory->learners[place + 1],
-                (--directory->count - place) * sizeof(Learner *));
+        size_t place = place_of(directory, slice_of(tenant->name), false);
+        memmove(&directory->tenants[place], &directory->tenants[place + 1],
+                (--directory->count - place) * sizeof(Tenant *));
+        timers_remove(&directory->timers, tenant);
+        set_resident(tenant, false);
     }
     pthread_mutex_unlock(&directory->lock);
     if (gone) {
-        destroy(learner);
+        destroy(tenant);
     }
 }
 
-Learner *directory_acquire_due(Service *service, const char *after, double now) {
-    Directory *directory = &service->directory;
-    Learner *found = NULL;
-    pthread_mutex_lock(&directory->lock);
-    for (size_t i = place_of(directory, slice_of(after), true); !found && i < directory->count;
-         i++) {
-        if (directory->learners[i]->due <= now) {
-            found = directory->learners[i];
-            found->users++;
-        }
-    }
-    pthread_mutex_unlock(&directory->lock);
-    return found;
-}
-
-/* Its state is a checkpoint and a journal already, so unloading writes nothing. */
-static State *take_if_idle(Learner *learner) {
-    State *state = NULL;
-    pthread_mutex_lock(&learner->lock);
-    if (learner->holder == HELD_BY_NONE) {
-        state = learner->state;
-        learner->state = NULL;
-    }
-    pthread_mutex_unlock(&learner->lock);
-    return state;
-}
-
-/* The clock algorithm: a hand goes round, sparing each learner once after it was used. */
-bool directory_unload_one(void *service) {
-    Service *owner = service;
-    Directory *directory = &owner->directory;
-    State *state = NULL;
-    pthread_mutex_lock(&directory->lock);
-    for (size_t looked = 0; !state && looked < 2 * directory->count; looked++) {
-        directory->hand = (directory->hand + 1) % directory->count;
-        Learner *learner = directory->learners[directory->hand];
-        state = learner->recently_used ? NULL : take_if_idle(learner);
-        learner->recently_used = false;
-    }
-    pthread_mutex_unlock(&directory->lock);
-    bool found = state;
-    owner->loaded -= found;
-    owner->unloads += found;
-    state_destroy(state);
-    return found;
-}
-
-typedef void Visitor(const char *name, const Summary *summary, void *context);
-
-/* Returns whether more learners follow. */
-static bool visit_after(Service *service, Slice after, uint64_t limit, Visitor *visit,
-                        void *context) {
-    Directory *directory = &service->directory;
+bool directory_visit(Runtime *runtime, Slice after, uint64_t limit,
+                     void (*visit)(const char *name, const Summary *summary, void *context),
+                     void *context) {
+    Directory *directory = &runtime->directory;
     bool more = false;
     pthread_mutex_lock(&directory->lock);
     for (size_t i = place_of(directory, after, true); !more && i < directory->count; i++) {
-        Learner *learner = directory->learners[i];
-        pthread_mutex_lock(&learner->lock);
-        Summary summary = learner->durable;
-        pthread_mutex_unlock(&learner->lock);
+        Tenant *tenant = directory->tenants[i];
+        pthread_mutex_lock(&tenant->lock);
+        Summary summary = tenant->durable;
+        pthread_mutex_unlock(&tenant->lock);
         more = summary.exists && limit-- == 0;
         if (summary.exists && !more) {
-            visit(learner->name, &summary, context);
+            visit(tenant->name, &summary, context);
         }
     }
     pthread_mutex_unlock(&directory->lock);
     return more;
 }
 
-void service_visit(Service *service, uint64_t limit, Visitor *visit, void *context) {
-    visit_after(service, slice_of(""), limit, visit, context);
+static void set_timer(Tenant *tenant, double due) {
+    tenant->due = due;
+    tenant->timer_set = runtime_wall(tenant->runtime);
+    timers_update(&tenant->runtime->directory.timers, tenant);
 }
 
-typedef struct {
-    Buffer out; /* uncharged, since a charge could need the lock that the visit holds */
-    char last[NAME_BYTES + 1];
-} Page;
-
-static void list_one(const char *name, const Summary *summary, void *context) {
-    Page *page = context;
-    json_open(&page->out, '{');
-    json_put_text(&page->out, "name", name);
-    json_put_text(&page->out, "task", task_names[summary->task]);
-    json_put_text(&page->out, "algorithm", summary->algorithm);
-    json_put_integer(&page->out, "step", summary->step);
-    json_put_bool(&page->out, "frozen", summary->frozen);
-    json_close(&page->out, '}');
-    snprintf(page->last, sizeof page->last, "%s", name);
+void directory_set_due(Tenant *tenant, double due) {
+    if (due != tenant->due || (due < NEVER && !tenant->timer)) {
+        pthread_mutex_lock(&tenant->runtime->directory.lock);
+        /* Only a call can find out what an unknown commit did, so it stays due until one has. */
+        set_timer(tenant, tenant->uncertain ? 0 : due);
+        pthread_mutex_unlock(&tenant->runtime->directory.lock);
+    }
 }
 
-void service_list(Service *service, Slice after, uint64_t limit, Buffer *out) {
-    Page page = {0};
-    bool more = visit_after(service, after, limit, list_one, &page);
-    json_open(out, '{');
-    json_put_open(out, "learners", '[');
-    buffer_add_slice(out, buffer_slice(&page.out));
-    json_close(out, ']');
-    json_key(out, "next");
-    value_write_json(more ? value_text(slice_of(page.last)) : (Value){0}, out);
-    json_close(out, '}');
-    out->failed |= page.out.failed;
-    buffer_finish(&page.out);
+void directory_rearm(Tenant *tenant, double earliest) {
+    pthread_mutex_lock(&tenant->runtime->directory.lock);
+    set_timer(tenant, fmax(tenant->due, earliest));
+    pthread_mutex_unlock(&tenant->runtime->directory.lock);
+}
+
+Tenant *directory_take_due(Runtime *runtime, double now) {
+    Directory *directory = &runtime->directory;
+    pthread_mutex_lock(&directory->lock);
+    Tenant *tenant = timers_soonest(&directory->timers);
+    tenant = tenant && tenant->due <= now ? tenant : NULL;
+    if (tenant) {
+        timers_remove(&directory->timers, tenant);
+        tenant->users++;
+    }
+    pthread_mutex_unlock(&directory->lock);
+    return tenant;
+}
+
+void directory_wake_early(Runtime *runtime, double now) {
+    Directory *directory = &runtime->directory;
+    pthread_mutex_lock(&directory->lock);
+    for (size_t i = 0; i < directory->count; i++) {
+        if (directory->tenants[i]->timer && directory->tenants[i]->timer_set > now) {
+            set_timer(directory->tenants[i], 0);
+        }
+    }
+    pthread_mutex_unlock(&directory->lock);
+}
+
+void directory_set_learner(Tenant *tenant, Learner *learner) {
+    Directory *directory = &tenant->runtime->directory;
+    pthread_mutex_lock(&directory->lock);
+    set_resident(tenant, learner);
+    pthread_mutex_unlock(&directory->lock);
+    learner_destroy(tenant->learner);
+    tenant->learner = learner;
+}
+
+static bool claim_if_idle(Tenant *tenant) {
+    pthread_mutex_lock(&tenant->lock);
+    bool idle = tenant->holder == HELD_BY_NONE;
+    tenant->holder = idle ? HELD_LONG : tenant->holder;
+    pthread_mutex_unlock(&tenant->lock);
+    return idle;
+}
+
+/* Second chance: each goes to the back of the line, and is spared once after it was used. */
+Tenant *directory_take_idle(Runtime *runtime) {
+    Directory *directory = &runtime->directory;
+    Tenant *found = NULL;
+    pthread_mutex_lock(&directory->lock);
+    for (uint64_t left = 2 * runtime->loaded; !found && left > 0; left--) {
+        Tenant *tenant = TAILQ_FIRST(&directory->residents);
+        found = !tenant->recently_used && claim_if_idle(tenant) ? tenant : NULL;
+        tenant->recently_used = false;
+        set_resident(tenant, false);
+        set_resident(tenant, !found);
+    }
+    if (found) {
+        found->users++;
+    }
+    pthread_mutex_unlock(&directory->lock);
+    return found;
 }

@@ -1,28 +1,34 @@
-/* Gives each learner to one call at a time, and answers each call once what it saw is durable. */
 #include "runtime/dispatch.h"
 
 #include <sched.h>
 
-#include "base/clock.h"
 #include "runtime/directory.h"
 #include "runtime/execute.h"
-#include "runtime/janitor.h"
 
 enum { MOST_RETRIES = 3, FLUSH_EVERY = 32 };
 
 static const double PATIENCE_SECONDS = 1e-3;
 
+bool dispatch_find(Call *call) {
+    unsigned flags = call->operation->flags;
+    bool make = flags & OP_ABSENT_OK || (flags & OP_OUTLIVES && call->args.key.size);
+    if (directory_acquire(call->runtime, call->name, make, &call->tenant, &call->error) !=
+        STATUS_OK) {
+        call->finished(call);
+        return false;
+    }
+    return true;
+}
+
 static void submit_again(Job *job) {
     Call *call = CONTAINER_OF(job, Call, job);
-    service_submit(call->service, call, true);
+    if (dispatch_find(call)) {
+        dispatch_call(call, true);
+    }
 }
 
 static void finish(Call *call, const Error *failure) {
-    directory_release(call->learner);
-    if (call->charged) {
-        budget_give(&call->service->budget, call->charged);
-        call->charged = 0;
-    }
+    directory_release(call->tenant);
     /* A call that wrote nothing itself only saw what has since been rolled back. */
     bool retry = failure && !call->wrote && call->retries++ < MOST_RETRIES;
     bool onward = !failure && call->error.status == STATUS_OK && call->then;
@@ -41,56 +47,55 @@ static void finish(Call *call, const Error *failure) {
         memcpy(call->name, call->then_name, sizeof name);
         memcpy(call->then_name, name, sizeof name);
     }
-    buffer_reset(&call->reply);
-    change_reset(&call->change);
-    call->example = NONE;
-    call->replayed = false;
+    call_rewind(call);
     call->job.run = submit_again;
-    pool_run(call->service->pool, &call->job);
+    pool_run(call->runtime->pool, &call->job);
 }
 
-static void on_committed(Change *change, const Error *failure) {
+static void on_committed(Change *change, CommitOutcome outcome, const Error *failure) {
     Call *call = CONTAINER_OF(change, Call, change);
-    Learner *learner = call->learner;
-    if (!failure && call->wrote) {
-        pthread_mutex_lock(&learner->lock);
-        learner->durable = call->summary;
-        pthread_mutex_unlock(&learner->lock);
+    Tenant *tenant = call->tenant;
+    if (outcome == COMMIT_DONE && !change_is_empty(change)) {
+        directory_set_durable(tenant, &call->summary);
+    } else if (outcome == COMMIT_UNKNOWN) {
+        call->unknown = call->wrote;
+        tenant->uncertain = true;
+        directory_set_due(tenant, 0); /* so that a listing is right soon, even if no call comes */
     }
-    learner->channel.queued--;
+    tenant->channel.queued--;
     finish(call, failure);
 }
 
 /* Returns true if the call has nothing to wait for. Otherwise it now belongs to the store. */
 static bool execute_and_queue(Call *call, bool may_block) {
-    Channel *channel = &call->learner->channel;
+    Channel *channel = &call->tenant->channel;
     call->change.channel = channel;
-    call->change.done = on_committed;
+    call->change.finished = on_committed;
     execute_call(call, may_block);
     /* In this order: the store sets `failed` before `queued` comes down. */
     if (change_is_empty(&call->change) && channel->queued == 0 && !channel->failed) {
         return true;
     }
     channel->queued++;
-    store_submit(call->service->store, &call->change);
+    store_submit(call->runtime->store, &call->change);
     return false;
 }
 
-/* Takes the next waiting call, or lets go of the learner if there is none. */
-static Call *next_or_let_go(Learner *learner) {
-    pthread_mutex_lock(&learner->lock);
-    Call *call = learner->first;
-    learner->first = call ? call->next : NULL;
-    learner->holder = call ? HELD_LONG : HELD_BY_NONE;
-    pthread_mutex_unlock(&learner->lock);
+/* Takes the next waiting call, or lets go of the tenant if there is none. */
+static Call *next_or_let_go(Tenant *tenant) {
+    pthread_mutex_lock(&tenant->lock);
+    Call *call = tenant->first;
+    tenant->first = call ? call->next : NULL;
+    tenant->holder = call ? HELD_LONG : HELD_BY_NONE;
+    pthread_mutex_unlock(&tenant->lock);
     return call;
 }
 
-/* Whoever starts this has made the learner HELD_LONG, and hands over a use of it. */
+/* Whoever starts this has made the tenant HELD_LONG, and hands over a use of it. */
 static void drain(Job *job) {
-    Learner *learner = CONTAINER_OF(job, Learner, drain);
-    Store *store = learner->service->store;
-    Call *call = next_or_let_go(learner);
+    Tenant *tenant = CONTAINER_OF(job, Tenant, drain);
+    Store *store = tenant->runtime->store;
+    Call *call = next_or_let_go(tenant);
     for (unsigned served = 1; call; served++) {
         bool brief = execute_is_brief(call);
         if (!brief && served > 1) {
@@ -99,87 +104,85 @@ static void drain(Job *job) {
         if (execute_and_queue(call, true)) {
             finish(call, NULL);
         }
-        call = next_or_let_go(learner);
+        call = next_or_let_go(tenant);
         if (call && served % FLUSH_EVERY == 0) {
             store_flush(store, false);
         }
     }
-    directory_release(learner);
+    directory_release(tenant);
     store_flush(store, true);
 }
 
-static void enqueue(Learner *learner, Call *call) {
+static void enqueue(Tenant *tenant, Call *call) {
     call->next = NULL;
-    *(learner->first ? &learner->last->next : &learner->first) = call;
-    learner->last = call;
+    *(tenant->first ? &tenant->last->next : &tenant->first) = call;
+    tenant->last = call;
 }
 
-static void start_drain(Learner *learner, bool here) {
-    learner->drain.run = drain;
+static void start_drain(Tenant *tenant, bool here) {
+    tenant->drain.run = drain;
     if (here) {
-        drain(&learner->drain);
+        drain(&tenant->drain);
     } else {
-        pool_run(learner->service->pool, &learner->drain);
+        pool_run(tenant->runtime->pool, &tenant->drain);
     }
 }
 
 /* Another serving thread's step ends sooner than a worker could be woken, and once one call has
  * gone to a worker, those after it must queue behind it. So this waits a little for a brief holder.
  */
-static void lock_after_brief_holder(Learner *learner) {
-    pthread_mutex_lock(&learner->lock);
-    double deadline = learner->holder == HELD_BRIEFLY ? clock_steady() + PATIENCE_SECONDS : 0;
-    while (learner->holder == HELD_BRIEFLY && clock_steady() < deadline) {
-        pthread_mutex_unlock(&learner->lock);
+static void lock_after_brief_holder(Tenant *tenant) {
+    pthread_mutex_lock(&tenant->lock);
+    double deadline =
+        tenant->holder == HELD_BRIEFLY ? runtime_steady(tenant->runtime) + PATIENCE_SECONDS : 0;
+    while (tenant->holder == HELD_BRIEFLY && runtime_steady(tenant->runtime) < deadline) {
+        pthread_mutex_unlock(&tenant->lock);
         sched_yield();
-        pthread_mutex_lock(&learner->lock);
+        pthread_mutex_lock(&tenant->lock);
     }
 }
 
 void dispatch_call(Call *call, bool may_block) {
-    Learner *learner = call->learner;
-    /* The call can finish, and give up its use of the learner, while this thread still holds it. */
-    directory_retain(learner);
-    lock_after_brief_holder(learner);
-    bool vacant = learner->holder == HELD_BY_NONE;
+    Tenant *tenant = call->tenant;
+    /* The call can finish, and give up its use of the tenant, while this thread still holds it. */
+    directory_retain(tenant);
+    lock_after_brief_holder(tenant);
+    bool vacant = tenant->holder == HELD_BY_NONE;
     bool brief = vacant && !may_block && execute_is_brief(call);
     if (!brief) {
-        enqueue(learner, call);
+        enqueue(tenant, call);
     }
     if (vacant) {
-        learner->holder = brief ? HELD_BRIEFLY : HELD_LONG;
+        tenant->holder = brief ? HELD_BRIEFLY : HELD_LONG;
     }
-    pthread_mutex_unlock(&learner->lock);
+    pthread_mutex_unlock(&tenant->lock);
 
-    bool waiting = vacant;
     if (brief) {
         bool answered = execute_and_queue(call, false);
-        pthread_mutex_lock(&learner->lock);
-        waiting = learner->first;
-        learner->holder = waiting ? HELD_LONG : HELD_BY_NONE;
-        pthread_mutex_unlock(&learner->lock);
+        dispatch_hand_back(tenant, NULL);
         if (answered) {
             finish(call, NULL);
         }
-    }
-    if (waiting) {
-        start_drain(learner, may_block);
+    } else if (vacant) {
+        start_drain(tenant, may_block);
     } else {
-        directory_release(learner);
+        directory_release(tenant);
     }
 }
 
-void service_submit(Service *service, Call *call, bool may_block) {
-    unsigned flags = call->operation->flags;
-    bool make = flags & OP_ABSENT_OK || (flags & OP_OUTLIVES && call->args.key.size);
-    call->service = service;
-    if (directory_acquire(service, call->name, make, &call->learner, &call->error) != STATUS_OK) {
-        call->finished(call);
-        return;
+void dispatch_hand_back(Tenant *tenant, Call *first) {
+    pthread_mutex_lock(&tenant->lock);
+    if (first) {
+        first->next = tenant->first;
+        tenant->last = tenant->first ? tenant->last : first;
+        tenant->first = first;
     }
-    /* Whatever has expired goes first, so that the call cannot see it. */
-    if (call->learner->due < NEVER && call->learner->due <= clock_wall()) {
-        janitor_sweep(call->learner);
+    bool waiting = tenant->first;
+    tenant->holder = waiting ? HELD_LONG : HELD_BY_NONE;
+    pthread_mutex_unlock(&tenant->lock);
+    if (waiting) {
+        start_drain(tenant, false);
+    } else {
+        directory_release(tenant);
     }
-    dispatch_call(call, may_block);
 }

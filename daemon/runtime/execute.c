@@ -1,58 +1,61 @@
 #include "runtime/execute.h"
 
-#include "base/clock.h"
+#include "engine/expiry.h"
 #include "runtime/directory.h"
 #include "runtime/recovery.h"
 #include "runtime/replies.h"
-#include "runtime/samples.h"
+#include "runtime/shortage.h"
 
 static const double BRIEF_SECONDS = 300e-6, CHECKPOINT_PAUSE = 10;
-
-/* A checkpoint is one blob, and SQLite's hold a billion bytes. */
-enum { LARGEST_LEARNER = 900 << 20 };
 
 static bool has_key(const Call *call) {
     return call->args.key.size && call->operation->flags & OP_CHANGES;
 }
 
 bool execute_is_brief(const Call *call) {
-    const Learner *learner = call->learner;
+    const Tenant *tenant = call->tenant;
     bool changes = call->operation->flags & OP_CHANGES;
-    return call->operation->flags & OP_BRIEF && learner->state && !learner->channel.failed &&
-           !has_key(call) && call->args.count * learner->example_seconds < BRIEF_SECONDS &&
-           !(changes && (learner->wants_checkpoint || store_failing(call->service->store)));
+    return call->operation->flags & OP_BRIEF && tenant->learner && !tenant->channel.failed &&
+           !has_key(call) && call->args.command.count * tenant->example_seconds < BRIEF_SECONDS &&
+           !(changes && (tenant->wants_checkpoint || store_failing(call->runtime->store)));
 }
 
-/* After a failed commit, memory is ahead of the disk, and the disk is right. */
-static void roll_back_if_failed(Learner *learner) {
-    if (!learner->channel.failed) {
-        return;
-    }
-    learner_settle(learner);
-    learner_set_state(learner, NULL);
-    pthread_mutex_lock(&learner->lock);
-    learner->current = learner->durable;
-    pthread_mutex_unlock(&learner->lock);
-    learner->checkpoint_after = clock_steady() + CHECKPOINT_PAUSE;
-    learner->channel.failed = false;
-}
-
-static Status load(Learner *learner, unsigned flags, Error *error) {
-    if (learner->state || !learner->current.exists || !(flags & (OP_STATE | OP_TRIES_STATE))) {
+/* After a commit that was not done, memory may be ahead of the store, and the store is right. */
+static Status roll_back_if_failed(Tenant *tenant, Error *error) {
+    if (!tenant->channel.failed) {
         return STATUS_OK;
     }
-    Status status = recovery_load(learner, error);
-    return status == STATUS_DAMAGED && flags & OP_TRIES_STATE ? STATUS_OK : status;
+    tenant_settle(tenant);
+    directory_set_learner(tenant, NULL);
+    if (tenant->uncertain) {
+        TRY(directory_read_durable(tenant, error));
+        tenant->uncertain = false;
+    }
+    pthread_mutex_lock(&tenant->lock);
+    tenant->current = tenant->durable;
+    pthread_mutex_unlock(&tenant->lock);
+    tenant->checkpoint_after = runtime_steady(tenant->runtime) + CHECKPOINT_PAUSE;
+    tenant->channel.failed = false;
+    return STATUS_OK;
+}
+
+static Status load(Tenant *tenant, unsigned flags, Error *error) {
+    if (tenant->learner || !tenant->current.exists || !(flags & (OP_LOADS | OP_TRIES_LOAD))) {
+        return STATUS_OK;
+    }
+    Status status = recovery_load(tenant, error);
+    return status == STATUS_DAMAGED && flags & OP_TRIES_LOAD ? STATUS_OK : status;
 }
 
 static Status admit(Call *call, bool may_block, Error *error) {
-    Learner *learner = call->learner;
+    Tenant *tenant = call->tenant;
+    Store *store = call->runtime->store;
     unsigned flags = call->operation->flags;
     if (may_block) {
-        if (!learner->state) {
-            learner_settle(learner);
+        if (!tenant->learner) {
+            tenant_settle(tenant);
         }
-        roll_back_if_failed(learner);
+        TRY(roll_back_if_failed(tenant, error));
     }
     if (has_key(call)) {
         TRY(replies_find(call, error));
@@ -60,102 +63,135 @@ static Status admit(Call *call, bool may_block, Error *error) {
             return STATUS_OK;
         }
     }
-    if (!learner->current.exists && !(flags & OP_ABSENT_OK)) {
-        return directory_not_found(learner->name, error);
+    if (!tenant->current.exists && !(flags & OP_ABSENT_OK)) {
+        return directory_not_found(tenant->name, error);
     }
-    if (flags & OP_LEARNS && learner->current.frozen) {
+    if (flags & OP_LEARNS && tenant->current.frozen) {
         return error_set(
             error, STATUS_UNAVAILABLE, "frozen",
             "learner \"%s\" is frozen; retry later, or PATCH it with {\"frozen\": false}",
-            learner->name);
+            tenant->name);
     }
-    /* Refusing here spares the model a change that would only have to be undone. */
-    if (may_block && flags & OP_CHANGES && !(flags & OP_FREES) &&
-        store_failing(call->service->store)) {
-        TRY(store_probe(call->service->store, error));
+    /* Refusing here spares the learner a change that would only have to be undone. */
+    if (may_block && flags & OP_CHANGES && !(flags & OP_FREES) && store_failing(store)) {
+        TRY(store_probe(store, error));
     }
-    return load(learner, flags, error);
+    return load(tenant, flags, error);
 }
 
-/* Brings the learner's row and samples into line with what the operation did. */
-static Status conclude(Call *call, const Summary *before, uint64_t samples, Error *error) {
-    Learner *learner = call->learner;
-    Summary *now = &learner->current;
-    if (learner->state) {
-        if (learner->touched && learner->state->heap.bytes > LARGEST_LEARNER) {
-            return error_set(error, STATUS_FULL, "learner_too_large",
-                             "a learner holds at most %d MiB; use fewer features, inputs or open "
-                             "episodes",
-                             LARGEST_LEARNER >> 20);
+/* Brings the summary, and the learner's row, into line with what the operation did. */
+static void summarise(Call *call) {
+    const Learner *learner = call->tenant->learner;
+    Summary *summary = &call->tenant->current;
+    Deadline deadline = call->result.deadline;
+    if (!learner) {
+        return;
+    }
+    if (learner->frozen != summary->frozen || deadline.due != summary->deadline.due ||
+        deadline.behind_since != summary->deadline.behind_since) {
+        LearnerRow row = {
+            .frozen = learner->frozen, .due = deadline.due, .behind_since = deadline.behind_since};
+        change_add(&call->change, &(Write){WRITE_STATUS, .learner = row});
+    }
+    summary->step = learner->model->step;
+    summary->frozen = learner->frozen;
+    summary->deadline = deadline;
+    summary->seq += call->result.events.size > 0;
+}
+
+static Status run_and_present(Call *call, Demand *demand, Error *error) {
+    Tenant *tenant = call->tenant;
+    TRY(call->operation->run(call, tenant, error));
+    if (call->result.changed) {
+        TRY(shortage_check(call, demand, error));
+    }
+    summarise(call);
+    if (call->rows.failed || call->result.events.failed) {
+        return error_no_memory(error);
+    }
+    if (call->present && !call->then) {
+        call->findings.learner = tenant->learner;
+        call->findings.rows = buffer_slice(&call->rows);
+        TRY(call->present(call, &call->findings, error));
+        if (has_key(call)) {
+            replies_keep(call, tenant->current.seq);
         }
-        now->step = learner->state->model->step;
-        now->frozen = learner->state->frozen;
-        if (call->operation->flags & OP_LEARNS && learner->state->samples != samples) {
-            samples_thin(learner->state, samples, &call->change);
-        }
     }
-    if (now->exists && (now->frozen != before->frozen || now->due != before->due)) {
-        call_write(call, WRITE_LEARNER_STATUS, ARGS(INTEGER(now->frozen), REAL(now->due)));
+    return call->reply.body.failed || call->change.writes.failed ? error_no_memory(error)
+                                                                 : STATUS_OK;
+}
+
+static void account(Call *call, uint64_t steps, double seconds) {
+    Tenant *tenant = call->tenant;
+    uint32_t count = call->args.command.count;
+    if (call->operation->flags & OP_BRIEF && count) {
+        /* It rises slowly, since one slow call usually means that the thread was preempted. */
+        double each = seconds / count, known = tenant->example_seconds;
+        tenant->example_seconds = known == 0 || each < known ? each : fmin(each, 2 * known);
     }
-    if (has_key(call) && !call->then) {
-        replies_keep(call);
+    if (call->operation->flags & OP_LEARNS) {
+        call->runtime->steps += steps;
     }
-    return change_failed(&call->change) ? error_no_memory(error) : STATUS_OK;
+    if (call->change.entry.size) {
+        recovery_account(tenant, seconds, call->change.entry.size);
+    }
 }
 
 static Status run(Call *call, Error *error) {
-    Learner *learner = call->learner;
-    Summary before = learner->current;
-    uint64_t samples = learner->state ? learner->state->samples : 0;
-    double start = clock_steady();
-    learner->touched = false;
-    Status status = call->operation->run(call, learner, error);
-    if (status == STATUS_OK) {
-        status =
-            call->reply.failed ? error_no_memory(error) : conclude(call, &before, samples, error);
-    }
+    Tenant *tenant = call->tenant;
+    Summary before = tenant->current;
+    Demand demand;
+    call->args.command.packed = buffer_slice(&call->packed);
+    call->findings = (Findings){0};
+    call->result.deadline = before.deadline;
+    call->result.changed = call->undoable = false;
+    TRY(shortage_admit(call, &demand, error));
+    double start = runtime_steady(call->runtime);
+    Status status = run_and_present(call, &demand, error);
     if (status != STATUS_OK) {
-        learner->current = before;
-        if (learner->touched) {
-            learner_set_state(learner, NULL); /* the next call loads it as it was */
+        tenant->current = before;
+        if (call->result.changed) {
+            directory_set_learner(tenant, NULL); /* the next call loads it as it was */
+            shortage_note(tenant, &demand);
         }
         return status;
     }
-    double seconds = clock_steady() - start;
-    if (call->operation->flags & OP_BRIEF && call->args.count) {
-        /* It rises slowly, since one slow call usually means that the thread was preempted. */
-        double each = seconds / call->args.count, known = learner->example_seconds;
-        learner->example_seconds = known == 0 || each < known ? each : fmin(each, 2 * known);
-    }
-    if (call->operation->flags & OP_LEARNS) {
-        call->service->steps += learner->current.step - before.step;
-    }
-    if (call->change.entry.size) {
-        call->change.seq = ++learner->current.seq;
-        call->change.step = learner->current.step;
-        recovery_account(learner, seconds, call->change.entry.size);
-    }
+    call->change.entry = buffer_slice(&call->result.events);
+    account(call, tenant->current.step - before.step, runtime_steady(call->runtime) - start);
     return STATUS_OK;
 }
 
+static double next_due(const Tenant *tenant) {
+    Deadline deadline = tenant->current.deadline;
+    if (tenant->current.frozen || tenant->unfit || deadline.due >= NEVER) {
+        return NEVER;
+    }
+    return tenant->learner ? expiry_due(tenant->learner, deadline, runtime_wall(tenant->runtime))
+                           : deadline.due;
+}
+
 void execute_call(Call *call, bool may_block) {
-    Learner *learner = call->learner;
+    Tenant *tenant = call->tenant;
+    Change *change = &call->change;
     call->then = NULL;
     call->error.status = admit(call, may_block, &call->error);
     if (call->error.status == STATUS_OK && !call->replayed) {
         call->error.status = run(call, &call->error);
     }
     if (call->error.status != STATUS_OK) {
-        change_reset(&call->change);
+        change_reset(change);
     }
-    call->wrote = !change_is_empty(&call->change);
-    if (may_block && learner->wants_checkpoint) {
-        if (learner->state && clock_steady() >= learner->checkpoint_after &&
-            !store_failing(call->service->store)) {
+    call->wrote = !change_is_empty(change);
+    change->frees = call->wrote && call->operation->flags & OP_FREES;
+    if (may_block && tenant->wants_checkpoint) {
+        if (runtime_steady(call->runtime) >= tenant->checkpoint_after && !call->runtime->abandon) {
             recovery_checkpoint(call);
         }
-        learner->wants_checkpoint = false;
+        tenant->wants_checkpoint = false;
     }
-    call->summary = learner->current;
-    learner->due = learner->current.frozen || learner->damaged ? NEVER : learner->current.due;
+    change->learner = tenant->current.id;
+    change->seq = tenant->current.seq;
+    change->step = tenant->current.step;
+    call->summary = tenant->current;
+    directory_set_due(tenant, next_due(tenant));
 }

@@ -2,105 +2,69 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
+#include "runtime/chores.h"
 #include "runtime/directory.h"
-#include "runtime/dispatch.h"
 #include "runtime/replies.h"
 
-static const double TICK = 0.1, KEY_SWEEP_EVERY = 600, RETRY_AFTER = 1;
+/* The short tick leaves the store to others between two steps of a long job. */
+static const double TICK = 0.1, SHORT_TICK = 0.002, PROBE_EVERY = 1;
+
+/* How long calls may go on once the daemon is stopping. */
+static const double HURRY_SECONDS = 2;
+
+/* The wall clock has been set if it moves this far against the steady one. Keys go by a leap ahead
+ * only once it has lasted. */
+static const double CLOCK_LEAP = 2, LEAP_TRUSTED_AFTER = 3600;
 
 typedef struct Janitor {
-    Service *service;
+    Runtime *runtime;
+    double probe_due;
+    double epoch, epoch_since; /* the wall clock less the steady one, and when it last leapt */
     pthread_t thread;
-    Channel channel; /* for changes that concern no one learner */
-    Change change;
-    pthread_mutex_t lock; /* guards the rest */
+    bool has_thread;
+    pthread_mutex_t lock; /* guards `stopping` */
     pthread_cond_t changed;
-    size_t sweeps;
     bool stopping;
 } Janitor;
 
-typedef struct {
-    Call call;
-    Learner *learner; /* a use of its own, since the call's ends before `finished` */
-} Sweep;
-
-static void count_sweep(Janitor *janitor, int change) {
-    pthread_mutex_lock(&janitor->lock);
-    janitor->sweeps += change;
-    if (janitor->stopping) {
-        pthread_cond_broadcast(&janitor->changed);
+static void watch_clock(Janitor *janitor, double wall, double steady) {
+    Runtime *runtime = janitor->runtime;
+    double epoch = wall - steady;
+    if (epoch < janitor->epoch - CLOCK_LEAP) {
+        directory_wake_early(runtime, wall);
     }
-    pthread_mutex_unlock(&janitor->lock);
-}
-
-static void on_swept(Call *call) {
-    Sweep *sweep = CONTAINER_OF(call, Sweep, call);
-    Janitor *janitor = call->service->janitor;
-    if (call->error.status != STATUS_OK && sweep->learner->due < NEVER) {
-        sweep->learner->due = clock_wall() + RETRY_AFTER;
+    if (fabs(epoch - janitor->epoch) > CLOCK_LEAP) {
+        janitor->epoch_since = steady;
     }
-    sweep->learner->sweeping = false;
-    directory_release(sweep->learner);
-    call_finish(call);
-    free(sweep);
-    count_sweep(janitor, -1);
-}
-
-void janitor_sweep(Learner *learner) {
-    if (atomic_exchange(&learner->sweeping, true)) {
-        return;
-    }
-    Sweep *sweep = malloc(sizeof *sweep);
-    if (!sweep) {
-        learner->sweeping = false;
-        return;
-    }
-    Call *call = &sweep->call;
-    call_init(call, NULL);
-    call->operation = &op_sweep;
-    call->finished = on_swept;
-    call->service = learner->service;
-    call->learner = sweep->learner = learner;
-    memcpy(call->name, learner->name, sizeof call->name);
-    directory_retain(learner);
-    directory_retain(learner);
-    count_sweep(learner->service->janitor, 1);
-    dispatch_call(call, false);
-}
-
-static void sweep_all(Service *service) {
-    char name[NAME_BYTES + 1] = "";
-    double now = clock_wall();
-    for (Learner *learner; (learner = directory_acquire_due(service, name, now));) {
-        memcpy(name, learner->name, sizeof name);
-        janitor_sweep(learner);
-        directory_release(learner);
+    janitor->epoch = epoch;
+    if (epoch < runtime->epoch + CLOCK_LEAP || steady > janitor->epoch_since + LEAP_TRUSTED_AFTER) {
+        runtime->epoch = epoch;
     }
 }
 
-static void on_keys_dropped(Change *change, const Error *error) {
-    (void)error; /* the next round tries again */
-    change->channel->queued--;
-}
-
-static void drop_old_keys(Janitor *janitor) {
-    Store *store = janitor->service->store;
-    Change *change = &janitor->change;
-    change_write(change, DELETE_OLD_REPLIES, 0, ARGS(REAL(clock_wall() - REPLY_SECONDS)));
-    if (!change_failed(change)) {
-        change->heavy = true;
-        janitor->channel.failed = false;
-        janitor->channel.queued++;
-        store_submit(store, change);
-        store_settle(store, &janitor->channel, MARK_ALL);
+bool janitor_tick(Runtime *runtime) {
+    Janitor *janitor = runtime->janitor;
+    double wall = runtime_wall(runtime), steady = runtime_steady(runtime);
+    if (runtime->hurry_since < NEVER) {
+        runtime->abandon = steady >= runtime->hurry_since + HURRY_SECONDS;
+        return false;
     }
-    change_reset(change);
+    watch_clock(janitor, wall, steady);
+    /* A balancer may send no change to a degraded daemon, so none can be waited for. */
+    if (store_failing(runtime->store) && steady >= janitor->probe_due) {
+        store_probe(runtime->store, &(Error){0});
+        janitor->probe_due = runtime_steady(runtime) + PROBE_EVERY;
+    }
+    for (Tenant *tenant; (tenant = directory_take_due(runtime, wall));) {
+        chores_expire(tenant);
+        directory_release(tenant);
+    }
+    return store_tidy(runtime->store, steady, replies_horizon(runtime));
 }
 
 /* Returns false once it is time to stop. */
-static bool sleep_a_tick(Janitor *janitor) {
-    double until = clock_steady() + TICK;
+static bool rest(Janitor *janitor, double seconds) {
+    double until = clock_steady() + seconds;
     struct timespec deadline = {(time_t)until, (long)((until - floor(until)) * 1e9)};
     pthread_mutex_lock(&janitor->lock);
     if (!janitor->stopping) {
@@ -113,57 +77,37 @@ static bool sleep_a_tick(Janitor *janitor) {
 
 static void *run(void *argument) {
     Janitor *janitor = argument;
-    double keys_due = clock_steady() + KEY_SWEEP_EVERY, probe_due = 0;
-    while (sleep_a_tick(janitor)) {
-        /* A balancer may send no change to a degraded daemon, so none can be waited for. */
-        if (store_failing(janitor->service->store) && clock_steady() >= probe_due) {
-            store_probe(janitor->service->store, &(Error){0});
-            probe_due = clock_steady() + RETRY_AFTER;
-        }
-        store_rest(janitor->service->store);
-        sweep_all(janitor->service);
-        if (clock_steady() >= keys_due) {
-            drop_old_keys(janitor);
-            keys_due = clock_steady() + KEY_SWEEP_EVERY;
-        }
+    for (bool busy = false; rest(janitor, busy ? SHORT_TICK : TICK);) {
+        busy = janitor_tick(janitor->runtime);
     }
     return NULL;
 }
 
-bool janitor_start(Service *service) {
-    Janitor *janitor = calloc(1, sizeof *janitor);
+bool janitor_start(Runtime *runtime, bool thread) {
+    Janitor *janitor = runtime->janitor = calloc(1, sizeof *janitor);
     if (!janitor) {
         return false;
     }
-    janitor->service = service;
-    janitor->change = (Change){.channel = &janitor->channel, .done = on_keys_dropped};
+    janitor->runtime = runtime;
+    janitor->epoch = runtime->epoch = runtime_wall(runtime) - runtime_steady(runtime);
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
     pthread_cond_init(&janitor->changed, &steady);
     pthread_mutex_init(&janitor->lock, NULL);
-    service->janitor = janitor;
-    if (pthread_create(&janitor->thread, NULL, run, janitor) != 0) {
-        service->janitor = NULL;
-        free(janitor);
-    }
-    return service->janitor;
+    janitor->has_thread = thread && pthread_create(&janitor->thread, NULL, run, janitor) == 0;
+    return janitor->has_thread == thread;
 }
 
-void janitor_stop(Service *service) {
-    Janitor *janitor = service->janitor;
-    pthread_mutex_lock(&janitor->lock);
-    janitor->stopping = true;
-    pthread_cond_broadcast(&janitor->changed);
-    pthread_mutex_unlock(&janitor->lock);
-    pthread_join(janitor->thread, NULL);
-
-    pthread_mutex_lock(&janitor->lock);
-    while (janitor->sweeps) {
-        pthread_cond_wait(&janitor->changed, &janitor->lock);
+void janitor_stop(Runtime *runtime) {
+    Janitor *janitor = runtime->janitor;
+    if (janitor && janitor->has_thread) {
+        pthread_mutex_lock(&janitor->lock);
+        janitor->stopping = true;
+        pthread_cond_broadcast(&janitor->changed);
+        pthread_mutex_unlock(&janitor->lock);
+        pthread_join(janitor->thread, NULL);
     }
-    pthread_mutex_unlock(&janitor->lock);
-    change_finish(&janitor->change);
     free(janitor);
-    service->janitor = NULL;
+    runtime->janitor = NULL;
 }

@@ -1,18 +1,15 @@
-/* The thread through which time acts: it ends expired ids and episodes, drops old keys, and
- * notices when a failing disk has mended. */
+/* The way in which time acts: it ends expired ids and episodes, tidies the store, and notices when
+ * a failing disk has mended or the clock has been set. */
 #ifndef COPPICE_RUNTIME_JANITOR_H
 #define COPPICE_RUNTIME_JANITOR_H
 
-#include "runtime/learner.h"
+#include "runtime/tenant.h"
 
-bool janitor_start(Service *service);
-/* Waits for the sweeps under way. */
-void janitor_stop(Service *service);
+/* With `thread`, it ticks by itself. False when memory or threads run out. */
+bool janitor_start(Runtime *runtime, bool thread);
+void janitor_stop(Runtime *runtime);
 
-/* Queues a call that ends what has expired, unless one is queued already. */
-void janitor_sweep(Learner *learner);
-
-/* Ends ids and episodes that are past their time or beyond the cap. */
-extern const Operation op_sweep;
+/* Returns whether it has more to do at once. */
+bool janitor_tick(Runtime *runtime);
 
 #endif

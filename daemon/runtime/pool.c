@@ -1,7 +1,6 @@
 #include "runtime/pool.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 enum { MOST_THREADS = 64 };
@@ -10,22 +9,29 @@ struct Pool {
     pthread_mutex_t lock; /* guards everything */
     pthread_cond_t wanted;
     Job *first, *last;
-    size_t queued, idle, count;
+    size_t queued, idle, count, most;
     bool stopping;
     pthread_t threads[MOST_THREADS];
 };
+
+static Job *take(Pool *pool) {
+    Job *job = pool->first;
+    if (job) {
+        pool->first = job->next;
+        pool->queued--;
+    }
+    return job;
+}
 
 static void *work(void *argument) {
     Pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     while (pool->first || !pool->stopping) {
-        Job *job = pool->first;
+        Job *job = take(pool);
         if (!job) {
             pthread_cond_wait(&pool->wanted, &pool->lock);
             continue;
         }
-        pool->first = job->next;
-        pool->queued--;
         pool->idle--;
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
@@ -43,7 +49,7 @@ static void add_thread(Pool *pool) {
     }
 }
 
-Pool *pool_create(void) {
+Pool *pool_create(bool threads) {
     Pool *pool = calloc(1, sizeof *pool);
     if (!pool) {
         return NULL;
@@ -51,8 +57,11 @@ Pool *pool_create(void) {
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wanted, NULL);
     pthread_mutex_lock(&pool->lock);
-    add_thread(pool);
-    bool started = pool->count;
+    pool->most = threads ? MOST_THREADS : 0;
+    if (threads) {
+        add_thread(pool);
+    }
+    bool started = pool->count || !threads;
     pthread_mutex_unlock(&pool->lock);
     if (!started) {
         free(pool);
@@ -77,9 +86,19 @@ void pool_run(Pool *pool, Job *job) {
     pthread_mutex_lock(&pool->lock);
     *(pool->first ? &pool->last->next : &pool->first) = job;
     pool->last = job;
-    if (++pool->queued > pool->idle && pool->count < MOST_THREADS && !pool->stopping) {
+    if (++pool->queued > pool->idle && pool->count < pool->most && !pool->stopping) {
         add_thread(pool);
     }
     pthread_cond_signal(&pool->wanted);
     pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_run_one(Pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    Job *job = take(pool);
+    pthread_mutex_unlock(&pool->lock);
+    if (job) {
+        job->run(job);
+    }
+    return job;
 }

@@ -3,6 +3,8 @@
 #ifndef COPPICE_RUNTIME_POOL_H
 #define COPPICE_RUNTIME_POOL_H
 
+#include <stdbool.h>
+
 typedef struct Job {
     void (*run)(struct Job *job);
     struct Job *next;
@@ -10,11 +12,15 @@ typedef struct Job {
 
 typedef struct Pool Pool;
 
-Pool *pool_create(void);
+/* Without `threads`, jobs wait for pool_run_one. */
+Pool *pool_create(bool threads);
 /* Runs what is queued first. */
 void pool_destroy(Pool *pool);
 
 /* Never fails. The job belongs to the pool until it starts. */
 void pool_run(Pool *pool, Job *job);
+
+/* Runs the next job on this thread. False if none is queued. */
+bool pool_run_one(Pool *pool);
 
 #endif

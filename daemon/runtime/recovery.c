@@ -1,17 +1,22 @@
 #include "runtime/recovery.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/log.h"
+#include "engine/events.h"
+#include "runtime/directory.h"
 
 /* A checkpoint is due when a replay would take this long, or read this much. Both grow with the
  * state, so that checkpoints never take over from learning. */
 static const double REPLAY_SECONDS = 0.4, SECONDS_PER_STATE_BYTE = 5e-8;
 enum { REPLAY_BYTES = 16 << 20 };
 
-/* A learner that comes and goes under a tight budget should not pay for a long replay each time. */
+/* A learner that has just been loaded should not pay for a long replay again. */
 static const double RELOAD_SECONDS = 0.02;
+
+/* About what it takes to save, check and store a checkpoint. */
+static const double SAVING_SECONDS = 1e-3, SAVING_SECONDS_PER_BYTE = 4e-9;
 
 static const double UNSOUND_PAUSE = 600;
 
@@ -19,202 +24,268 @@ static Status damaged(Error *error, const char *what) {
     return error_set(error, STATUS_DAMAGED, "learner_damaged", "%s", what);
 }
 
-Status recovery_read_checkpoint(Service *service, Cursor *row, State **state, Error *error) {
-    Slice saved = cursor_bytes(row, 3);
-    if (change_checksum(cursor_integer(row, 1), saved) != cursor_integer(row, 2)) {
-        return damaged(error, "the checkpoint's checksum does not match");
-    }
-    return state_load(&service->budget, saved, state, error);
+/* A learner on its way from the store. */
+typedef struct {
+    Runtime *runtime;
+    Learner *learner;
+    CheckpointRow checkpoint;
+    uint64_t seq;
+    size_t bytes;
+    Status status;
+    Error *error;
+} Loading;
+
+/* A learner that fitted the budget when it was stored can need more while it is rebuilt. */
+static bool load_checkpoint(const CheckpointRow *row, void *context) {
+    Loading *loading = context;
+    loading->checkpoint = *row;
+    loading->checkpoint.label = loading->checkpoint.state = (Slice){0};
+    loading->status = row_checksum(row->seq, row->state) == row->checksum
+                          ? learner_load(&loading->runtime->overdraft, row->state,
+                                         &loading->learner, loading->error)
+                          : damaged(loading->error, "the checkpoint's checksum does not match");
+    return false;
 }
 
-static Status replay(Learner *learner, uint64_t seq, State **state, Error *error) {
-    Status status = STATUS_OK;
-    double start = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    learner->replay_bytes = 0;
-    Cursor rows = learner_read(learner, READ_JOURNAL, ARGS(INTEGER(seq)));
-    while (status == STATUS_OK && cursor_next(&rows)) {
-        Slice body = cursor_bytes(&rows, 3);
-        bool follows = !*state || cursor_integer(&rows, 0) == seq + cursor_integer(&rows, 1);
-        seq = cursor_integer(&rows, 0);
-        status = follows && change_checksum(seq, body) == cursor_integer(&rows, 2)
-                     ? state_replay(&learner->service->budget, body, state, error)
-                     : damaged(error, "a journal row is missing or fails its checksum");
-        learner->replay_bytes += body.size;
+Status recovery_read_checkpoint(Tenant *tenant, uint64_t id, Learner **learner,
+                                CheckpointRow *about, Error *error) {
+    Loading loading = {.runtime = tenant->runtime, .status = STATUS_NOT_FOUND, .error = error};
+    Status status = store_read_checkpoint(tenant->runtime->store, tenant->current.id, id,
+                                          load_checkpoint, &loading, error);
+    if (status != STATUS_OK) {
+        learner_destroy(loading.learner);
+        return status;
     }
-    TRY(cursor_close(&rows, error));
-    TRY(status);
-    if (!*state) {
+    *learner = loading.learner;
+    *about = loading.checkpoint;
+    return loading.status;
+}
+
+static bool replay_row(const JournalRow *row, void *context) {
+    Loading *loading = context;
+    bool follows = !loading->learner || row->seq == loading->seq + row->entries;
+    loading->seq = row->seq;
+    loading->bytes += row->body.size;
+    if (loading->runtime->abandon) {
+        loading->status = error_stopping(loading->error);
+    } else if (!follows || row_checksum(row->seq, row->body) != row->checksum) {
+        loading->status = damaged(loading->error, "a journal row is missing or fails its checksum");
+    } else {
+        loading->status = events_replay(&loading->runtime->overdraft, row->body, &loading->learner,
+                                        loading->error);
+    }
+    return loading->status == STATUS_OK;
+}
+
+static Status replay(Tenant *tenant, Learner **learner, Error *error) {
+    Runtime *runtime = tenant->runtime;
+    Loading loading = {runtime, *learner, .seq = tenant->base_seq, .error = error};
+    double start = clock_tell(&runtime->clock, CLOCK_THREAD_CPUTIME_ID);
+    Status status = store_read_journal(runtime->store, tenant->current.id, tenant->base_seq,
+                                       replay_row, &loading, error);
+    *learner = loading.learner;
+    TRY(status ? status : loading.status);
+    if (!*learner) {
         return damaged(error, "it has no sound checkpoint and no journal");
     }
-    if (seq < learner->current.seq) {
+    if (loading.seq < tenant->current.seq) {
         return damaged(error, "the end of its journal is missing");
     }
-    state_forget_names(*state); /* a newer checkpoint, unread this time, may stand at this point */
-    learner->current.seq = seq;
-    learner->replay_seconds = clock_read(CLOCK_THREAD_CPUTIME_ID) - start;
+    learner_forget_names(*learner); /* a newer checkpoint, unread this time, may stand here */
+    tenant->current.seq = loading.seq;
+    tenant->replay_bytes = loading.bytes;
+    tenant->replay_seconds = clock_tell(&runtime->clock, CLOCK_THREAD_CPUTIME_ID) - start;
     return STATUS_OK;
 }
 
-static Status try_base(Learner *learner, uint64_t id, State **state, Error *error) {
-    Cursor row = learner_read(learner, READ_CHECKPOINT, ARGS(INTEGER(id)));
-    Status status = cursor_next(&row)
-                        ? recovery_read_checkpoint(learner->service, &row, state, error)
-                        : damaged(error, "its row is missing");
+static Status try_base(Tenant *tenant, uint64_t id, Learner **learner, Error *error) {
+    CheckpointRow about = {0};
+    Status status = recovery_read_checkpoint(tenant, id, learner, &about, error);
     if (status == STATUS_OK) {
-        learner->base_id = id;
-        learner->base_seq = cursor_integer(&row, 1);
-    }
-    Status closed = cursor_close(&row, error);
-    if (closed == STATUS_DAMAGED) {
-        learner->unreadable_id = id;
+        tenant->base_id = id;
+        tenant->base_seq = about.seq;
+    } else if (status == STATUS_NOT_FOUND) {
+        return damaged(error, "its row is missing");
+    } else if (status == STATUS_DAMAGED && about.id == 0) {
+        tenant->unreadable_id = id;
         return damaged(error, "a page of the file cannot be read");
     }
-    return closed ? closed : status;
+    return status;
 }
 
-/* Leaves *state NULL if no automatic checkpoint is sound: the journal may reach back far enough. */
-static Status load_base(Learner *learner, State **state, bool *repair, Error *error) {
-    learner->base_id = learner->base_seq = 0;
+/* Leaves *learner NULL if no automatic checkpoint is sound: the journal may reach back far enough.
+ * One that a later release wrote is not passed over, for the repair would then delete it. */
+static Status load_base(Tenant *tenant, Learner **learner, bool *repair, Error *error) {
+    tenant->base_id = tenant->base_seq = 0;
     for (uint64_t id = INT64_MAX;;) {
-        Cursor row = learner_read(learner, READ_BASE, ARGS(INTEGER(id)));
-        id = cursor_next(&row) ? cursor_integer(&row, 0) : 0;
-        TRY(cursor_close(&row, error));
-        Status status = id ? try_base(learner, id, state, error) : STATUS_OK;
+        TRY(store_find_base(tenant->runtime->store, tenant->current.id, id, &id, error));
+        Status status = id ? try_base(tenant, id, learner, error) : STATUS_OK;
         if (status != STATUS_DAMAGED) {
             return status;
         }
         log_error("learner %s: checkpoint %" PRIu64 " is damaged (%s); rebuilding from what "
                   "came before it",
-                  learner->name, id, error->detail);
-        learner->service->damaged_checkpoints++;
+                  tenant->name, id, error->detail);
+        tenant->runtime->damaged_checkpoints++;
         *repair = true;
     }
 }
 
-static Status refuse_damaged(const Learner *learner, Error *error) {
-    return error_set(error, STATUS_DAMAGED, "learner_damaged",
-                     "learner \"%s\" is damaged on disk, and its rows are kept; restore one of its "
-                     "checkpoints or a backup, or delete it",
-                     learner->name);
+/* Takes a learner out of service, so that it is not loaded in vain at every call. */
+static Status give_up(Tenant *tenant, Error *error) {
+    Error cause = *error;
+    if (cause.status == STATUS_DAMAGED) {
+        log_error("learner %s is damaged and out of service: %s", tenant->name, cause.detail);
+        tenant->runtime->damaged_learners++;
+        error_fill(error, STATUS_DAMAGED, "learner_damaged",
+                   "learner \"%s\" is damaged on disk, and its rows are kept; restore one of its "
+                   "checkpoints or a backup, or delete it",
+                   tenant->name);
+    } else {
+        error_fill(error, STATUS_NEWER, cause.code,
+                   "learner \"%.60s\" is left untouched: %.290s; upgrade coppiced", tenant->name,
+                   cause.detail);
+        log_error("%s", error->detail);
+    }
+    tenant->unfit = malloc(sizeof *error);
+    if (tenant->unfit) {
+        *tenant->unfit = *error;
+    }
+    return cause.status;
 }
 
-Status recovery_load(Learner *learner, Error *error) {
-    if (learner->damaged) {
-        return refuse_damaged(learner, error);
+Status recovery_load(Tenant *tenant, Error *error) {
+    if (tenant->unfit) {
+        *error = *tenant->unfit;
+        return error->status;
     }
-    State *state = NULL;
+    Learner *learner = NULL;
     bool repair = false;
-    Status status = load_base(learner, &state, &repair, error);
-    status = status ? status : replay(learner, learner->base_seq, &state, error);
+    Status status = load_base(tenant, &learner, &repair, error);
+    status = status ? status : replay(tenant, &learner, error);
     if (status != STATUS_OK) {
-        state_destroy(state);
-        if (status != STATUS_DAMAGED) {
-            return status;
-        }
-        log_error("learner %s is damaged and out of service: %s", learner->name, error->detail);
-        learner->damaged = true;
-        learner->service->damaged_learners++;
-        return refuse_damaged(learner, error);
+        learner_destroy(learner);
+        return status == STATUS_DAMAGED || status == STATUS_NEWER ? give_up(tenant, error) : status;
     }
-    learner_set_state(learner, state);
-    learner->service->loads++;
-    learner->wants_checkpoint =
-        repair || learner->replay_seconds >
-                      RELOAD_SECONDS + (double)state->heap.bytes * SECONDS_PER_STATE_BYTE;
+    directory_set_learner(tenant, learner);
+    tenant->runtime->loads++;
+    tenant->wants_checkpoint =
+        repair || tenant->replay_seconds >
+                      RELOAD_SECONDS + (double)learner->heap.bytes * SECONDS_PER_STATE_BYTE;
     return STATUS_OK;
 }
 
-uint64_t recovery_write_checkpoint(Call *call, const char *kind, Slice label, Slice saved,
-                                   uint64_t seq) {
-    Learner *learner = call->learner;
-    uint64_t id = ++learner->last_checkpoint;
-    call_write(call, WRITE_CHECKPOINT,
-               ARGS(INTEGER(id), TEXT(slice_of(kind)), TEXT(label),
-                    INTEGER(learner->state->model->step), REAL(clock_wall()), INTEGER(seq),
-                    INTEGER(change_checksum(seq, saved)), BLOB(saved)));
+static uint64_t add_checkpoint(Call *call, CheckpointKind kind, Slice label, const Buffer *saved,
+                               uint64_t seq) {
+    Tenant *tenant = call->tenant;
+    CheckpointRow row = {.id = ++tenant->current.last_checkpoint,
+                         .kind = kind,
+                         .label = label,
+                         .step = tenant->learner->model->step,
+                         .time = runtime_wall(tenant->runtime),
+                         .seq = seq,
+                         .checksum = row_checksum(seq, buffer_slice(saved)),
+                         .state = buffer_slice(saved),
+                         .bytes = saved->size};
+    change_add(&call->change, &(Write){WRITE_CHECKPOINT, .checkpoint = row});
+    call->change.writes.failed |= saved->failed;
     call->change.heavy = true;
-    learner->service->checkpoints++;
+    tenant->runtime->checkpoints++;
+    return row.id;
+}
+
+uint64_t recovery_save(Call *call, CheckpointKind kind, Slice label) {
+    Buffer saved = {0};
+    learner_save(call->tenant->learner, &saved);
+    uint64_t id = add_checkpoint(call, kind, label, &saved, call->tenant->current.seq);
+    buffer_finish(&saved);
     return id;
 }
 
-void recovery_account(Learner *learner, double seconds, size_t bytes) {
-    size_t size = learner->state->heap.bytes;
-    learner->replay_seconds += seconds;
-    learner->replay_bytes += bytes;
-    learner->wants_checkpoint |=
-        learner->replay_seconds > REPLAY_SECONDS + (double)size * SECONDS_PER_STATE_BYTE ||
-        learner->replay_bytes > REPLAY_BYTES + 2 * size;
+void recovery_account(Tenant *tenant, double seconds, size_t bytes) {
+    size_t size = tenant->learner->heap.bytes;
+    tenant->replay_seconds += seconds;
+    tenant->replay_bytes += bytes;
+    tenant->wants_checkpoint |=
+        tenant->replay_seconds > REPLAY_SECONDS + (double)size * SECONDS_PER_STATE_BYTE ||
+        tenant->replay_bytes > REPLAY_BYTES + 2 * size;
 }
 
-static void set_base(Learner *learner, uint64_t id, uint64_t seq) {
-    learner->base_id = id;
-    learner->base_seq = seq;
-    state_forget_names(learner->state);
-    learner->replay_seconds = 0;
-    learner->replay_bytes = 0;
-    learner->wants_checkpoint = false;
+bool recovery_is_worth_saving(const Tenant *tenant) {
+    size_t size = tenant->learner->heap.bytes;
+    return tenant->replay_bytes > size ||
+           tenant->replay_seconds > SAVING_SECONDS + (double)size * SAVING_SECONDS_PER_BYTE;
+}
+
+static void set_base(Tenant *tenant, uint64_t id, uint64_t seq) {
+    tenant->base_id = id;
+    tenant->base_seq = seq;
+    learner_forget_names(tenant->learner);
+    tenant->replay_seconds = 0;
+    tenant->replay_bytes = 0;
+    tenant->wants_checkpoint = false;
 }
 
 /* Deletes the automatic checkpoints but one, and the journal up to `seq`. */
-static void drop_history(Call *call, uint64_t kept, uint64_t seq) {
-    if (call->learner->unreadable_id) {
-        call_write(call, WRITE_UNREADABLE, ARGS(INTEGER(call->learner->unreadable_id)));
-    }
-    call_write(call, DELETE_BASES, ARGS(INTEGER(kept)));
-    call_write(call, DELETE_JOURNAL, ARGS(INTEGER(seq)));
-    call_write(call, DELETE_JOURNAL_INDEX, ARGS(INTEGER(seq)));
+static void truncate_history(Call *call, uint64_t kept, uint64_t seq) {
+    change_add(&call->change,
+               &(Write){WRITE_TRUNCATE, .truncation = {kept, seq, call->tenant->unreadable_id}});
 }
 
 /* A checkpoint lets older history go. If a fault in an algorithm, such as a NaN, made one that
  * cannot be loaded, the next would lose the learner; so the journal is kept and grows instead. */
-static bool is_loadable(Learner *learner, Slice saved) {
-    State *copy = NULL;
-    Status status = state_load(NULL, saved, &copy, &(Error){0});
-    state_destroy(copy);
-    if (status == STATUS_DAMAGED) {
+static bool is_loadable(Tenant *tenant, Slice saved) {
+    Learner *copy = NULL;
+    Status status = learner_load(NULL, saved, &copy, &(Error){0});
+    learner_destroy(copy);
+    if (status != STATUS_OK && status != STATUS_FULL) {
         log_error("learner %s: its state would not load, so no checkpoint is taken; this is a "
                   "fault in Coppice",
-                  learner->name);
-        learner->checkpoint_after = clock_steady() + UNSOUND_PAUSE;
+                  tenant->name);
+        tenant->checkpoint_after = runtime_steady(tenant->runtime) + UNSOUND_PAUSE;
     }
     return status == STATUS_OK;
 }
 
 void recovery_checkpoint(Call *call) {
-    Learner *learner = call->learner;
-    learner->wants_checkpoint = false;
-    if (learner->current.seq == learner->base_seq) {
+    enum { ROW_ROOM = 512 };
+    Tenant *tenant = call->tenant;
+    uint64_t seq = tenant->current.seq;
+    tenant->wants_checkpoint = false;
+    if (!tenant->learner || seq == tenant->base_seq || tenant->channel.failed ||
+        store_failing(tenant->runtime->store)) {
         return;
     }
     Buffer saved = {0};
-    state_save(learner->state, &saved);
+    learner_save(tenant->learner, &saved);
     /* The call itself does not depend on this, so it goes ahead if memory is short. */
-    if (!saved.failed && is_loadable(learner, buffer_slice(&saved)) &&
-        buffer_room(&call->change.writes, saved.size + 256)) {
-        drop_history(call, learner->base_id, learner->base_seq);
-        uint64_t id = recovery_write_checkpoint(call, "auto", slice_of(""), buffer_slice(&saved),
-                                                learner->current.seq);
-        set_base(learner, id, learner->current.seq);
+    if (!saved.failed && is_loadable(tenant, buffer_slice(&saved)) &&
+        buffer_room(&call->change.writes, saved.size + ROW_ROOM)) {
+        truncate_history(call, tenant->base_id, tenant->base_seq);
+        set_base(tenant, add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq), seq);
     }
     call->change.writes.failed = false;
     buffer_finish(&saved);
 }
 
-void recovery_start_from(Call *call, State *state, bool checkpoint) {
-    Learner *learner = call->learner;
-    learner_set_state(learner, state);
-    learner->touched = true;
+void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
+    Tenant *tenant = call->tenant;
+    Result *result = &call->result;
+    directory_set_learner(tenant, learner);
+    free(tenant->unfit);
+    tenant->unfit = NULL;
+    tenant->shortage = (Shortage){0};
+    result->changed = true;
+    result->deadline = (Deadline){.due = learner_waiting(learner) ? 0 : NEVER};
+    result->events.budget = NULL; /* a learner that fits must not be refused for its own copy */
     Buffer saved = {0};
-    state_save(state, &saved);
-    drop_history(call, 0, INT64_MAX);
-    state_log_whole(buffer_slice(&saved), &(Log){.change = &call->change});
-    set_base(learner, 0, 0);
-    if (checkpoint) {
-        uint64_t seq = learner->current.seq + 1; /* that of the entry just written */
-        set_base(learner,
-                 recovery_write_checkpoint(call, "auto", slice_of(""), buffer_slice(&saved), seq),
-                 seq);
-    }
-    call->change.entry.failed |= saved.failed;
+    learner_save(learner, &saved);
+    truncate_history(call, 0, INT64_MAX);
+    event_write_whole(buffer_slice(&saved), &result->events);
+    result->events.failed |= saved.failed;
+    uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
+    set_base(tenant,
+             checkpoint ? add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq) : 0,
+             seq);
     buffer_finish(&saved);
 }

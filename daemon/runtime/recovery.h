@@ -1,28 +1,32 @@
-/* A learner on disk is an automatic checkpoint and the journal since. Two such checkpoints are
- * kept, with the journal since the older, so that damage to one loses nothing. */
+/* A stored learner is an automatic checkpoint and the journal since. Two such checkpoints are kept,
+ * with the journal since the older, so that damage to one loses nothing. */
 #ifndef COPPICE_RUNTIME_RECOVERY_H
 #define COPPICE_RUNTIME_RECOVERY_H
 
-#include "runtime/learner.h"
+#include "runtime/tenant.h"
 
-/* The learner must be settled. */
-Status recovery_load(Learner *learner, Error *error);
+/* The tenant must be settled. */
+Status recovery_load(Tenant *tenant, Error *error);
 
-/* Checks and reads the state in a row of READ_CHECKPOINT. */
-Status recovery_read_checkpoint(Service *service, Cursor *row, State **state, Error *error);
+/* Loads one checkpoint as a learner of its own, and fills in `about`, without its slices. One that
+ * is not there gives STATUS_NOT_FOUND, and leaves the error for the caller to fill. */
+Status recovery_read_checkpoint(Tenant *tenant, uint64_t id, Learner **learner,
+                                CheckpointRow *about, Error *error);
 
-/* Adds a checkpoint of these saved bytes to the call, and returns its id. */
-uint64_t recovery_write_checkpoint(Call *call, const char *kind, Slice label, Slice saved,
-                                   uint64_t seq);
+/* Adds a checkpoint of the tenant's learner to the call, and returns its id. */
+uint64_t recovery_save(Call *call, CheckpointKind kind, Slice label);
 
 /* Notes what a call added to the journal, and whether that makes a checkpoint due. */
-void recovery_account(Learner *learner, double seconds, size_t bytes);
+void recovery_account(Tenant *tenant, double seconds, size_t bytes);
 
-/* Adds an automatic checkpoint to a call whose entry, if any, is already numbered. */
+/* Whether a checkpoint now would cost less than the replay that it spares the next load. */
+bool recovery_is_worth_saving(const Tenant *tenant);
+
+/* Adds an automatic checkpoint, if it can, to a call whose entry, if any, is already numbered. */
 void recovery_checkpoint(Call *call);
 
-/* Makes `state` the learner's, and the start of its journal. It takes `state` over. With
- * `checkpoint`, it is stored a second time, for a state that cannot be made again. */
-void recovery_start_from(Call *call, State *state, bool checkpoint);
+/* Makes `learner` the tenant's, and the start of its journal. It takes `learner` over. With
+ * `checkpoint`, it is stored a second time, for a learner that cannot be made again. */
+void recovery_start_from(Call *call, Learner *learner, bool checkpoint);
 
 #endif

@@ -2,78 +2,102 @@
 
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/hash.h"
-#include "base/json.h"
+#include "runtime/lineage.h"
 
-enum { LARGEST_REPLY = 1 << 20, KEPT_BYTES = 64 << 20 };
+static const double REPLY_SECONDS = 24 * 3600;
 
-typedef struct {
-    uint64_t owner;
-    Slice text;
-    char room[NAME_BYTES + KEY_BYTES + 2];
-} Key;
+enum { LASTING_KEY_BYTES = NAME_BYTES + KEY_BYTES + 2 };
 
-static void key_of(const Call *call, Key *key) {
-    key->owner = learner_id(call->learner);
-    key->text = call->args.key;
-    if (call->operation->flags & OP_OUTLIVES) {
-        snprintf(key->room, sizeof key->room, "%s %.*s", call->name, (int)key->text.size,
-                 key->text.data);
-        key->owner = 0;
-        key->text = slice_of(key->room);
-    }
+/* A wall clock that leaps ahead must not take the keys of the calls that are being retried. */
+double replies_horizon(const Runtime *runtime) {
+    return fmin(runtime_wall(runtime), runtime->epoch + runtime_steady(runtime)) - REPLY_SECONDS;
 }
 
-static Status find(Call *call, const Key *key, Error *error) {
-    Store *store = call->service->store;
-    store_settle(store, &call->learner->channel, hash_bytes(0, key->text));
-    Cursor row = store_read(store, READ_REPLY, key->owner,
-                            ARGS(TEXT(key->text), REAL(clock_wall() - REPLY_SECONDS)));
-    bool found = cursor_next(&row);
-    call->replayed = found && cursor_integer(&row, 0) == call->args.fingerprint;
+/* All names share the keys that outlive their learners. */
+static Slice lasting_key(const Call *call, char room[LASTING_KEY_BYTES]) {
+    snprintf(room, LASTING_KEY_BYTES, "%s %.*s", call->name, (int)call->args.key.size,
+             call->args.key.data);
+    return slice_of(room);
+}
+
+typedef struct {
+    Call *call;
+    bool found;
+    uint64_t seq;
+} Search;
+
+static bool take_reply(const ReplyRow *row, void *context) {
+    Search *search = context;
+    Call *call = search->call;
+    search->found = row->time >= replies_horizon(call->runtime);
+    call->replayed = search->found && row->fingerprint == call->args.fingerprint;
     if (call->replayed) {
-        uint64_t status = cursor_integer(&row, 1);
-        call->http_status = status == 201 || status == 204 ? (int)status : 200;
-        call->media = cursor_integer(&row, 2) ? MEDIA_LINES : MEDIA_JSON;
-        buffer_add_slice(&call->reply, cursor_bytes(&row, 3));
+        search->seq = row->seq;
+        call->reply.status = row->status == 201 || row->status == 204 ? (int)row->status : 200;
+        call->reply.media = row->lines ? MEDIA_LINES : MEDIA_JSON;
+        buffer_add_slice(&call->reply.body, row->body);
     }
-    TRY(cursor_close(&row, error));
-    if (found && !call->replayed) {
+    return false;
+}
+
+static Status check_undone(Call *call, uint64_t seq, Error *error) {
+    Buffer spans = {0};
+    Status status = lineage_undone(call->tenant, call->tenant->current.seq, &spans, error);
+    call->undone = lineage_holds(&spans, seq);
+    buffer_finish(&spans);
+    return status;
+}
+
+static Status find(Call *call, uint64_t owner, Slice key, Error *error) {
+    Store *store = call->runtime->store;
+    Search search = {.call = call};
+    store_settle(store, &call->tenant->channel, hash_bytes(0, key));
+    TRY(store_read_replies(store, owner, key, take_reply, &search, error));
+    if (search.found && !call->replayed) {
         return error_invalid(error, "key_reused",
                              "this Idempotency-Key was used for another request; use a new key for "
                              "each distinct call");
     }
-    return STATUS_OK;
+    return search.seq ? check_undone(call, search.seq, error) : STATUS_OK;
 }
 
 Status replies_find(Call *call, Error *error) {
-    Key key;
-    key_of(call, &key);
-    TRY(find(call, &key, error));
+    const Summary *summary = &call->tenant->current;
+    char room[LASTING_KEY_BYTES];
+    if (call->operation->flags & OP_OUTLIVES) {
+        TRY(find(call, NO_LEARNER, lasting_key(call, room), error));
+    }
     /* A deletion's key is kept apart, but must not be one that the learner has had either. */
-    Key own = {.owner = learner_id(call->learner), .text = call->args.key};
-    return key.owner != own.owner && !call->replayed ? find(call, &own, error) : STATUS_OK;
+    return summary->exists && !call->replayed ? find(call, summary->id, call->args.key, error)
+                                              : STATUS_OK;
 }
 
-void replies_keep(Call *call) {
-    Key key;
-    key_of(call, &key);
-    Buffer digest = {0};
-    bool whole = call->reply.size <= LARGEST_REPLY;
-    if (!whole) {
-        json_open(&digest, '{');
-        json_put_integer(&digest, "step", call->learner->current.step);
-        json_put_integer(&digest, "count", call->args.count);
-        json_put_bool(&digest, "replayed", true);
-        json_close(&digest, '}');
+void replies_keep(Call *call, uint64_t seq) {
+    const Reply *reply = &call->reply;
+    bool lasting = call->operation->flags & OP_OUTLIVES;
+    bool whole = reply->body.size <= LARGEST_KEPT_REPLY;
+    char room[LASTING_KEY_BYTES];
+    ReplyRow row = {.key = lasting ? lasting_key(call, room) : call->args.key,
+                    .time = runtime_wall(call->runtime),
+                    .fingerprint = call->args.fingerprint,
+                    .status = (uint32_t)reply->status,
+                    .lines = whole && reply->media == MEDIA_LINES,
+                    .body = buffer_slice(whole ? &reply->body : &reply->digest),
+                    .seq = call->undoable ? seq : 0};
+    change_add(&call->change, &(Write){lasting ? WRITE_LASTING_REPLY : WRITE_REPLY, .reply = row});
+    change_mark(&call->change, hash_bytes(0, row.key));
+    call->change.writes.failed |= reply->digest.failed;
+}
+
+Status replies_drop_undone(Call *call, uint64_t seq, Error *error) {
+    Buffer spans = {0};
+    Status status = lineage_undone(call->tenant, seq, &spans, error);
+    const SeqSpan *each = (const SeqSpan *)(const void *)spans.data;
+    for (size_t i = 0; i < spans.size / sizeof *each; i++) {
+        change_add(&call->change,
+                   &(Write){WRITE_DROP_REPLIES, .span = {each[i].after, each[i].up_to}});
     }
-    change_write(&call->change, WRITE_REPLY, key.owner,
-                 ARGS(TEXT(key.text), REAL(clock_wall()), INTEGER(call->args.fingerprint),
-                      INTEGER(call->http_status), INTEGER(whole && call->media == MEDIA_LINES),
-                      BLOB(buffer_slice(whole ? &call->reply : &digest))));
-    change_write(&call->change, DELETE_EXCESS_REPLIES, key.owner, ARGS(INTEGER(KEPT_BYTES)));
-    change_mark(&call->change, hash_bytes(0, key.text));
-    call->change.writes.failed |= digest.failed;
-    buffer_finish(&digest);
+    buffer_finish(&spans);
+    return status;
 }

@@ -2,13 +2,18 @@
 #ifndef COPPICE_RUNTIME_REPLIES_H
 #define COPPICE_RUNTIME_REPLIES_H
 
-#include "runtime/learner.h"
+#include "runtime/tenant.h"
 
-enum { REPLY_SECONDS = 24 * 3600 };
+/* Keys from before this time are forgotten. */
+double replies_horizon(const Runtime *runtime);
 
 /* If the call's key is known, fills in its first reply and sets call->replayed. */
 Status replies_find(Call *call, Error *error);
 
-void replies_keep(Call *call);
+/* `seq` is that of the call's journal entry. */
+void replies_keep(Call *call, uint64_t seq);
+
+/* Forgets the keys of the calls that are no part of what the learner was at entry `seq`. */
+Status replies_drop_undone(Call *call, uint64_t seq, Error *error);
 
 #endif

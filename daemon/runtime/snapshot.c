@@ -1,99 +1,150 @@
 #include "runtime/snapshot.h"
 
 #include "base/hash.h"
-#include "runtime/samples.h"
+#include "runtime/lineage.h"
 
 static const char MAGIC[8] = "COPPICE\n";
-enum { SNAPSHOT_FORMAT = 1, CHECKSUM_BYTES = 4 };
 
-/* In the order stored. A signature has a letter for each column: integer, real, text or blob. */
-typedef enum { TABLE_HISTORY, TABLE_TRACES, TABLE_PENDING, TABLE_REPLIES, TABLE_COUNT } Table;
+/* Format 2 has a last list, of the keys whose calls a restore undid. It is written only when there
+ * are some, so that a learner can still move to a daemon that has not been upgraded. */
+enum { FORMAT_PLAIN = 1, FORMAT_UNDONE_KEYS = 2, CHECKSUM_BYTES = 4, HEAD_ROOM = 32 };
 
-static const struct {
-    Statement read, write;
-    const char *signature;
-} TABLES[TABLE_COUNT] = {
-    [TABLE_HISTORY] = {READ_HISTORY, WRITE_HISTORY, "iirrrrrrrr"},
-    [TABLE_TRACES] = {READ_TRACES, WRITE_TRACE, "iirt"},
-    [TABLE_PENDING] = {READ_ALL_PENDING, WRITE_PENDING, "trb"},
-    [TABLE_REPLIES] = {READ_REPLIES, WRITE_REPLY, "triiib"},
-};
+/* In the order stored. */
+typedef enum { LIST_HISTORY, LIST_TRACES, LIST_PENDING, LIST_KEYS, LIST_UNDONE_KEYS } List;
 
-static ArgKind kind_of(char letter) {
-    return letter == 'i'   ? ARG_INTEGER
-           : letter == 'r' ? ARG_REAL
-           : letter == 't' ? ARG_TEXT
-                           : ARG_BLOB;
-}
-
-static void write_row(Cursor *row, const char *signature, Codec *codec) {
-    buffer_add_varint(codec->out, true);
-    for (int column = 0; signature[column]; column++) {
-        ArgKind kind = kind_of(signature[column]);
-        Arg arg = kind == ARG_INTEGER ? INTEGER(cursor_integer(row, column))
-                  : kind == ARG_REAL  ? REAL(cursor_real(row, column))
-                                      : BLOB(cursor_bytes(row, column));
-        arg_codec(&arg, codec);
+static void row_codec(List list, Write *write, Codec *codec) {
+    if (list == LIST_HISTORY) {
+        write->kind = WRITE_HISTORY;
+        history_row_codec(&write->history, codec);
+    } else if (list == LIST_TRACES) {
+        write->kind = WRITE_TRACE;
+        trace_row_codec(&write->trace, codec);
+    } else if (list == LIST_PENDING) {
+        write->kind = WRITE_PENDING;
+        pending_row_codec(&write->pending, codec);
+    } else {
+        write->kind = WRITE_REPLY;
+        reply_row_codec(&write->reply, codec);
+        write->reply.seq = list == LIST_UNDONE_KEYS ? SEQ_UNDONE : 0;
     }
 }
 
-Status snapshot_write(Learner *learner, State *state, uint64_t checkpoint, bool whole, Buffer *out,
-                      Error *error) {
-    Codec codec = codec_writer(out);
-    buffer_add(out, MAGIC, sizeof MAGIC);
-    buffer_add_varint(out, SNAPSHOT_FORMAT);
-    Buffer saved = {0};
-    state_save(state, &saved);
-    codec_slice(&codec, &(Slice){saved.data, saved.size});
-    out->failed |= saved.failed;
-    buffer_finish(&saved);
+typedef struct {
+    Buffer lists, undone_keys;
+    Buffer undone; /* see lineage_undone */
+} Export;
 
-    const Arg *samples = ARGS(INTEGER(checkpoint), INTEGER(0), INTEGER(state->model->step));
-    const Arg *const args[TABLE_COUNT] = {samples, samples, ARGS(INTEGER(0)), NO_ARGS};
-    for (Table table = 0; table < TABLE_COUNT; table++) {
-        Cursor rows = learner_read(learner, TABLES[table].read, args[table]);
-        while ((whole || table < TABLE_PENDING) && !out->failed && cursor_next(&rows)) {
-            write_row(&rows, TABLES[table].signature, &codec);
-        }
-        TRY(cursor_close(&rows, error));
+static bool add_row(List list, Write write, Buffer *out) {
+    buffer_add_varint(out, true);
+    row_codec(list, &write, &(Codec){.out = out});
+    return !out->failed;
+}
+
+static bool add_history(const HistoryRow *row, void *out) {
+    return add_row(LIST_HISTORY, (Write){.history = *row}, out);
+}
+
+static bool add_trace(const TraceRow *row, void *out) {
+    return add_row(LIST_TRACES, (Write){.trace = *row}, out);
+}
+
+static bool add_pending(const PendingRow *row, void *out) {
+    return add_row(LIST_PENDING, (Write){.pending = *row}, out);
+}
+
+static bool add_key(const ReplyRow *row, void *context) {
+    Export *export = context;
+    return add_row(LIST_KEYS, (Write){.reply = *row},
+                   lineage_holds(&export->undone, row->seq) ? &export->undone_keys
+                                                            : &export->lists);
+}
+
+static Status gather(Tenant *tenant, SampleRange samples, bool whole, Export *export,
+                     Error *error) {
+    Store *store = tenant->runtime->store;
+    uint64_t id = tenant->current.id;
+    Buffer *out = &export->lists;
+    tenant_settle(tenant);
+    TRY(store_read_history(store, id, samples, add_history, out, error));
+    buffer_add_varint(out, false);
+    TRY(store_read_traces(store, id, samples, add_trace, out, error));
+    buffer_add_varint(out, false);
+    TRY(whole ? store_read_pending(store, id, slice_of(""), add_pending, out, error) : STATUS_OK);
+    buffer_add_varint(out, false);
+    if (whole) {
+        TRY(lineage_undone(tenant, tenant->current.seq, &export->undone, error));
+        TRY(store_read_replies(store, id, slice_of(""), add_key, export, error));
+    }
+    buffer_add_varint(out, false);
+    if (export->undone_keys.size) {
+        buffer_add_slice(out, buffer_slice(&export->undone_keys));
         buffer_add_varint(out, false);
     }
+    return out->failed || export->undone_keys.failed ? error_no_memory(error) : STATUS_OK;
+}
+
+static Status assemble(Learner *learner, const Export *export, Buffer *out, Error *error) {
+    Buffer saved = {0};
+    learner_save(learner, &saved);
+    buffer_room(out, HEAD_ROOM + saved.size + export->lists.size); /* or it would double */
+    buffer_add(out, MAGIC, sizeof MAGIC);
+    buffer_add_varint(out, export->undone_keys.size ? FORMAT_UNDONE_KEYS : FORMAT_PLAIN);
+    codec_slice(&(Codec){.out = out}, &(Slice){saved.data, saved.size});
+    buffer_add_slice(out, buffer_slice(&export->lists));
     uint32_t checksum = hash_checksum(0, buffer_slice(out));
     buffer_add(out, &checksum, CHECKSUM_BYTES);
-    return out->failed ? error_no_memory(error) : STATUS_OK;
+    bool failed = saved.failed || out->failed;
+    buffer_finish(&saved);
+    return failed ? error_no_memory(error) : STATUS_OK;
 }
 
-static bool is_sound(Table table, const Arg *args, const State *state) {
-    if (table >= TABLE_PENDING) {
-        return args[0].bytes.size > 0 && args[0].bytes.size <= LIMIT_NAME_BYTES;
-    }
-    if (args[0].integer > state->samples || args[1].integer > state->model->step) {
-        return false;
-    }
-    if (table == TABLE_HISTORY) {
-        return true;
-    }
-    TraceCursor trace = {.rest = args[3].bytes};
-    while (samples_next(&trace)) {
-    }
-    return args[3].bytes.size > 0 && trace.rest.size == 0;
+Status snapshot_write(Tenant *tenant, Learner *learner, uint64_t checkpoint, bool whole,
+                      Buffer *out, Error *error) {
+    Export export = {.lists.budget = out->budget};
+    SampleRange samples = {checkpoint, 0, learner->model->step};
+    Status status = gather(tenant, samples, whole, &export, error);
+    status = status ? status : assemble(learner, &export, out, error);
+    buffer_finish(&export.lists);
+    buffer_finish(&export.undone_keys);
+    buffer_finish(&export.undone);
+    return status;
 }
 
-static void read_table(Call *call, Table table, const State *state, Codec *codec) {
-    const char *signature = TABLES[table].signature;
-    for (;;) {
-        bool more = false;
-        codec_bool(codec, &more);
-        if (!more) {
-            return;
-        }
-        Arg args[ARGS_MAX + 1] = {0};
-        for (size_t column = 0; signature[column]; column++) {
-            args[column].kind = kind_of(signature[column]);
-            arg_codec(&args[column], codec);
-        }
-        if (codec_require(codec, codec_ok(codec) && is_sound(table, args, state))) {
-            call_write(call, TABLES[table].write, args);
+static bool is_name(Slice name) {
+    return name.size > 0 && name.size <= LIMIT_NAME_BYTES;
+}
+
+static bool is_sample(uint64_t ordinal, uint64_t step, const Learner *learner) {
+    return ordinal > 0 && ordinal <= learner->samples && step <= learner->model->step;
+}
+
+static bool is_trace(Slice features) {
+    TraceCursor at = {.rest = features};
+    while (trace_text_next(&at)) {
+    }
+    return features.size > 0 && at.rest.size == 0;
+}
+
+static bool is_sound(const Write *write, const Learner *learner) {
+    switch (write->kind) {
+    case WRITE_HISTORY:
+        return is_sample(write->history.ordinal, write->history.step, learner);
+    case WRITE_TRACE:
+        return is_sample(write->trace.ordinal, write->trace.step, learner) &&
+               is_trace(write->trace.features);
+    case WRITE_PENDING:
+        return is_name(write->pending.id);
+    default:
+        return is_name(write->reply.key);
+    }
+}
+
+static void read_list(List list, const Learner *learner, Codec *codec, Change *change) {
+    for (bool more = false; codec_bool(codec, &more), more;) {
+        Write write = {0};
+        row_codec(list, &write, codec);
+        if (codec_require(codec, codec_ok(codec) && is_sound(&write, learner))) {
+            change_add(change, &write);
         }
     }
 }
@@ -102,7 +153,20 @@ static Status refuse(Error *error, const char *reason) {
     return error_invalid(error, "invalid_snapshot", "the snapshot %s", reason);
 }
 
-Status snapshot_read(Call *call, Slice bytes, State **state, Error *error) {
+static Status read_learner(Budget *budget, Codec *codec, Learner **learner, Error *error) {
+    Slice saved = {0};
+    codec_slice(codec, &saved);
+    Status status = learner_load(budget, saved, learner, error);
+    if (status == STATUS_NEWER) {
+        Error cause = *error;
+        return error_invalid(error, "invalid_snapshot",
+                             "the snapshot cannot be read here: %.320s; upgrade this daemon",
+                             cause.detail);
+    }
+    return status == STATUS_DAMAGED ? refuse(error, "holds an unsound state") : status;
+}
+
+Status snapshot_read(Budget *budget, Slice bytes, Learner **learner, Change *change, Error *error) {
     if (bytes.size <= sizeof MAGIC + CHECKSUM_BYTES ||
         memcmp(bytes.data, MAGIC, sizeof MAGIC) != 0) {
         return refuse(error, "is not one that Coppice exported; send the bytes of GET .../snapshot "
@@ -112,29 +176,21 @@ Status snapshot_read(Call *call, Slice bytes, State **state, Error *error) {
     Codec codec = codec_reader((Slice){bytes.data + sizeof MAGIC, bytes.size - sizeof MAGIC});
     uint64_t format = 0;
     codec_u64(&codec, &format);
-    if (format > SNAPSHOT_FORMAT) {
+    if (format > FORMAT_UNDONE_KEYS) {
         return refuse(error, "comes from a newer version of Coppice; upgrade this daemon");
     }
     uint32_t checksum = hash_checksum(0, bytes);
     if (format == 0 || memcmp(bytes.data + bytes.size, &checksum, CHECKSUM_BYTES) != 0) {
         return refuse(error, "fails its checksum: it was cut short or altered on the way");
     }
-    Slice saved;
-    codec_slice(&codec, &saved);
-    Status status = state_load(&call->service->budget, saved, state, error);
-    if (status != STATUS_OK) {
-        return status != STATUS_DAMAGED
-                   ? status
-                   : refuse(error,
-                            "holds an unsound state, or one from a newer version of Coppice");
-    }
-    for (Table table = 0; table < TABLE_COUNT; table++) {
-        read_table(call, table, *state, &codec);
+    TRY(read_learner(budget, &codec, learner, error));
+    for (List list = 0; list <= (format == FORMAT_PLAIN ? LIST_KEYS : LIST_UNDONE_KEYS); list++) {
+        read_list(list, *learner, &codec, change);
     }
     if (!codec_require(&codec, codec_left(&codec) == 0)) {
-        state_destroy(*state);
+        learner_destroy(*learner);
         return refuse(error, "holds unsound rows");
     }
-    call->change.heavy = true;
+    change->heavy = true;
     return STATUS_OK;
 }

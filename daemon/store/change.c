@@ -1,50 +1,106 @@
 #include "store/change.h"
 
-#include "base/hash.h"
-
 void change_finish(Change *change) {
     buffer_finish(&change->writes);
-    buffer_finish(&change->entry);
+    change->entry = (Slice){0};
 }
 
 void change_reset(Change *change) {
     buffer_reset(&change->writes);
-    buffer_reset(&change->entry);
-    change->heavy = false;
+    change->entry = (Slice){0};
+    change->heavy = change->frees = false;
     change->marks[0] = change->marks[1] = 0;
 }
 
-void arg_codec(Arg *arg, Codec *codec) {
-    if (arg->kind == ARG_INTEGER) {
-        codec_u64(codec, &arg->integer);
-    } else if (arg->kind == ARG_REAL) {
-        codec_double(codec, &arg->real);
-    } else if (arg->kind != ARG_END) {
-        codec_slice(codec, &arg->bytes);
+static void status_codec(LearnerRow *row, Codec *codec) {
+    codec_bool(codec, &row->frozen);
+    codec_bytes(codec, &row->due, sizeof row->due); /* which may be infinite */
+    codec_double(codec, &row->behind_since);
+}
+
+/* These bytes never leave the process. */
+static void write_codec(Write *write, Codec *codec) {
+    CODEC_ENUM(codec, write->kind, WRITE_KIND_COUNT);
+    switch (write->kind) {
+    case WRITE_LEARNER:
+        codec_slice(codec, &write->learner.name);
+        codec_slice(codec, &write->learner.task);
+        codec_slice(codec, &write->learner.algorithm);
+        codec_u32(codec, &write->learner.revision, UINT32_MAX);
+        status_codec(&write->learner, codec);
+        break;
+    case WRITE_STATUS:
+        status_codec(&write->learner, codec);
+        break;
+    case WRITE_CHECKPOINT:
+        checkpoint_row_codec(&write->checkpoint, codec);
+        break;
+    case WRITE_DROP_CHECKPOINT:
+    case WRITE_TRIM_UNDOS:
+    case WRITE_REWIND_SAMPLES:
+    case WRITE_RESTORE_SAMPLES:
+        codec_u64(codec, &write->number);
+        break;
+    case WRITE_TRUNCATE:
+        codec_u64(codec, &write->truncation.kept);
+        codec_u64(codec, &write->truncation.seq);
+        codec_u64(codec, &write->truncation.unreadable);
+        break;
+    case WRITE_PENDING:
+        pending_row_codec(&write->pending, codec);
+        break;
+    case WRITE_DROP_PENDING:
+        codec_slice(codec, &write->pending.id);
+        break;
+    case WRITE_REPLY:
+    case WRITE_LASTING_REPLY:
+        reply_row_codec(&write->reply, codec);
+        codec_u64(codec, &write->reply.seq);
+        break;
+    case WRITE_DROP_REPLIES:
+        codec_u64(codec, &write->span.after);
+        codec_u64(codec, &write->span.up_to);
+        break;
+    case WRITE_RESTORE:
+        codec_u64(codec, &write->restore.seq);
+        codec_u64(codec, &write->restore.to_seq);
+        codec_double(codec, &write->restore.time);
+        break;
+    case WRITE_TRACE:
+        trace_row_codec(&write->trace, codec);
+        break;
+    case WRITE_HISTORY:
+        history_row_codec(&write->history, codec);
+        break;
+    case WRITE_THIN_SAMPLES:
+        codec_u64(codec, &write->thinning.after);
+        codec_u64(codec, &write->thinning.up_to);
+        codec_u64(codec, &write->thinning.stride);
+        codec_require(codec, write->thinning.stride > 0);
+        break;
+    case WRITE_DELETE_LEARNER:
+    case WRITE_KIND_COUNT:
+        break;
     }
 }
 
-void change_write(Change *change, Statement statement, uint64_t learner, const Arg *args) {
+void change_add(Change *change, const Write *write) {
+    Write copy = *write;
     Codec codec = codec_writer(&change->writes);
-    CODEC_ENUM(&codec, statement, STATEMENT_COUNT);
-    codec_u64(&codec, &learner);
-    for (Arg arg = {.kind = ARG_INTEGER}; arg.kind != ARG_END; args++) {
-        arg = *args;
-        CODEC_ENUM(&codec, arg.kind, ARG_KIND_COUNT);
-        arg_codec(&arg, &codec);
-    }
+    write_codec(&copy, &codec);
 }
 
-Statement change_read(Codec *writes, uint64_t *learner, Arg args[ARGS_MAX + 1]) {
-    Statement statement = 0;
-    CODEC_ENUM(writes, statement, STATEMENT_COUNT);
-    codec_u64(writes, learner);
-    for (size_t i = 0; i <= ARGS_MAX && (i == 0 || args[i - 1].kind != ARG_END); i++) {
-        args[i] = (Arg){.kind = ARG_END};
-        CODEC_ENUM(writes, args[i].kind, ARG_KIND_COUNT);
-        arg_codec(&args[i], writes);
+Codec change_start(const Change *change) {
+    return codec_reader(buffer_slice(&change->writes));
+}
+
+bool change_next(Codec *at, Write *write) {
+    if (codec_left(at) == 0) {
+        return false;
     }
-    return statement;
+    memset(write, 0, sizeof *write);
+    write_codec(write, at);
+    return codec_ok(at);
 }
 
 void change_mark(Change *change, uint64_t mark) {
@@ -55,8 +111,4 @@ void change_mark(Change *change, uint64_t mark) {
 bool change_has_mark(const Change *change, uint64_t mark) {
     return mark == MARK_ALL || change->marks[0] == MARK_ALL || change->marks[1] == MARK_ALL ||
            change->marks[0] == (mark | 1) || change->marks[1] == (mark | 1);
-}
-
-uint32_t change_checksum(uint64_t seq, Slice bytes) {
-    return hash_checksum(hash_checksum(0, (Slice){(const char *)&seq, sizeof seq}), bytes);
 }

@@ -1,107 +1,110 @@
-/* The queue of changes, and the turns that threads take at the writing connection. */
+/* The queue of changes, and the turns that threads take at the backend's one writer. */
+#include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "store/internal.h"
+#include "store/transaction.h"
 
-enum { WAL_PAGES = 4096 /* the log is copied into the database at about this length */ };
+static const double FORGET_EVERY = 600;
 
-/* The lock is held before and after each of the next three. */
+/* The lock is held before and after each function that is not public. */
+
+static bool is_free(const Store *store) {
+    return store->use == WRITER_FREE && store->waiting == 0;
+}
 
 static void release_writer(Store *store) {
     store->use = WRITER_FREE;
-    store->wal_is_long = store->wal_pages >= store->wal_threshold;
+    store->untidy = store->backend->untidy;
+    store->needs_upkeep = store->backend->needs_upkeep;
     pthread_cond_broadcast(&store->released);
-    if (store->requested || store->wal_is_long) {
+    if (store->requested || store->needs_upkeep) {
         pthread_cond_signal(&store->wanted);
     }
 }
 
-static void commit_queue(Store *store, WriterUse use) {
-    Change *changes = store->committing = store->first;
+static void commit_queue(Store *store) {
+    Change *queue = store->committing = store->first;
     store->first = store->last = NULL;
     store->queued_bytes = 0;
     store->requested = false;
-    store->use = use;
     pthread_mutex_unlock(&store->lock);
-    StoreCounts counts = commit_changes(store, changes);
+    StoreCounts counts = group_commit(store, queue);
 
-    /* `done` may free a change, so store_settle must stop looking at these first. */
+    /* `finished` may free a change, so store_settle must stop looking at these first. */
     pthread_mutex_lock(&store->lock);
     store->committing = NULL;
-    pthread_mutex_unlock(&store->lock);
-    for (Change *change = changes, *next; change; change = next) {
-        next = change->next;
-        change->done(change, change->channel->failed ? &store->failure : NULL);
-    }
-    pthread_mutex_lock(&store->lock);
     store->counts.commits += counts.commits;
     store->counts.changes += counts.changes;
     store->counts.failures += counts.failures;
+    pthread_mutex_unlock(&store->lock);
+    group_report(store, queue);
+    pthread_mutex_lock(&store->lock);
+}
+
+/* Commits what was flushed during the turn, so that nobody waits through two turns in a row. */
+static void end_turn(Store *store) {
+    /* With no thread, nobody else would. */
+    for (bool again = store->requested; again; again = store->requested && !store->has_thread) {
+        commit_queue(store);
+    }
     release_writer(store);
 }
 
-static void copy_wal(Store *store) {
+static void take_commit_turn(Store *store, WriterUse use) {
+    store->use = use;
+    store->requested = true;
+    end_turn(store);
+}
+
+static void wait_for_turn(Store *store) {
+    store->waiting++;
+    while (store->use != WRITER_FREE) {
+        pthread_cond_wait(&store->released, &store->lock);
+    }
+    store->waiting--;
     store->use = WRITER_LONG;
-    pthread_mutex_unlock(&store->lock);
-    int length = 0, copied = 0;
-    database_let_go(store->writer);
-    int code = sqlite3_wal_checkpoint_v2(store->writer->sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE,
-                                         &length, &copied);
-    /* A reader can hold part of the log back. Trying again at every commit would not help. */
-    bool whole = code == SQLITE_OK && copied == length;
-    store->wal_threshold = whole ? WAL_PAGES : store->wal_pages + WAL_PAGES / 16;
-    store->wal_pages = 0;
-    pthread_mutex_lock(&store->lock);
-    release_writer(store);
 }
 
 static void *run_writer(void *argument) {
     Store *store = argument;
     pthread_mutex_lock(&store->lock);
     while (!store->stopping) {
-        if (store->use != WRITER_FREE || !(store->requested || store->wal_is_long)) {
+        if (!is_free(store) || !(store->requested || store->needs_upkeep)) {
             pthread_cond_wait(&store->wanted, &store->lock);
-        } else if (store->wal_is_long) {
-            copy_wal(store);
-        } else {
-            commit_queue(store, WRITER_LONG);
+            continue;
         }
+        store->use = WRITER_LONG;
+        if (store->needs_upkeep) {
+            pthread_mutex_unlock(&store->lock);
+            store->backend->operations->upkeep(store->backend);
+            pthread_mutex_lock(&store->lock);
+        }
+        end_turn(store);
     }
     pthread_mutex_unlock(&store->lock);
     return NULL;
 }
 
-/* Replaces SQLite's automatic checkpoint, which would flush the disk on a serving thread. */
-static int note_wal_length(void *argument, sqlite3 *sqlite, const char *name, int pages) {
-    (void)sqlite, (void)name;
-    ((Store *)argument)->wal_pages = pages;
-    return SQLITE_OK;
-}
-
-Status store_open(const char *path, bool flush_commits, Store **store, Error *error) {
-    size_t size = strlen(path) + 1;
-    Store *made = calloc(1, sizeof *made + size);
+Status store_start(Backend *backend, Store **store, Error *error) {
+    Store *made = calloc(1, sizeof *made);
     if (!made) {
+        backend->operations->close(backend);
         return error_no_memory(error);
     }
-    memcpy(made->path, path, size);
-    made->flush_commits = flush_commits;
-    made->lock_fd = -1;
-    made->wal_threshold = WAL_PAGES;
+    made->backend = backend;
+    made->untidy = backend->untidy;
+    made->needs_upkeep = backend->needs_upkeep;
+    error_fill(&made->failures[STATUS_OK], STATUS_UNAVAILABLE, "storage_failed",
+               "an earlier change failed, so nothing was changed; retry");
     pthread_mutex_init(&made->lock, NULL);
     pthread_cond_init(&made->wanted, NULL);
     pthread_cond_init(&made->released, NULL);
-    Status status = database_open_writer(path, flush_commits, &made->writer, &made->lock_fd, error);
-    status = status ? status : commit_open(made, error);
-    if (status == STATUS_OK) {
-        sqlite3_wal_hook(made->writer->sqlite, note_wal_length, made);
-        made->has_thread = pthread_create(&made->thread, NULL, run_writer, made) == 0;
-        status = made->has_thread ? STATUS_OK : error_no_memory(error);
-    }
-    if (status != STATUS_OK) {
+    made->has_thread = !backend->threadless;
+    if (made->has_thread && pthread_create(&made->thread, NULL, run_writer, made) != 0) {
+        made->has_thread = false;
         store_close(made);
-        return status;
+        return error_no_memory(error);
     }
     *store = made;
     return STATUS_OK;
@@ -114,30 +117,17 @@ void store_close(Store *store) {
         pthread_cond_signal(&store->wanted);
         pthread_mutex_unlock(&store->lock);
         pthread_join(store->thread, NULL);
-        /* A start must read the whole tail, so one damaged page in it would stop every learner. */
-        if (store->tail_bytes && !store->failing) {
-            commit_index(store);
-        }
     }
-    for (Database *reader = store->readers, *next; reader; reader = next) {
-        next = reader->next;
-        database_close(reader);
-    }
-    database_close(store->writer);
-    if (store->lock_fd >= 0) {
-        close(store->lock_fd);
-    }
-    buffer_finish(&store->row);
+    store->backend->operations->close(store->backend);
     free(store);
 }
 
 void store_submit(Store *store, Change *change) {
-    change->next = NULL;
+    change->behind = NULL;
     pthread_mutex_lock(&store->lock);
-    *(store->last ? &store->last->next : &store->first) = change;
+    *(store->last ? &store->last->behind : &store->first) = change;
     store->last = change;
-    store->queued_bytes +=
-        change->writes.size + change->entry.size + (change->heavy ? BRIEF_BYTES : 0);
+    store->queued_bytes += transaction_weight(change);
     pthread_mutex_unlock(&store->lock);
 }
 
@@ -148,10 +138,10 @@ static void flush_locked(Store *store, bool may_block) {
     if (!store->first) {
         return;
     }
-    bool brief = store->queued_bytes < BRIEF_BYTES && !store->failing;
-    if (store->use == WRITER_FREE && !store->wal_is_long && !store->flush_commits &&
-        (brief || may_block)) {
-        commit_queue(store, brief ? WRITER_BRIEF : WRITER_LONG);
+    bool brief = store->has_thread && store->queued_bytes < BRIEF_BYTES && !store->failing;
+    if (is_free(store) && !store->needs_upkeep && !store->backend->slow_commits &&
+        (brief || may_block || !store->has_thread)) {
+        take_commit_turn(store, brief ? WRITER_BRIEF : WRITER_LONG);
     } else {
         store->requested = true;
         pthread_cond_signal(&store->wanted);
@@ -164,9 +154,9 @@ void store_flush(Store *store, bool may_block) {
     pthread_mutex_unlock(&store->lock);
 }
 
-static bool holds_mark(const Change *changes, const Channel *channel, uint64_t mark) {
-    for (; changes; changes = changes->next) {
-        if (changes->channel == channel && change_has_mark(changes, mark)) {
+static bool holds_mark(const Change *queue, const Channel *channel, uint64_t mark) {
+    for (; queue; queue = queue->behind) {
+        if (queue->channel == channel && change_has_mark(queue, mark)) {
             return true;
         }
     }
@@ -194,34 +184,57 @@ void store_settle(Store *store, const Channel *channel, uint64_t mark) {
     pthread_mutex_unlock(&store->lock);
 }
 
-void store_rest(Store *store) {
-    pthread_mutex_lock(&store->lock);
-    if (store->use == WRITER_FREE) {
-        database_let_go(store->writer);
-    }
-    pthread_mutex_unlock(&store->lock);
-}
-
 bool store_failing(const Store *store) {
     return store->failing;
 }
 
 Status store_probe(Store *store, Error *error) {
     pthread_mutex_lock(&store->lock);
-    while (store->use != WRITER_FREE) {
-        pthread_cond_wait(&store->released, &store->lock);
-    }
-    store->use = WRITER_LONG;
+    wait_for_turn(store);
     pthread_mutex_unlock(&store->lock);
-    bool sound = !store->failing || commit_probe(store);
-    Status status = sound ? STATUS_OK : store->failure.status;
-    if (!sound) {
-        *error = store->failure;
-    }
+    Status status = store->failing ? group_probe(store, error) : STATUS_OK;
     pthread_mutex_lock(&store->lock);
-    release_writer(store);
+    end_turn(store);
     pthread_mutex_unlock(&store->lock);
     return status;
+}
+
+/* The first time comes a whole period after the start. The clock may jump either way. */
+static bool is_time_to_forget(Store *store, double now) {
+    bool due = store->has_forgotten && fabs(now - store->forgot_at) >= FORGET_EVERY;
+    if (due || !store->has_forgotten) {
+        store->has_forgotten = true;
+        store->forgot_at = now;
+    }
+    return due;
+}
+
+bool store_tidy(Store *store, double now, double forget_before) {
+    Backend *backend = store->backend;
+    const BackendOperations *operations = backend->operations;
+    pthread_mutex_lock(&store->lock);
+    if (store->use == WRITER_FREE && operations->rest) {
+        operations->rest(backend);
+    }
+    bool forget = is_time_to_forget(store, now), more = forget || store->untidy;
+    if (more) {
+        wait_for_turn(store);
+        pthread_mutex_unlock(&store->lock);
+        if (forget) {
+            operations->forget(backend, forget_before);
+        }
+        /* Steps in quick succession would keep the store's thread from it. */
+        if (backend->needs_upkeep) {
+            operations->upkeep(backend);
+        } else {
+            more = operations->tidy(backend);
+        }
+        pthread_mutex_lock(&store->lock);
+        end_turn(store);
+        more &= store->untidy;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return more;
 }
 
 StoreCounts store_counts(Store *store) {

@@ -1,5 +1,5 @@
-/* The database. One connection commits queued changes in order, many to a transaction; reads have
- * connections of their own. Every function is safe from any thread. */
+/* Where learners are kept. Queued changes commit in order, many to a transaction, and reads see
+ * only what has been committed. Every function is safe from any thread. */
 #ifndef COPPICE_STORE_STORE_H
 #define COPPICE_STORE_STORE_H
 
@@ -7,8 +7,6 @@
 
 typedef struct Store Store;
 
-/* With `flush_commits`, a change is done only once it has reached the disk itself. */
-Status store_open(const char *path, bool flush_commits, Store **store, Error *error);
 /* Nothing may be queued. */
 void store_close(Store *store);
 
@@ -22,15 +20,17 @@ void store_flush(Store *store, bool may_block);
 /* Waits until the channel has no queued change with this mark, so that a read will see it. */
 void store_settle(Store *store, const Channel *channel, uint64_t mark);
 
-/* Call it now and then. It drops the lock that the writer keeps between commits, for which another
- * program's `PRAGMA wal_checkpoint` would wait. */
-void store_rest(Store *store);
-
-/* Whether the last write failed. */
+/* Whether the store takes no writes at present. One learner's failure does not count. */
 bool store_failing(const Store *store);
 
 /* While failing, tries a small write, and reports how that went. It blocks. */
 Status store_probe(Store *store, Error *error);
+
+/* Does one bounded step of housekeeping, and returns whether another should follow soon. It removes
+ * the rows of deleted learners, and every ten minutes or so by `now`, the replies and restores from
+ * before `forget_before`. With nothing to do it costs next to nothing; call it ten times a second.
+ */
+bool store_tidy(Store *store, double now, double forget_before);
 
 typedef struct {
     uint64_t commits, changes, failures;
@@ -38,22 +38,52 @@ typedef struct {
 
 StoreCounts store_counts(Store *store);
 
-/* Cursor cursor = store_read(...); while (cursor_next(&cursor)) { ... } TRY(cursor_close(...)); */
-typedef struct {
-    Store *store;
-    struct Database *database;
-    struct sqlite3_stmt *statement;
-    bool ended;
-    Error error;
-} Cursor;
+/* A read calls `visit` with each row until that returns false. The row is valid only during the
+ * call, in which the visitor may use the store again. A page that cannot be read gives
+ * STATUS_DAMAGED. */
+typedef bool LearnerVisitor(const LearnerRow *row, void *context);
+typedef bool JournalVisitor(const JournalRow *row, void *context);
+typedef bool CheckpointVisitor(const CheckpointRow *row, void *context);
+typedef bool PendingVisitor(const PendingRow *row, void *context);
+typedef bool ReplyVisitor(const ReplyRow *row, void *context);
+typedef bool RestoreVisitor(const RestoreRow *row, void *context);
+typedef bool TraceVisitor(const TraceRow *row, void *context);
+typedef bool HistoryVisitor(const HistoryRow *row, void *context);
 
-/* The bytes of the arguments must outlive the cursor. */
-Cursor store_read(Store *store, Statement statement, uint64_t learner, const Arg *args);
-bool cursor_next(Cursor *cursor);
-uint64_t cursor_integer(const Cursor *cursor, int column);
-double cursor_real(const Cursor *cursor, int column);
-/* Valid until the cursor moves. If memory runs out it is empty, and closing reports that. */
-Slice cursor_bytes(Cursor *cursor, int column);
-Status cursor_close(Cursor *cursor, Error *error);
+/* The learner of this name, or with an empty one, all of them in bytewise order of name. */
+Status store_read_learners(Store *store, Slice name, LearnerVisitor *visit, void *context,
+                           Error *error);
+/* No row of any kind has a higher learner id than this. */
+Status store_last_learner_id(Store *store, uint64_t *id, Error *error);
+
+/* The rows that end after entry `seq`, in order. None straddles a checkpoint. */
+Status store_read_journal(Store *store, uint64_t learner, uint64_t seq, JournalVisitor *visit,
+                          void *context, Error *error);
+
+/* The newest automatic checkpoint whose id is below `before` and that is not passed over, or 0. */
+Status store_find_base(Store *store, uint64_t learner, uint64_t before, uint64_t *id, Error *error);
+Status store_read_checkpoint(Store *store, uint64_t learner, uint64_t id, CheckpointVisitor *visit,
+                             void *context, Error *error);
+/* All of them by id, without `checksum` and `state`. */
+Status store_list_checkpoints(Store *store, uint64_t learner, CheckpointVisitor *visit,
+                              void *context, Error *error);
+
+/* The one with this id, or with an empty one, all of them, oldest first. */
+Status store_read_pending(Store *store, uint64_t learner, Slice id, PendingVisitor *visit,
+                          void *context, Error *error);
+Status store_count_pending(Store *store, uint64_t learner, uint64_t *count, Error *error);
+
+/* The one with this key, or with an empty one, all of them, oldest first. */
+Status store_read_replies(Store *store, uint64_t learner, Slice key, ReplyVisitor *visit,
+                          void *context, Error *error);
+/* Newest first. */
+Status store_read_restores(Store *store, uint64_t learner, RestoreVisitor *visit, void *context,
+                           Error *error);
+
+/* By ordinal. */
+Status store_read_traces(Store *store, uint64_t learner, SampleRange range, TraceVisitor *visit,
+                         void *context, Error *error);
+Status store_read_history(Store *store, uint64_t learner, SampleRange range, HistoryVisitor *visit,
+                          void *context, Error *error);
 
 #endif

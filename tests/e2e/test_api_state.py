@@ -84,7 +84,8 @@ def test_a_restore_keeps_ids_and_keys(create):
     first = keyed(learner, "k")
     said = learner.predict({"a": 1}, id="waiting")
     learner.post(f"/checkpoints/{taken}/restore")
-    assert keyed(learner, "k").body == first.body and learner.get()["step"] == 0
+    again = keyed(learner, "k").json
+    assert again.pop("warnings") and again == first.json and learner.get()["step"] == 0
     assert learner.get("/metrics")["pending"] == 1
     assert learner.post("/update", {"id": "waiting", "y": 2})["prediction"] == said["prediction"]
 

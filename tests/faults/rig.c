@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/telemetry.h"
+#include "api/site.h"
+#include "store/sqlite/sqlite.h"
 
 enum { MEMORY = 64 << 20, TARGET_BYTES = 2048 };
 
@@ -38,31 +39,35 @@ static void on_finished(Call *call) {
 }
 
 Status rig_open(Rig *rig, Error *error) {
-    ServiceOptions options = {
-        .path = rig->path, .flush_commits = rig->flush_commits, .memory = MEMORY};
-    TRY(service_open(&options, &rig->site.service, error));
-    rig->site.telemetry = telemetry_create();
+    Store *store;
+    Runtime *runtime;
+    TRY(store_open_sqlite(rig->path, rig->flush_commits, &store, error));
+    TRY(runtime_open(store, &(RuntimeOptions){.memory = MEMORY}, &runtime, error));
+    Status status = site_init(&rig->site, runtime, error);
     exchange_init(&rig->exchange, &rig->site, on_finished);
-    if (!rig->site.telemetry) {
+    if (status != STATUS_OK) {
         rig_close(rig);
-        return error_no_memory(error);
     }
-    return STATUS_OK;
+    return status;
 }
 
 void rig_close(Rig *rig) {
-    if (rig->site.service) {
+    if (rig->site.runtime) {
         exchange_finish(&rig->exchange);
-        service_close(rig->site.service);
-        free(rig->site.telemetry);
-        rig->site.service = NULL;
+        runtime_close(rig->site.runtime);
+        site_finish(&rig->site);
+        rig->site.runtime = NULL;
     }
 }
 
-static Status admit(Exchange *exchange, const Request *request) {
+static Status admit(Rig *rig, const Request *request) {
+    Exchange *exchange = &rig->exchange;
     char target[TARGET_BYTES], *rest = target;
     snprintf(target, sizeof target, "%s", request->target);
-    TRY(exchange_route(exchange, request->method, strsep(&rest, "?"), &request->credentials));
+    Status routed = exchange_route(exchange, request->method, strsep(&rest, "?"));
+    TRY(access_check(&rig->access, &request->credentials, exchange_role_needed(exchange),
+                     &exchange->role, &exchange->call.error));
+    TRY(routed);
     while (rest) {
         char *value = strsep(&rest, "&");
         const char *key = strsep(&value, "=");
@@ -77,10 +82,10 @@ static Status admit(Exchange *exchange, const Request *request) {
 int rig_send(Rig *rig, const Request *request) {
     Exchange *exchange = &rig->exchange;
     exchange_reset(exchange);
-    if (admit(exchange, request) == STATUS_OK) {
+    if (admit(rig, request) == STATUS_OK) {
         /* As a serving thread would for the calls that it keeps, and a worker for the rest. */
         exchange_run(exchange, !exchange->route->light);
-        service_flush(rig->site.service);
+        site_flush(&rig->site);
         while (sem_wait(&rig->finished) != 0) {
         }
     }
@@ -92,11 +97,11 @@ int rig_call(Rig *rig, const char *method, const char *target, const char *body)
 }
 
 Slice rig_reply(const Rig *rig) {
-    return buffer_slice(&rig->exchange.call.reply);
+    return buffer_slice(&rig->exchange.call.reply.body);
 }
 
 void rig_unload(Rig *rig) {
-    Budget *budget = service_budget(rig->site.service);
+    Budget *budget = runtime_budget(rig->site.runtime);
     while (budget->reclaim(budget->context)) {
     }
 }

@@ -5,11 +5,13 @@
 #include <semaphore.h>
 
 #include "api/exchange.h"
+#include "http/access.h"
 
 enum { RIG_PATH_BYTES = 512 };
 
 typedef struct {
-    Site site; /* its service is NULL while the rig is closed */
+    Site site; /* its runtime is NULL while the rig is closed */
+    Access access;
     Exchange exchange;
     sem_t finished;
     const char *content_type; /* of the last reply */

@@ -13,7 +13,7 @@
 #define L "/v1/learners/"
 #define SMALL "\"trace_every\": 1, \"trace_keep\": 2, \"metrics_window\": 2"
 
-/* Two methods are not HTTP's: OPEN starts the service, and CLOSE stops it. A # in a target stands
+/* Two methods are not HTTP's: OPEN starts the runtime, and CLOSE stops it. A # in a target stands
  * for the last checkpoint taken, and an import sends the last export. */
 static const struct {
     const char *method, *target, *body;
@@ -200,7 +200,7 @@ static void run_undisturbed(Record *record) {
                       SLICE_ARGS(rig_reply(&run.rig)));
         remember(&run, step);
         buffer_add_slice(&record->replies[step], comparable_reply(&run, step));
-        record->digests[step] = run.rig.site.service ? digest(&run.rig) : digest_closed(&run.rig);
+        record->digests[step] = run.rig.site.runtime ? digest(&run.rig) : digest_closed(&run.rig);
     }
     rig_finish(&run.rig);
     buffer_finish(&run.snapshot);
@@ -209,7 +209,7 @@ static void run_undisturbed(Record *record) {
 static void expect_refusal(Run *run, size_t step, int status, const Record *record) {
     ck_assert_msg(failures && (status == 503 || status == 507), "event %zu, step %zu: %d %.*s",
                   chosen + 0, step, status, SLICE_ARGS(rig_reply(&run->rig)));
-    if (run->rig.site.service) {
+    if (run->rig.site.runtime) {
         /* A disk that takes no write at all cannot be made to forget one that it took. */
         if (!lasting) {
             expect_digest(digest_after_kill(&run->rig), record, step - 1, "refused and killed");

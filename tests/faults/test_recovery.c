@@ -1,9 +1,11 @@
-/* Faults that only a test with its hands inside the service can cause. */
+/* Faults that only a test with its hands inside the runtime can cause. */
 #include <errno.h>
+#include <sqlite3.h>
 
 #include "faults/disk.h"
 #include "faults/rig.h"
-#include "runtime/learner.h"
+#include "runtime/runtime.h"
+#include "runtime/tenant.h"
 #include "support/suite.h"
 
 #define L "/v1/learners/a"
@@ -19,10 +21,14 @@ static int update(Rig *rig) {
 }
 
 static uint64_t journal_mark(Rig *rig) {
-    Cursor row = store_read(rig->site.service->store, READ_JOURNAL_END, 0, NO_ARGS);
-    ck_assert(cursor_next(&row));
-    uint64_t mark = cursor_integer(&row, 0);
-    ck_assert_int_eq(cursor_close(&row, &(Error){0}), STATUS_OK);
+    sqlite3 *database;
+    sqlite3_stmt *query;
+    ck_assert_int_eq(sqlite3_open_v2(rig->path, &database, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
+    sqlite3_prepare_v2(database, "SELECT position FROM journal_mark", -1, &query, NULL);
+    ck_assert_int_eq(sqlite3_step(query), SQLITE_ROW);
+    uint64_t mark = sqlite3_column_int64(query, 0);
+    sqlite3_finalize(query);
+    sqlite3_close(database);
     return mark;
 }
 
@@ -45,7 +51,8 @@ START_TEST(any_write_of_a_stop_can_fail) {
         ck_assert_int_eq(update(&rig), 200);
         rig_unload(&rig);
         ck_assert_int_eq(rig_call(&rig, "GET", L, NULL), 200);
-        ck_assert_uint_eq(rig.site.service->directory.learners[0]->state->model->step, UPDATES + 1);
+        ck_assert_uint_eq(rig.site.runtime->directory.tenants[0]->learner->model->step,
+                          UPDATES + 1);
         rig_close(&rig);
         rig_wipe(&rig);
     }
@@ -61,13 +68,13 @@ START_TEST(a_state_that_would_not_load_never_replaces_the_journal) {
         ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
         ck_assert_int_lt(rig_call(&rig, "PUT", L, "{\"task\": \"regression\"}"), 300);
         ck_assert_int_eq(rig_call(&rig, "POST", L "/update", "{\"x\": [1], \"y\": 1}"), 200);
-        State *state = rig.site.service->directory.learners[0]->state;
+        Learner *state = rig.site.runtime->directory.tenants[0]->learner;
         ck_assert_uint_eq(state->model->step, round + 1);
         state->metrics.all.sums[BY_MODEL].loss = NAN;
         rig_close(&rig); /* which would take a checkpoint */
         ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
         ck_assert_int_eq(rig_call(&rig, "GET", L, NULL), 200);
-        ck_assert_uint_eq(service_counts(rig.site.service).damaged_checkpoints, 0);
+        ck_assert_uint_eq(runtime_counts(rig.site.runtime).damaged_checkpoints, 0);
         rig_unload(&rig);
         rig_close(&rig);
     }

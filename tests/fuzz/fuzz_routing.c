@@ -28,7 +28,7 @@ static Role most_granted(const char *authorization) {
 static bool send_lines(char *const lines[LINE_COUNT], Slice body) {
     Rig *rig = target_rig();
     bool guarded = lines[MODE][0] == 't';
-    rig->site.access = guarded ? GUARDED : (Access){.loopback = true};
+    rig->access = guarded ? GUARDED : (Access){.loopback = true};
     Credentials credentials = {.authorization = header(lines[AUTHORIZATION]),
                                .origin = header(lines[ORIGIN]),
                                .host = header(lines[HOST])};
@@ -39,7 +39,7 @@ static bool send_lines(char *const lines[LINE_COUNT], Slice body) {
     PROMISE(status != 405 || rig->exchange.allow[0]);
     PROMISE(status >= 400 || !guarded || most_granted(lines[AUTHORIZATION]) >= route->role);
     bool changed = status < 400 && strcmp(route->method, "GET") != 0;
-    rig->site.access = (Access){0};
+    rig->access = (Access){0};
     if (status == 201) {
         char made[sizeof "/v1/learners/" + NAME_BYTES];
         PROMISE(call_name_is_valid(slice_of(rig->exchange.call.name)));

@@ -27,7 +27,7 @@ static void finish(void) {
 }
 
 Rig *target_rig(void) {
-    if (!rig.site.service) {
+    if (!rig.site.runtime) {
         rig_init(&rig);
         PROMISE(rig_open(&rig, &(Error){0}) == STATUS_OK);
         atexit(finish);
@@ -112,7 +112,7 @@ void target_install(size_t which) {
 static void decode(const Request *request, bool cjson_only, Call *call) {
     Decoder decoder = {.cjson_only = cjson_only};
     call_init(call, NULL);
-    call->args.skip = strstr(request->target, "skip");
+    call->args.command.skip = strstr(request->target, "skip");
     call->error.status = decode_examples(&decoder, request->body, request->lines,
                                          strstr(request->target, "update"), call, &call->error);
     decoder_finish(&decoder);
@@ -124,7 +124,8 @@ void target_compare_decoders(const Request *request) {
     decode(request, true, &slow);
     PROMISE(fast.error.status == slow.error.status && fast.example == slow.example);
     if (fast.error.status == STATUS_OK) {
-        PROMISE(fast.args.count == slow.args.count && fast.args.has_id == slow.args.has_id);
+        PROMISE(fast.args.command.count == slow.args.command.count &&
+                fast.args.command.ids == slow.args.command.ids);
         PROMISE(slice_equal(buffer_slice(&fast.packed), buffer_slice(&slow.packed)));
     } else {
         PROMISE(strcmp(fast.error.detail, slow.error.detail) == 0);

@@ -1,0 +1,9 @@
+/* The replies of predict, update and act. */
+#ifndef COPPICE_API_ANSWER_H
+#define COPPICE_API_ANSWER_H
+
+#include "api/route.h"
+
+Presenter present_answers;
+
+#endif

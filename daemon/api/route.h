@@ -1,0 +1,61 @@
+/* What a route is, and the exchange that it is given: one request and its reply, apart from the
+ * connection that carries them. */
+#ifndef COPPICE_API_ROUTE_H
+#define COPPICE_API_ROUTE_H
+
+#include "api/decode.h"
+#include "api/role.h"
+#include "runtime/runtime.h"
+
+/* What all the serving threads share. */
+typedef struct {
+    Runtime *runtime;
+    struct Telemetry *telemetry;
+} Site;
+
+typedef struct Exchange Exchange;
+
+enum {
+    QUERY_ON_ERROR = 1,
+    QUERY_AFTER = 2,
+    QUERY_LIMIT = 4,
+    QUERY_STEPS = 8,
+    QUERY_FEATURE = 16,
+    QUERY_DROP_KEYS = 32,
+    QUERY_ANY = 64
+};
+
+/* Writes what an operation found as the reply. */
+typedef Status Presenter(Exchange *exchange, const Findings *findings, Error *error);
+
+typedef struct {
+    const char *method;
+    const char *path; /* with {name}, {id} and {file} for the parts that vary */
+    Role role;
+    /* Fills in the call's arguments, or, for a route with no operation, the reply. May be NULL. */
+    Status (*handle)(Exchange *exchange, Error *error);
+    const Operation *operation;
+    Presenter *present;
+    unsigned queries;
+    bool light; /* quick enough for a serving thread, given a small body */
+} Route;
+
+struct Exchange {
+    Site *site;
+    const Route *route; /* NULL if none matched */
+    Role role;          /* the caller's */
+    Call call;
+    Buffer body;
+    bool lines;                /* the body is NDJSON */
+    char key[KEY_BYTES + 1];   /* backs call.args.key */
+    char word[NAME_BYTES + 1]; /* a {file}, or the query's `after` */
+    char allow[48];            /* after a 405, the methods that the path has */
+    const char *content_type;  /* of the reply, if not the call's own */
+    Decoder decoder;
+};
+
+static inline Buffer *exchange_out(Exchange *exchange) {
+    return &exchange->call.reply.body;
+}
+
+#endif

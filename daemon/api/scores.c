@@ -1,0 +1,94 @@
+#include "api/scores.h"
+
+#include "base/json.h"
+#include "runtime/history.h"
+
+static const char *const PREDICTOR_NAMES[PREDICTOR_COUNT] = {"model", "prior", "last_label"};
+
+static void put_figures(const Figure *figures, size_t count, Buffer *out) {
+    for (size_t i = 0; i < count; i++) {
+        json_put_number(out, figures[i].name, figures[i].value);
+    }
+}
+
+static void put_span(const Model *model, const Span *span, Predictor by, Buffer *out) {
+    const TaskRules *task = model->task;
+    Figure figures[MOST_FIGURES];
+    json_put_number(out, "count", span->tally.count);
+    put_figures(figures, task->figures(&model->outputs, span, by, figures), out);
+    if (by != BY_MODEL || !task->label_figures || !span->outputs) {
+        return;
+    }
+    json_put_open(out, task->outputs_name, '{');
+    for (uint32_t label = 0; label < model->outputs.count; label++) {
+        json_key_slice(out, dictionary_word(&model->outputs.names, label));
+        json_open(out, '{');
+        put_figures(figures, task->label_figures(&span->outputs[label], figures), out);
+        json_close(out, '}');
+    }
+    json_close(out, '}');
+}
+
+static void put_all_and_recent(const Model *model, const Span *spans, Predictor by, Buffer *out) {
+    for (size_t i = 0; i < 2; i++) {
+        json_put_open(out, i ? "recent" : "all", '{');
+        put_span(model, &spans[i], by, out);
+        json_close(out, '}');
+    }
+}
+
+/* Puts the model's scores, and then those of its baselines, if its task has any. */
+static void put_scores(const Model *model, const Span *spans,
+                       void (*put)(const Model *, const Span *, Predictor, Buffer *), Buffer *out) {
+    put(model, spans, BY_MODEL, out);
+    json_put_open(out, "baselines", '{');
+    for (Predictor by = BY_PRIOR; model->task->target && by < PREDICTOR_COUNT; by++) {
+        json_put_open(out, PREDICTOR_NAMES[by], '{');
+        put(model, spans, by, out);
+        json_close(out, '}');
+    }
+    json_close(out, '}');
+}
+
+Status present_metrics(Exchange *exchange, const Findings *findings, Error *error) {
+    const Learner *learner = findings->learner;
+    const Metrics *metrics = &learner->metrics;
+    Buffer *out = exchange_out(exchange);
+    Heap scratch = {0};
+    OutputStats *recent = heap_alloc(&scratch, learner->model->outputs.count, sizeof *recent);
+    if (!recent) {
+        return error_no_memory(error);
+    }
+    const Span spans[2] = {{metrics->all, metrics->baselines.outputs},
+                           {metrics_recent(metrics, recent), recent}};
+    json_open(out, '{');
+    json_put_integer(out, "step", learner->model->step);
+    put_scores(learner->model, spans, put_all_and_recent, out);
+    json_put_integer(out, "pending", learner_waiting(learner));
+    json_put_integer(out, "expired", learner->ledger.expired);
+    json_put_integer(out, "evicted", learner->ledger.evicted);
+    json_close(out, '}');
+    heap_finish(&scratch);
+    return STATUS_OK;
+}
+
+Status present_history(Exchange *exchange, const Findings *findings, Error *error) {
+    (void)error;
+    Buffer *out = exchange_out(exchange);
+    json_open(out, '{');
+    json_put_open(out, "points", '[');
+    for (Codec rows = codec_reader(findings->rows); codec_ok(&rows) && codec_left(&rows);) {
+        HistoryRow row = {0};
+        history_row_codec(&row, &rows);
+        json_open(out, '{');
+        json_put_integer(out, "step", row.step);
+        /* The interval that is still open has no time, since it has not been sampled. */
+        json_put_number(out, "time", row.ordinal ? row.time : NAN);
+        put_scores(findings->learner->model, &(Span){.tally = history_tally(&row)}, put_span, out);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_put_number(out, "next", findings->more ? (double)findings->next : NAN);
+    json_close(out, '}');
+    return STATUS_OK;
+}

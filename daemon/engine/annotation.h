@@ -1,0 +1,20 @@
+/* The parts of an answer that describe the example which the model was last given. */
+#ifndef COPPICE_ENGINE_ANNOTATION_H
+#define COPPICE_ENGINE_ANNOTATION_H
+
+#include "engine/answers.h"
+
+/* Backs those parts until its next use. Zero it, and set heap.budget. */
+typedef struct {
+    Heap heap;
+    Buffer ignored, warnings, sentence, names, further;
+    double *table, *parts;
+} Annotation;
+
+void annotation_finish(Annotation *annotation);
+
+/* Both return false when memory runs out. An update ignores no input, so it is not `predicting`. */
+bool annotation_note(Annotation *annotation, const Model *model, bool predicting, Answer *answer);
+bool annotation_explain(Annotation *annotation, const Model *model, Answer *answer);
+
+#endif

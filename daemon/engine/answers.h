@@ -1,0 +1,45 @@
+/* What a learner says to each example or turn, packed. Labels and outputs are known by their
+ * indexes, which never change. A list of strings is packed with codec_slice. The bytes never leave
+ * the process. */
+#ifndef COPPICE_ENGINE_ANSWERS_H
+#define COPPICE_ENGINE_ANSWERS_H
+
+#include "engine/episodes.h"
+
+/* The parts that an answer has. */
+enum {
+    ANSWER_PREDICTION = 1,
+    ANSWER_FORECAST = 2, /* the prediction that was made when the example's id was stored */
+    ANSWER_OUTCOME = 4,
+    ANSWER_LOSS = 8,
+    ANSWER_NOTES = 16,
+    ANSWER_EXPLANATION = 32,
+};
+
+typedef struct {
+    uint32_t width;       /* the numbers in a part; 0 if there was no prediction to explain */
+    uint32_t count;       /* inputs */
+    Slice names;          /* theirs */
+    const double *values; /* the base, then each input's part */
+    Slice further;        /* whatever the algorithm's explain_further wrote */
+} Explanation;
+
+/* It borrows its bytes. Only the members that `parts` names are set. */
+typedef struct {
+    uint32_t parts;
+    uint64_t step;
+    Prediction prediction;
+    Slice forecast;
+    Outcome outcome;
+    double loss;
+    /* The notes: names that the learner has never learned from, and sentences. */
+    Slice ignored, warnings;
+    Explanation explanation;
+} Answer;
+
+void answers_add(Buffer *answers, const Model *model, Answer *answer);
+
+/* Gives the next answer, or the error that batch_add_error put in its place. */
+Status answers_read(Codec *answers, const Model *model, Answer *answer, Error *error);
+
+#endif

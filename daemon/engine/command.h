@@ -1,0 +1,60 @@
+/* What goes into the engine, and what comes out. */
+#ifndef COPPICE_ENGINE_COMMAND_H
+#define COPPICE_ENGINE_COMMAND_H
+
+#include <stdatomic.h>
+
+#include "base/buffer.h"
+
+typedef enum {
+    COMMAND_PREDICT, /* packed: a batch */
+    COMMAND_UPDATE,  /* packed: a batch */
+    COMMAND_ACT,     /* packed: a Turn */
+    COMMAND_PATCH,   /* packed: a Definition */
+    COMMAND_EXPIRE,  /* ends up to `count` ids or episodes that are past their time or the cap */
+} CommandKind;
+
+typedef enum { FREEZE_KEEP, FREEZE_ON, FREEZE_OFF } Freeze;
+
+typedef struct {
+    CommandKind kind;
+    Slice packed;
+    uint32_t count; /* examples */
+    uint32_t ids;   /* how many of them have an id */
+    bool skip;      /* a bad example gets an error for its answer, and the rest go on */
+    Freeze freeze;  /* for a patch */
+} Command;
+
+/* The stored ids that a command needs, each packed with held_id_codec. */
+typedef struct {
+    Slice named;  /* those that its examples name */
+    Slice oldest; /* the oldest, in order: as many as engine_oldest_needed says */
+    bool all;     /* `oldest` has every one that there is */
+} Fetched;
+
+/* All that the engine knows of the world. */
+typedef struct {
+    double now; /* Unix seconds */
+    Fetched fetched;
+    const atomic_bool *abandon; /* once it is true, a batch gives up. May be NULL. */
+} Circumstances;
+
+#define NEVER 1e300
+
+/* When a learner next needs COMMAND_EXPIRE. Its owner keeps it, so as to know without loading. */
+typedef struct {
+    double due;          /* nothing expires before this; NEVER if nothing waits */
+    double behind_since; /* when the clock was found behind the oldest id or episode; else 0 */
+} Deadline;
+
+/* The caller gives it empty buffers and the learner's deadline. */
+typedef struct {
+    Buffer answers; /* see engine/answers.h */
+    Buffer events;  /* the journal entry; see engine/events.h */
+    Buffer effects; /* see engine/effects.h */
+    Deadline deadline;
+    bool changed;     /* the learner is not what it was, so after a failure it must be destroyed */
+    uint32_t example; /* the one at fault, or NONE */
+} Result;
+
+#endif

@@ -1,0 +1,62 @@
+/* What a command asks of the rows that are kept beside a learner. They must be stored together with
+ * its events, which is why a replay has none. The bytes never leave the process. */
+#ifndef COPPICE_ENGINE_EFFECTS_H
+#define COPPICE_ENGINE_EFFECTS_H
+
+#include "algorithms/algorithm.h"
+#include "engine/tasks/scores.h"
+
+/* An id that waits for its label. */
+typedef struct {
+    Slice id;
+    double since;
+    Slice body; /* its inputs and forecast */
+} HeldId;
+
+void held_id_codec(HeldId *held, Codec *codec);
+
+/* The utility of every feature, and the scores since the sample before. */
+typedef struct {
+    uint64_t ordinal, step;
+    double time;
+    Tally interval;
+    Slice features; /* an array of Feature, not aligned: read it with sample_feature */
+} Sample;
+
+/* False past the last. */
+static inline bool sample_feature(const Sample *sample, size_t index, Feature *feature) {
+    bool there = index < sample->features.size / sizeof *feature;
+    if (there) {
+        memcpy(feature, sample->features.data + index * sizeof *feature, sizeof *feature);
+    }
+    return there;
+}
+
+/* Of the samples with ordinals in (after, up_to], only multiples of `stride` stay. */
+typedef struct {
+    uint64_t after, up_to, stride;
+} Thinning;
+
+typedef enum {
+    EFFECT_HOLD,    /* held */
+    EFFECT_RELEASE, /* held.id */
+    EFFECT_SAMPLE,
+    EFFECT_THIN,
+    EFFECT_KIND_COUNT
+} EffectKind;
+
+/* It borrows its bytes. */
+typedef struct {
+    EffectKind kind;
+    union {
+        HeldId held;
+        Sample sample;
+        Thinning thinning;
+    };
+} Effect;
+
+void effects_add(Buffer *effects, Effect *effect);
+/* False past the last. */
+bool effects_next(Codec *effects, Effect *effect);
+
+#endif

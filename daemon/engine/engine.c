@@ -1,0 +1,93 @@
+#include "engine/engine.h"
+
+#include "engine/batch.h"
+#include "engine/examples.h"
+#include "engine/samples.h"
+#include "engine/turns.h"
+#include "engine/waiting.h"
+
+uint64_t engine_oldest_needed(const Learner *learner, const Command *command) {
+    if (learner->episodes) {
+        return 0;
+    }
+    if (command->kind == COMMAND_EXPIRE) {
+        return command->count + (uint64_t)1; /* and the one that sets the next deadline */
+    }
+    /* Each new id beyond the cap ends one old one. */
+    uint64_t added = command->kind == COMMAND_PREDICT ? command->ids : 0;
+    uint64_t total = learner->ledger.pending + added,
+             most = (uint64_t)learner_setting(learner, COMMON_PENDING_MAX);
+    return total <= most ? 0 : total - most < added ? total - most : added;
+}
+
+static Status patch(const Work *work, Error *error) {
+    Learner *learner = work->learner;
+    Freeze freeze = work->command->freeze;
+    Event event = {EVENT_PATCH,
+                   .patch.frozen = freeze == FREEZE_KEEP ? learner->frozen : freeze == FREEZE_ON};
+    Codec codec = codec_reader(work->command->packed);
+    definition_codec(&event.patch.change, &codec);
+    TRY(model_check_change(learner->model, &event.patch.change, error));
+    TRY(work_emit(work, &event, &(Consequence){0}, error));
+    samples_thin(learner, 0, &work->result->effects);
+    if (work->result->deadline.due < NEVER) {
+        work->result->deadline.due = 0; /* pending_ttl or pending_max may have come down */
+    }
+    return STATUS_OK;
+}
+
+static Status run(const Work *work, Error *error) {
+    switch (work->command->kind) {
+    case COMMAND_PREDICT:
+        return examples_predict(work, error);
+    case COMMAND_UPDATE:
+        return examples_update(work, error);
+    case COMMAND_ACT:
+        return turns_act(work, error);
+    case COMMAND_PATCH:
+        return patch(work, error);
+    default:
+        return work->learner->episodes ? turns_expire(work, error) : waiting_expire(work, error);
+    }
+}
+
+Status engine_run(Learner *learner, const Command *command, const Circumstances *circumstances,
+                  Result *result, Error *error) {
+    uint64_t samples = learner->samples;
+    result->changed = false;
+    result->example = NONE;
+    TRY(run(&(Work){learner, command, circumstances, result}, error));
+    if (learner->samples != samples) {
+        samples_thin(learner, samples, &result->effects);
+    }
+    return result->answers.failed || result->effects.failed ? error_no_memory(error) : STATUS_OK;
+}
+
+static uint64_t novelty_of(Model *model, const Fields *x) {
+    Error unused;
+    bool bound = binder_check(&model->binder, &model->schema, x, NULL, &unused) == STATUS_OK &&
+                 binder_bind(&model->binder, &model->schema, x, &unused) == STATUS_OK;
+    return bound && model->binder.partial ? x->count : 0;
+}
+
+uint64_t engine_novelty(Learner *learner, const Command *command) {
+    Model *model = learner->model;
+    if (command->kind == COMMAND_ACT && learner->episodes) {
+        Turn turn = {0};
+        Codec codec = codec_reader(command->packed);
+        turn_codec(&turn, &codec);
+        return novelty_of(model, &turn.x) + !episodes_is_open(learner->episodes, turn.episode);
+    }
+    uint64_t novelty = 0;
+    BatchReader reader = batch_start(command->packed);
+    for (uint32_t i = 0; command->kind == COMMAND_UPDATE && i < command->count; i++) {
+        Example example;
+        Error unused;
+        if (batch_read(&reader, &example, &unused) == STATUS_OK) {
+            novelty += novelty_of(model, &example.x) +
+                       (model->outputs.labelled &&
+                        outputs_find(&model->outputs, fields_first(&example.y)) == NONE);
+        }
+    }
+    return novelty;
+}

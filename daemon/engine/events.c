@@ -1,0 +1,162 @@
+#include "engine/events.h"
+
+#include <inttypes.h>
+
+static Status apply_update(Learner *learner, const Example *example, Consequence *consequence,
+                           Error *error) {
+    TRY(model_update(learner->model, example, &consequence->prediction, error));
+    return metrics_score(&learner->metrics, example, &consequence->prediction, &consequence->loss)
+               ? STATUS_OK
+               : error_no_memory(error);
+}
+
+static Status apply_turn(Learner *learner, Event *event, Outcome *outcome, Error *error) {
+    TRY(episodes_act(learner->episodes, &event->act.turn, event->act.time, event->act.action,
+                     outcome, error));
+    if (!outcome->ended) {
+        event->act.action = outcome->decision.action;
+        return STATUS_OK;
+    }
+    return metrics_score_episode(&learner->metrics, outcome->total) ? STATUS_OK
+                                                                    : error_no_memory(error);
+}
+
+static Status apply(Learner *learner, Event *event, Consequence *consequence, Error *error) {
+    switch (event->kind) {
+    case EVENT_UPDATE:
+        return apply_update(learner, &event->example, consequence, error);
+    case EVENT_TURN:
+    case EVENT_UNDRAWN_TURN:
+        return apply_turn(learner, event, &consequence->outcome, error);
+    case EVENT_PATCH:
+        learner->frozen = event->patch.frozen;
+        TRY(model_change(learner->model, &event->patch.change, error));
+        return metrics_grow(&learner->metrics) ? STATUS_OK : error_no_memory(error);
+    case EVENT_DROP_EPISODE:
+        episodes_drop_oldest(learner->episodes);
+        return STATUS_OK;
+    default:
+        learner->ledger = event->ledger;
+        return STATUS_OK;
+    }
+}
+
+Status event_apply(Learner *learner, Event *event, Consequence *consequence, Error *error) {
+    uint64_t before = learner->model->step;
+    TRY(apply(learner, event, consequence, error));
+    uint64_t step = learner->model->step;
+    consequence->sampled =
+        step != before && step % (uint64_t)learner_setting(learner, COMMON_TRACE_EVERY) == 0;
+    if (consequence->sampled) {
+        learner->samples++;
+        consequence->interval = learner->metrics.interval;
+        learner->metrics.interval = (Tally){0};
+    }
+    return STATUS_OK;
+}
+
+/* Remembers the example's names for the next. */
+static bool update_codec(Learner *learner, Example *example, Codec *codec) {
+    Slice names = {learner->names, learner->names_size};
+    example_codec(example, &names, codec);
+    if (names.data != learner->names && names.size) {
+        if (!HEAP_RESERVE(&learner->heap, learner->names, names.size)) {
+            return false;
+        }
+        memcpy(learner->names, names.data, names.size);
+    }
+    learner->names_size = names.size;
+    return true;
+}
+
+static void act_codec(Event *event, Codec *codec) {
+    turn_codec(&event->act.turn, codec);
+    codec_double(codec, &event->act.time);
+    uint32_t place = codec_reading(codec) ? 0 : event->act.action + 1; /* 0 for NONE */
+    if (event->kind == EVENT_TURN) {
+        codec_u32(codec, &place, LIMIT_OUTPUTS);
+    }
+    event->act.action = place - 1;
+}
+
+/* All that follows the kind. False when memory runs out. */
+static bool event_codec(Learner *learner, Event *event, Codec *codec) {
+    switch (event->kind) {
+    case EVENT_UPDATE:
+        return update_codec(learner, &event->example, codec);
+    case EVENT_TURN:
+    case EVENT_UNDRAWN_TURN:
+        act_codec(event, codec);
+        return true;
+    case EVENT_PATCH:
+        definition_codec(&event->patch.change, codec);
+        codec_bool(codec, &event->patch.frozen);
+        return true;
+    case EVENT_LEDGER:
+        ledger_codec(&event->ledger, codec);
+        return true;
+    default:
+        return true;
+    }
+}
+
+bool event_write(Learner *learner, Event *event, Buffer *entry) {
+    buffer_add_varint(entry, event->kind);
+    return event_codec(learner, event, &(Codec){.out = entry}) && !entry->failed;
+}
+
+void event_write_whole(Slice saved, Buffer *entry) {
+    buffer_add_varint(entry, EVENT_WHOLE);
+    codec_slice(&(Codec){.out = entry}, &saved);
+}
+
+static bool suits(const Learner *learner, EventKind kind) {
+    if (kind == EVENT_TURN || kind == EVENT_UNDRAWN_TURN || kind == EVENT_DROP_EPISODE) {
+        return learner->episodes && (kind != EVENT_DROP_EPISODE || learner_waiting(learner));
+    }
+    return kind != EVENT_UPDATE || learner->model->task->target;
+}
+
+static Status replay_event(Learner *learner, EventKind kind, Codec *codec, Error *error) {
+    if (!learner || !suits(learner, kind)) {
+        return error_unsound(error);
+    }
+    Event event;
+    memset(&event, 0, sizeof event);
+    event.kind = kind;
+    if (!event_codec(learner, &event, codec)) {
+        return error_no_memory(error);
+    }
+    if (!codec_ok(codec)) {
+        return error_unsound(error);
+    }
+    /* It passed this check when it was written, so only an older release can fail it. */
+    Status status = kind == EVENT_PATCH
+                        ? model_check_change(learner->model, &event.patch.change, error)
+                        : STATUS_OK;
+    if (status == STATUS_INVALID) {
+        Error cause = *error;
+        return error_newer(error, "a change that this one does not take (%.200s)", cause.detail);
+    }
+    return status ? status : event_apply(learner, &event, &(Consequence){0}, error);
+}
+
+Status events_replay(Budget *budget, Slice events, Learner **learner, Error *error) {
+    for (Codec codec = codec_reader(events); codec_left(&codec);) {
+        uint64_t kind = 0;
+        codec_u64(&codec, &kind);
+        if (kind >= EVENT_KIND_COUNT) {
+            return error_newer(error, "a journal event of kind %" PRIu64, kind);
+        }
+        if (kind != EVENT_WHOLE) {
+            TRY(replay_event(*learner, (EventKind)kind, &codec, error));
+            continue;
+        }
+        Slice saved = {0};
+        codec_slice(&codec, &saved);
+        learner_destroy(*learner);
+        *learner = NULL;
+        TRY(learner_load(budget, saved, learner, error));
+    }
+    return STATUS_OK;
+}

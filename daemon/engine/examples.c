@@ -1,0 +1,200 @@
+#include "engine/examples.h"
+
+#include "engine/annotation.h"
+#include "engine/batch.h"
+#include "engine/waiting.h"
+
+enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32, LARGEST_CHANGE = 768 << 20 };
+
+/* One way through a batch. */
+typedef struct {
+    const Work *work;
+    Model *model;
+    Plan *plan; /* set in a rehearsal, which only checks */
+    Waiting waiting;
+    Annotation annotation;
+} Pass;
+
+/* Handles one example. An error that blames it must leave no trace of it. */
+typedef Status Step(Pass *pass, Example *example, Error *error);
+
+static bool blames_example(Status status) {
+    return status != STATUS_FULL && status != STATUS_UNAVAILABLE && status != STATUS_DAMAGED;
+}
+
+static Status check_progress(const Work *work, Error *error) {
+    const Result *result = work->result;
+    if (result->answers.failed || result->effects.failed) {
+        return error_no_memory(error);
+    }
+    /* With a sample at every step, a batch writes far more than its body holds. */
+    if (result->events.size + result->effects.size > LARGEST_CHANGE) {
+        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
+                         "the batch and its traces pass %d MiB; send smaller batches",
+                         LARGEST_CHANGE >> 20);
+    }
+    const atomic_bool *abandon = work->circumstances->abandon;
+    return abandon && *abandon ? error_stopping(error) : STATUS_OK;
+}
+
+static Status each_example(Pass *pass, Step *step, Error *error) {
+    const Command *command = pass->work->command;
+    BatchReader reader = batch_start(command->packed);
+    for (uint32_t i = 0; i < command->count; i++) {
+        Example example;
+        Status status = batch_read(&reader, &example, error);
+        status = status ? status : step(pass, &example, error);
+        if (status != STATUS_OK && !(command->skip && blames_example(status))) {
+            pass->work->result->example = blames_example(status) ? i : NONE;
+            return status;
+        }
+        if (status != STATUS_OK) {
+            batch_add_error(&pass->work->result->answers, error);
+        }
+        TRY(check_progress(pass->work, error));
+    }
+    return pass->plan ? STATUS_OK : work_emit_ledger(pass->work, pass->waiting.ledger, error);
+}
+
+static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
+    Model *model = work->learner->model;
+    if ((uint64_t)work->command->count * model->outputs.count * BYTES_PER_OUTPUT > LARGEST_REPLY) {
+        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
+                         "with %u outputs the reply would pass %d MiB; send smaller batches",
+                         model->outputs.count, LARGEST_REPLY >> 20);
+    }
+    Pass pass;
+    pass.work = work;
+    pass.model = model;
+    pass.plan = plan;
+    pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};
+    Status status = waiting_start(&pass.waiting, work, plan, error);
+    status = status ? status : each_example(&pass, step, error);
+    waiting_finish(&pass.waiting);
+    annotation_finish(&pass.annotation);
+    return status;
+}
+
+static Status find_held(Pass *pass, const Example *example, Example *held, Error *error) {
+    if (pass->model->task->episodic) {
+        return error_invalid(error, "wrong_task", "a %s learner takes no id; use act",
+                             task_names[pass->model->setup.task]);
+    }
+    *held = waiting_find(&pass->waiting, example->id);
+    if (held->x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE &&
+        fields_fingerprint(&held->x) != fields_fingerprint(&example->x)) {
+        return error_set(error, STATUS_CONFLICT, "id_conflict",
+                         "id \"%.*s\" is waiting for its label with another x; use a new id",
+                         SLICE_ARGS(example->id));
+    }
+    return STATUS_OK;
+}
+
+static Status hold(Pass *pass, Example *example, const Prediction *prediction, Error *error) {
+    Buffer forecast = {0};
+    metrics_forecast(&pass->work->learner->metrics, prediction, &forecast);
+    example->forecast = buffer_slice(&forecast);
+    Status status =
+        forecast.failed ? error_no_memory(error) : waiting_hold(&pass->waiting, example, error);
+    buffer_finish(&forecast);
+    return status;
+}
+
+static Status predict_one(Pass *pass, Example *example, Error *error) {
+    Model *model = pass->model;
+    Buffer *answers = &pass->work->result->answers;
+    Answer answer;
+    if (example->id.size) {
+        Example held;
+        TRY(find_held(pass, example, &held, error));
+        if (held.x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE) {
+            answer = (Answer){.parts = ANSWER_FORECAST,
+                              .step = forecast_read(held.forecast).step,
+                              .forecast = held.forecast};
+            answers_add(answers, model, &answer);
+            return STATUS_OK;
+        }
+    }
+    answer.parts = ANSWER_PREDICTION;
+    answer.step = model->step;
+    TRY(model_predict(model, &example->x, &answer.prediction, error));
+    if (!annotation_note(&pass->annotation, model, true, &answer) ||
+        (example->explain && !annotation_explain(&pass->annotation, model, &answer))) {
+        return error_no_memory(error);
+    }
+    answers_add(answers, model, &answer);
+    return example->id.size ? hold(pass, example, &answer.prediction, error) : STATUS_OK;
+}
+
+Status examples_predict(const Work *work, Error *error) {
+    return run_pass(work, predict_one, NULL, error);
+}
+
+/* Retyping, or the first array learned, can leave stored inputs that the learner no longer takes.
+ */
+static bool is_outdated(Pass *pass, const Fields *x) {
+    Model *model = pass->model;
+    const InputPlan *before = pass->plan ? &pass->plan->inputs : &(InputPlan){0};
+    return binder_check(&model->binder, &model->schema, x, before, &(Error){0}) == STATUS_INVALID;
+}
+
+/* Gives a late label its inputs, checks the example, and ends its id. */
+static Status check_one(Pass *pass, Example *example, Error *error) {
+    if (example->id.size == 0) {
+        return model_check_update(pass->model, example, pass->plan, error);
+    }
+    Example held = {0};
+    Status status = find_held(pass, example, &held, error);
+    bool corrected = status == STATUS_CONFLICT && is_outdated(pass, &held.x);
+    TRY(corrected ? STATUS_OK : status);
+    if (held.x.shape != SHAPE_NONE) {
+        example->x = corrected ? example->x : held.x;
+        example->forecast = held.forecast;
+    } else if (example->x.shape == SHAPE_NONE) {
+        return error_set(error, STATUS_NOT_FOUND, "unknown_id",
+                         "id \"%.*s\" is not waiting: it was never predicted, has had its label, "
+                         "or has expired; send x with it to learn anyway",
+                         SLICE_ARGS(example->id));
+    }
+    TRY(model_check_update(pass->model, example, pass->plan, error));
+    if (held.x.shape != SHAPE_NONE) {
+        waiting_release(&pass->waiting, example->id);
+    }
+    example->id = (Slice){0}; /* the journal has no use for it */
+    return STATUS_OK;
+}
+
+static Status update_one(Pass *pass, Example *example, Error *error) {
+    TRY(check_one(pass, example, error));
+    Event event;
+    event.kind = EVENT_UPDATE;
+    event.example = *example;
+    Consequence consequence;
+    TRY(work_emit(pass->work, &event, &consequence, error));
+    Answer answer;
+    answer.parts = ANSWER_LOSS | (example->forecast.size ? ANSWER_FORECAST : ANSWER_PREDICTION);
+    answer.step = pass->model->step;
+    answer.prediction = consequence.prediction;
+    answer.forecast = example->forecast;
+    answer.loss = consequence.loss;
+    if (!annotation_note(&pass->annotation, pass->model, false, &answer)) {
+        return error_no_memory(error);
+    }
+    answers_add(&pass->work->result->answers, pass->model, &answer);
+    return STATUS_OK;
+}
+
+Status examples_update(const Work *work, Error *error) {
+    /* A batch is learned whole or not at all, so all of it is checked first. */
+    if (work->command->count > 1 && !work->command->skip) {
+        Plan plan;
+        plan_init(&plan, work->learner->model);
+        Status status = run_pass(work, check_one, &plan, error);
+        plan_finish(&plan);
+        TRY(status);
+    }
+    if (!buffer_room(&work->result->events, work->command->packed.size)) {
+        return error_no_memory(error);
+    }
+    return run_pass(work, update_one, NULL, error);
+}

@@ -1,0 +1,138 @@
+#include "engine/learner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Format 1 implies revision 1. Format 2 names the revision first, since all that follows may depend
+ * on it. A learner is saved in the earliest format that holds it, so that it can still move to a
+ * daemon that has not been upgraded. */
+enum { FORMAT_PLAIN = 1, FORMAT_REVISED = 2 };
+
+static Learner *allocate(Budget *budget) {
+    Learner *learner = calloc(1, sizeof *learner);
+    if (learner) {
+        learner->heap.budget = budget;
+    }
+    return learner;
+}
+
+void learner_destroy(Learner *learner) {
+    if (learner) {
+        heap_finish(&learner->heap);
+        free(learner);
+    }
+}
+
+/* Builds the rest around a model. */
+static Status start(Learner *learner, Error *error) {
+    bool episodic = learner->model->task->episodic;
+    learner->metrics.model = learner->model;
+    learner->episodes = episodic ? episodes_create(learner->model) : NULL;
+    return (learner->episodes || !episodic) && metrics_grow(&learner->metrics)
+               ? STATUS_OK
+               : error_no_memory(error);
+}
+
+static Status hand_over(Learner *made, Status status, Learner **learner) {
+    if (status == STATUS_OK) {
+        *learner = made;
+    } else {
+        learner_destroy(made);
+    }
+    return status;
+}
+
+Status learner_create(Budget *budget, const Definition *definition, Learner **learner,
+                      Error *error) {
+    Learner *made = allocate(budget);
+    if (!made) {
+        return error_no_memory(error);
+    }
+    Status status = model_create(&made->heap, definition, &made->model, error);
+    return hand_over(made, status ? status : start(made, error), learner);
+}
+
+bool learner_set_origin(Learner *learner, Slice origin) {
+    char *copy = heap_alloc(&learner->heap, origin.size, 1);
+    if (copy) {
+        memcpy(copy, origin.data, origin.size);
+        heap_free(&learner->heap, (char *)learner->origin.data);
+        learner->origin = (Slice){copy, origin.size};
+    }
+    return copy;
+}
+
+void learner_forget_names(Learner *learner) {
+    heap_free(&learner->heap, learner->names);
+    learner->names = NULL;
+    learner->names_size = 0;
+}
+
+void learner_close_episodes(Learner *learner) {
+    while (learner->episodes && episodes_count(learner->episodes)) {
+        episodes_drop_oldest(learner->episodes);
+    }
+}
+
+void ledger_codec(Ledger *ledger, Codec *codec) {
+    codec_u64(codec, &ledger->pending);
+    codec_u64(codec, &ledger->expired);
+    codec_u64(codec, &ledger->evicted);
+}
+
+/* All that follows the model. */
+static void rest_codec(Learner *learner, Codec *codec) {
+    if (learner->episodes) {
+        episodes_codec(learner->episodes, codec);
+    }
+    metrics_codec(&learner->metrics, codec);
+    ledger_codec(&learner->ledger, codec);
+    codec_bool(codec, &learner->frozen);
+    codec_u64(codec, &learner->samples);
+    Slice origin = learner->origin;
+    codec_slice(codec, &origin);
+    if (codec_reading(codec)) {
+        codec_require(codec, learner->samples <= learner->model->step && codec_left(codec) == 0 &&
+                                 learner_set_origin(learner, origin));
+    }
+}
+
+void learner_save(Learner *learner, Buffer *out) {
+    Codec codec = codec_writer(out);
+    uint32_t revision = learner->model->algorithm->revision;
+    buffer_add_varint(out, revision == 1 ? FORMAT_PLAIN : FORMAT_REVISED);
+    if (revision != 1) {
+        buffer_add_varint(out, revision);
+    }
+    model_save(learner->model, &codec);
+    rest_codec(learner, &codec);
+    out->failed |= codec.failed;
+}
+
+static Status read_learner(Learner *learner, Slice bytes, Error *error) {
+    Codec codec = codec_reader(bytes);
+    uint64_t format = 0;
+    uint32_t revision = 1;
+    codec_u64(&codec, &format);
+    if (format > FORMAT_REVISED) {
+        return error_newer(error, "state format %" PRIu64, format);
+    }
+    if (format == FORMAT_REVISED) {
+        codec_u32(&codec, &revision, UINT32_MAX);
+    }
+    if (!codec_require(&codec, format > 0)) {
+        return error_unsound(error);
+    }
+    TRY(model_load(&learner->heap, revision, &codec, &learner->model, error));
+    TRY(start(learner, error));
+    rest_codec(learner, &codec);
+    return codec_ok(&codec)          ? STATUS_OK
+           : learner->heap.exhausted ? error_no_memory(error)
+                                     : error_unsound(error);
+}
+
+Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error) {
+    Learner *made = allocate(budget);
+    return made ? hand_over(made, read_learner(made, bytes, error), learner)
+                : error_no_memory(error);
+}

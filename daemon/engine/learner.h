@@ -1,0 +1,56 @@
+/* All that one learner holds in memory, and its stored form. Only events change it. */
+#ifndef COPPICE_ENGINE_LEARNER_H
+#define COPPICE_ENGINE_LEARNER_H
+
+#include "engine/episodes.h"
+#include "engine/metrics.h"
+
+/* Counts of ids, or of episodes. They outlast a restore, as the ids do. */
+typedef struct {
+    uint64_t pending, expired, evicted;
+} Ledger;
+
+typedef struct {
+    Heap heap;
+    Model *model;
+    Episodes *episodes; /* for an episodic task */
+    Metrics metrics;
+    Ledger ledger;
+    bool frozen;
+    uint64_t samples; /* ever taken */
+    Slice origin;     /* what it was created from, to compare a repeated PUT with */
+    /* The input names of the last update in the journal, which the next one need not repeat. They
+     * are not saved, so the entry after a checkpoint must find none. */
+    char *names;
+    size_t names_size;
+} Learner;
+
+Status learner_create(Budget *budget, const Definition *definition, Learner **learner,
+                      Error *error);
+void learner_destroy(Learner *learner);
+
+void learner_save(Learner *learner, Buffer *out);
+/* Unsound bytes give STATUS_DAMAGED, and those of a later release STATUS_NEWER. */
+Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error);
+
+bool learner_set_origin(Learner *learner, Slice origin);
+
+/* Makes the next update carry its own input names. */
+void learner_forget_names(Learner *learner);
+
+/* For a copy, whose episodes nobody is playing. */
+void learner_close_episodes(Learner *learner);
+
+/* The ids that wait for a label, or the episodes that wait for a call. */
+static inline uint64_t learner_waiting(const Learner *learner) {
+    return learner->episodes ? episodes_count(learner->episodes) : learner->ledger.pending;
+}
+
+/* One of the parameters that every learner has. */
+static inline double learner_setting(const Learner *learner, size_t which) {
+    return learner->model->params.common[which];
+}
+
+void ledger_codec(Ledger *ledger, Codec *codec);
+
+#endif

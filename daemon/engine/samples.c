@@ -1,0 +1,47 @@
+#include "engine/samples.h"
+
+#include "engine/effects.h"
+
+void samples_take(const Learner *learner, const Tally *interval, double now, Buffer *effects) {
+    const Model *model = learner->model;
+    Buffer features = {0};
+    Feature feature = {0};
+    buffer_room(&features, 8192);
+    for (uint32_t i = 0; model->algorithm->feature(model->state, i, &feature); i++) {
+        feature.utility = isfinite(feature.utility) ? number_shorten(feature.utility) : 0;
+        buffer_add(&features, &feature, sizeof feature);
+    }
+    Sample sample = {learner->samples, model->step, now, *interval, buffer_slice(&features)};
+    effects_add(effects, &(Effect){EFFECT_SAMPLE, .sample = sample});
+    effects->failed |= features.failed;
+    buffer_finish(&features);
+}
+
+/* The newest half of the allowance is kept whole. Of the older samples, the other half keeps every
+ * `stride`th; doubling the stride only ever drops samples that are already there. */
+static Thinning thinning_for(uint64_t samples, uint64_t keep) {
+    Thinning thinning = {.up_to = samples > keep / 2 ? samples - keep / 2 : 0, .stride = 1};
+    while (thinning.up_to / thinning.stride > keep - keep / 2) {
+        thinning.stride *= 2;
+    }
+    return thinning;
+}
+
+void samples_thin(const Learner *learner, uint64_t before, Buffer *effects) {
+    uint64_t keep = (uint64_t)learner_setting(learner, COMMON_TRACE_KEEP);
+    Thinning then = thinning_for(before, keep), now = thinning_for(learner->samples, keep);
+    if (now.stride > 1) {
+        now.after = then.stride == now.stride ? then.up_to : 0;
+        effects_add(effects, &(Effect){EFFECT_THIN, .thinning = now});
+    }
+}
+
+void samples_reopen(Learner *learner, const Tally *sampled) {
+    Tally rest = learner->metrics.all;
+    rest.count = fmax(rest.count - fabs(sampled->count), 0);
+    for (int by = 0; by < PREDICTOR_COUNT; by++) {
+        rest.sums[by].score -= sampled->sums[by].score;
+        rest.sums[by].loss = fmax(rest.sums[by].loss - sampled->sums[by].loss, 0);
+    }
+    learner->metrics.interval = rest;
+}

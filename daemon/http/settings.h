@@ -1,0 +1,15 @@
+/* How the daemon serves. */
+#ifndef COPPICE_HTTP_SETTINGS_H
+#define COPPICE_HTTP_SETTINGS_H
+
+#include "http/access.h"
+
+typedef struct {
+    unsigned threads, max_connections;
+    size_t max_body;
+    double timeout;                 /* seconds that a client may stay silent */
+    const char *tls_cert, *tls_key; /* PEM text, or NULL; they must outlive the server */
+    Access access;
+} ServerOptions;
+
+#endif

@@ -1,0 +1,146 @@
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/chores.h"
+#include "runtime/directory.h"
+#include "runtime/dispatch.h"
+#include "runtime/janitor.h"
+#include "runtime/recovery.h"
+
+/* Service managers wait about ten seconds for a stop, so no checkpoint is begun later than this
+ * into one. A learner left out just replays its journal. */
+static const double CLOSING_SECONDS = 4;
+
+/* Enough to hold a learner as large as the limit while it is loaded, or beside its snapshot. */
+static const double OVERDRAFT = 2.5;
+
+static void on_saved(Change *change, CommitOutcome outcome, const Error *error) {
+    (void)outcome, (void)error; /* the journal still has everything */
+    change->channel->queued--;
+}
+
+static void checkpoint_all(Runtime *runtime) {
+    for (Tenant *tenant = TAILQ_FIRST(&runtime->directory.residents);
+         tenant && runtime_steady(runtime) < runtime->hurry_since + CLOSING_SECONDS;
+         tenant = TAILQ_NEXT(tenant, residents)) {
+        Call call = {.tenant = tenant,
+                     .change = {&tenant->channel, tenant->current.id, .finished = on_saved}};
+        recovery_checkpoint(&call);
+        tenant->channel.queued++;
+        store_submit(runtime->store, &call.change);
+        tenant_settle(tenant);
+        call_finish(&call);
+    }
+}
+
+void runtime_hurry(Runtime *runtime) {
+    if (runtime->hurry_since == NEVER) {
+        runtime->hurry_since = runtime_steady(runtime);
+    }
+}
+
+void runtime_close(Runtime *runtime) {
+    runtime_hurry(runtime);
+    janitor_stop(runtime);
+    if (runtime->pool) {
+        for (bool worked; (worked = pool_run_one(runtime->pool)) || runtime->chores;) {
+            usleep(worked ? 0 : 1000);
+        }
+        pool_destroy(runtime->pool);
+        checkpoint_all(runtime);
+    }
+    store_close(runtime->store);
+    directory_close(runtime);
+    free(runtime);
+}
+
+static Status start(Runtime *runtime, bool threads, Error *error) {
+    TRY(directory_open(runtime, error));
+    runtime->pool = pool_create(threads);
+    return runtime->pool && janitor_start(runtime, threads) ? STATUS_OK : error_no_memory(error);
+}
+
+Status runtime_open(Store *store, const RuntimeOptions *options, Runtime **runtime, Error *error) {
+    Runtime *made = calloc(1, sizeof *made);
+    if (!made) {
+        store_close(store);
+        return error_no_memory(error);
+    }
+    made->store = store;
+    made->clock = options->clock;
+    made->hurry_since = NEVER;
+    made->budget =
+        (Budget){.limit = options->memory, .reclaim = chores_unload_one, .context = made};
+    made->overdraft =
+        (Budget){.limit = (size_t)(OVERDRAFT * (double)options->memory), .base = &made->budget};
+    pthread_mutex_init(&made->directory.lock, NULL);
+    TAILQ_INIT(&made->directory.residents);
+    Status status = start(made, !options->stepped, error);
+    if (status != STATUS_OK) {
+        runtime_close(made);
+        return status;
+    }
+    *runtime = made;
+    return STATUS_OK;
+}
+
+Budget *runtime_budget(Runtime *runtime) {
+    return &runtime->budget;
+}
+
+void runtime_defer(Runtime *runtime, Job *job) {
+    pool_run(runtime->pool, job);
+}
+
+void runtime_submit(Runtime *runtime, Call *call, bool may_block) {
+    call->runtime = runtime;
+    if (!dispatch_find(call)) {
+        return;
+    }
+    /* Whatever has expired goes first, so that the call cannot see it. */
+    if (call->tenant->due < NEVER && call->tenant->due <= runtime_wall(runtime)) {
+        chores_expire(call->tenant);
+    }
+    dispatch_call(call, may_block);
+}
+
+void runtime_flush(Runtime *runtime) {
+    store_flush(runtime->store, false);
+}
+
+bool runtime_work(Runtime *runtime) {
+    return pool_run_one(runtime->pool);
+}
+
+bool runtime_tick(Runtime *runtime) {
+    return janitor_tick(runtime);
+}
+
+bool runtime_storage_failing(const Runtime *runtime) {
+    return store_failing(runtime->store);
+}
+
+bool runtime_visit(Runtime *runtime, Slice after, uint64_t limit, SummaryVisitor *visit,
+                   void *context) {
+    return directory_visit(runtime, after, limit, visit, context);
+}
+
+RuntimeCounts runtime_counts(Runtime *runtime) {
+    StoreCounts stored = store_counts(runtime->store);
+    return (RuntimeCounts){.learners = runtime->learners,
+                           .loaded = runtime->loaded,
+                           .memory = runtime->budget.used,
+                           .memory_limit = runtime->budget.limit,
+                           .steps = runtime->steps,
+                           .loads = runtime->loads,
+                           .unloads = runtime->unloads,
+                           .checkpoints = runtime->checkpoints,
+                           .damaged_checkpoints = runtime->damaged_checkpoints,
+                           .damaged_learners = runtime->damaged_learners,
+                           .commits = stored.commits,
+                           .changes = stored.changes,
+                           .commit_failures = stored.failures,
+                           .storage_failing = store_failing(runtime->store)};
+}

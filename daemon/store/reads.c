@@ -1,0 +1,80 @@
+/* Hands each read to the backend. */
+#include "store/internal.h"
+
+static Status ask(Store *store, const Query *query, Error *error) {
+    return store->backend->operations->read(store->backend, query, error);
+}
+
+static Status ask_number(Store *store, Query query, uint64_t *answer, Error *error) {
+    *answer = 0;
+    query.answer = answer;
+    return ask(store, &query, error);
+}
+
+Status store_read_learners(Store *store, Slice name, LearnerVisitor *visit, void *context,
+                           Error *error) {
+    Query query = {QUERY_LEARNERS, .key = name, .each_learner = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_last_learner_id(Store *store, uint64_t *id, Error *error) {
+    return ask_number(store, (Query){.kind = QUERY_LAST_LEARNER_ID}, id, error);
+}
+
+Status store_read_journal(Store *store, uint64_t learner, uint64_t seq, JournalVisitor *visit,
+                          void *context, Error *error) {
+    Query query = {QUERY_JOURNAL, learner, seq, .each_journal_row = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_find_base(Store *store, uint64_t learner, uint64_t before, uint64_t *id,
+                       Error *error) {
+    return ask_number(store, (Query){QUERY_BASE, learner, .number = before}, id, error);
+}
+
+Status store_read_checkpoint(Store *store, uint64_t learner, uint64_t id, CheckpointVisitor *visit,
+                             void *context, Error *error) {
+    Query query = {QUERY_CHECKPOINT, learner, id, .each_checkpoint = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_list_checkpoints(Store *store, uint64_t learner, CheckpointVisitor *visit,
+                              void *context, Error *error) {
+    Query query = {QUERY_CHECKPOINTS, learner, .each_checkpoint = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_pending(Store *store, uint64_t learner, Slice id, PendingVisitor *visit,
+                          void *context, Error *error) {
+    Query query = {QUERY_PENDING, learner, .key = id, .each_pending = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_count_pending(Store *store, uint64_t learner, uint64_t *count, Error *error) {
+    return ask_number(store, (Query){QUERY_PENDING_COUNT, .learner = learner}, count, error);
+}
+
+Status store_read_replies(Store *store, uint64_t learner, Slice key, ReplyVisitor *visit,
+                          void *context, Error *error) {
+    Query query = {QUERY_REPLIES, learner, .key = key, .each_reply = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_restores(Store *store, uint64_t learner, RestoreVisitor *visit, void *context,
+                           Error *error) {
+    Query query = {QUERY_RESTORES, learner, .each_restore = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_traces(Store *store, uint64_t learner, SampleRange range, TraceVisitor *visit,
+                         void *context, Error *error) {
+    Query query = {QUERY_TRACES, learner, .range = range, .each_trace = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_history(Store *store, uint64_t learner, SampleRange range, HistoryVisitor *visit,
+                          void *context, Error *error) {
+    Query query = {QUERY_HISTORY, learner, .range = range, .each_history = visit,
+                   .context = context};
+    return ask(store, &query, error);
+}

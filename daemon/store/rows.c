@@ -1,0 +1,50 @@
+#include "store/rows.h"
+
+#include "base/hash.h"
+
+const char *const checkpoint_kind_names[] = {"auto", "user", "undo", NULL};
+
+void history_row_codec(HistoryRow *row, Codec *codec) {
+    codec_u64(codec, &row->ordinal);
+    codec_u64(codec, &row->step);
+    codec_double(codec, &row->time);
+    codec_doubles(codec, row->sums, HISTORY_SUMS);
+}
+
+void trace_row_codec(TraceRow *row, Codec *codec) {
+    codec_u64(codec, &row->ordinal);
+    codec_u64(codec, &row->step);
+    codec_double(codec, &row->time);
+    codec_slice(codec, &row->features);
+}
+
+void pending_row_codec(PendingRow *row, Codec *codec) {
+    codec_slice(codec, &row->id);
+    codec_double(codec, &row->time);
+    codec_slice(codec, &row->body);
+}
+
+void reply_row_codec(ReplyRow *row, Codec *codec) {
+    codec_slice(codec, &row->key);
+    codec_double(codec, &row->time);
+    codec_u64(codec, &row->fingerprint);
+    codec_u32(codec, &row->status, UINT32_MAX);
+    codec_bool(codec, &row->lines);
+    codec_slice(codec, &row->body);
+}
+
+void checkpoint_row_codec(CheckpointRow *row, Codec *codec) {
+    codec_u64(codec, &row->id);
+    CODEC_ENUM(codec, row->kind, CHECKPOINT_UNDO + 1);
+    codec_slice(codec, &row->label);
+    codec_u64(codec, &row->step);
+    codec_double(codec, &row->time);
+    codec_u64(codec, &row->seq);
+    codec_u32(codec, &row->checksum, UINT32_MAX);
+    codec_u64(codec, &row->bytes);
+    codec_slice(codec, &row->state);
+}
+
+uint32_t row_checksum(uint64_t seq, Slice bytes) {
+    return hash_checksum(hash_checksum(0, (Slice){(const char *)&seq, sizeof seq}), bytes);
+}

@@ -1,0 +1,103 @@
+/* What a store keeps, as typed rows. A row borrows its bytes. Times are Unix seconds. */
+#ifndef COPPICE_STORE_ROWS_H
+#define COPPICE_STORE_ROWS_H
+
+#include "base/codec.h"
+
+/* What is needed to list a learner, and to wake it in time, without loading it. */
+typedef struct {
+    uint64_t id; /* ties its other rows to it */
+    Slice name, task, algorithm;
+    uint32_t revision;
+    bool frozen;
+    double due;          /* no id or episode expires before this */
+    double behind_since; /* when the clock was found behind its oldest id or episode; else 0 */
+    /* The store works these out. */
+    uint64_t last_checkpoint; /* the last id given out */
+    uint64_t seq, step;       /* of its last journal entry */
+} LearnerRow;
+
+/* A run of consecutive journal entries, end to end. */
+typedef struct {
+    uint64_t seq; /* of the last */
+    uint64_t entries;
+    uint32_t checksum; /* row_checksum(seq, body), as it was written */
+    Slice body;
+} JournalRow;
+
+typedef enum { CHECKPOINT_AUTO, CHECKPOINT_USER, CHECKPOINT_UNDO } CheckpointKind;
+
+/* "auto", "user" and "undo", then NULL. */
+extern const char *const checkpoint_kind_names[];
+
+typedef struct {
+    uint64_t id;
+    CheckpointKind kind;
+    Slice label;
+    uint64_t step;
+    double time;
+    uint64_t seq; /* of the last journal entry that it reflects */
+    uint32_t checksum;
+    Slice state;
+    uint64_t bytes; /* the size of `state`, which a listing gives in its place */
+} CheckpointRow;
+
+/* An id that waits for its label. */
+typedef struct {
+    Slice id;
+    double time;
+    Slice body;
+} PendingRow;
+
+/* The reply to a call that had an Idempotency-Key. */
+typedef struct {
+    Slice key;
+    double time;
+    uint64_t fingerprint;
+    uint32_t status;
+    bool lines;
+    Slice body;
+    uint64_t seq; /* of the journal entry that a restore could undo; 0 if there is none */
+} ReplyRow;
+
+/* Journal entry `seq` took the learner back to what it was at entry `to_seq`. */
+typedef struct {
+    uint64_t seq, to_seq;
+    double time;
+} RestoreRow;
+
+/* Samples are numbered from 1 by `ordinal`. Each has a row of both kinds. */
+typedef struct {
+    uint64_t ordinal, step;
+    double time;
+    Slice features; /* see store/trace_text.h */
+} TraceRow;
+
+enum { HISTORY_SUMS = 7 };
+
+typedef struct {
+    uint64_t ordinal, step;
+    double time;
+    /* Over the interval since the row before: the count, then a score and a loss for the model, the
+     * prior and the last label. */
+    double sums[HISTORY_SUMS];
+} HistoryRow;
+
+/* The samples from step `from` to `to`, inclusive, that are kept under a checkpoint. */
+typedef struct {
+    uint64_t checkpoint; /* 0 for the live ones */
+    uint64_t from, to;
+} SampleRange;
+
+/* Snapshots hold the first four, so their bytes are fixed: see docs/storage.md. A reply's `seq` is
+ * left out. A read checks types, not meaning. */
+void history_row_codec(HistoryRow *row, Codec *codec);
+void trace_row_codec(TraceRow *row, Codec *codec);
+void pending_row_codec(PendingRow *row, Codec *codec);
+void reply_row_codec(ReplyRow *row, Codec *codec);
+void checkpoint_row_codec(CheckpointRow *row, Codec *codec);
+
+/* Ties the bytes of a journal row or checkpoint to their place in the learner's history. */
+uint32_t row_checksum(uint64_t seq, Slice bytes);
+
+#endif

@@ -1,0 +1,105 @@
+/* Shared by the files of store/sqlite/. */
+#ifndef COPPICE_STORE_SQLITE_INTERNAL_H
+#define COPPICE_STORE_SQLITE_INTERNAL_H
+
+#include <pthread.h>
+
+#include "store/backend.h"
+#include "store/sqlite/database.h"
+#include "store/sqlite/reserve.h"
+
+/* The write-ahead log, and the room on the disk. */
+typedef struct {
+    Reserve reserve;
+    uint64_t page_bytes;
+    uint64_t base; /* what the reserve holds beyond the needs of the log's next copy */
+    uint64_t lent; /* of that, what the log may use, since the database has free pages */
+    int pages;     /* the log's length */
+    int checked;   /* its length when the reserve was last seen to */
+    int threshold; /* the length at which it is copied */
+    bool cramped;  /* the reserve could not be filled */
+} Space;
+
+/* How far the removal of one deleted learner's rows has come. */
+typedef struct {
+    uint64_t learner;
+    size_t table;
+    uint64_t passed; /* rows of this table that could not be deleted */
+    bool damaged;    /* some rows of any table could not */
+} Purge;
+
+/* How far the search for old replies and restores has come. */
+typedef struct {
+    bool active;
+    double before;
+    size_t table;
+    uint64_t rowid;
+    uint64_t leap; /* the rowids passed over at the last damaged page */
+} Forgetting;
+
+typedef struct {
+    Backend backend;
+    int lock_fd;
+
+    /* For the thread whose turn it is. */
+    Database *writer;
+    Buffer scratch;
+    uint64_t position;   /* the last one given to a journal row */
+    uint64_t tail_bytes; /* what the rows that are not indexed cost to scan */
+    bool index_failing;
+    bool defer_purges; /* a deletion is to leave all of the learner's other rows for later */
+    Space space;
+    bool purging; /* a deleted learner may have rows left */
+    Purge purge;
+    Forgetting forgetting;
+    unsigned caution; /* a step of either is halved this many times */
+
+    pthread_mutex_t lock; /* guards the rest */
+    Database *readers;    /* the idle ones */
+    char path[];
+} Sqlite;
+
+/* Functions that return an int give SQLite's result code. */
+
+/* reads.c */
+Status sqlite_read(Backend *backend, const Query *query, Error *error);
+
+/* writes.c */
+int sqlite_write(void *sqlite, uint64_t learner, const Write *write);
+
+/* commit.c */
+typedef struct {
+    int (*write)(Sqlite *sqlite, void *context); /* it may be run more than once */
+    void *context;
+    bool lone;  /* it is one statement, and so a transaction by itself */
+    bool large; /* it may add more to the database than the reserve allows for */
+    bool frees; /* it may spend the reserve */
+} Transaction;
+
+CommitOutcome commit_transaction(Sqlite *sqlite, const Transaction *transaction, Error *error);
+CommitOutcome commit_changes(Backend *backend, const Change *changes, Error *error);
+Status commit_probe(Backend *backend, Error *error);
+/* Adds the journal's tail to its index, if it can. */
+void commit_index(Sqlite *sqlite);
+int commit_open(Sqlite *sqlite);
+
+/* tidy.c */
+/* The first step of a purge, inside the transaction that deletes the learner. */
+int tidy_deleted(Sqlite *sqlite, uint64_t learner);
+void tidy_forget(Backend *backend, double before);
+bool tidy_step(Backend *backend);
+
+/* space.c */
+int space_open(Sqlite *sqlite);
+/* Whether the reserve is, or can be made, enough to copy the log with the open transaction in it.
+ */
+bool space_covers(Sqlite *sqlite);
+/* Follows each commit, and sets `needs_upkeep` when the log should be copied. */
+void space_account(Sqlite *sqlite);
+/* Has the log copied at this length, if that is sooner. */
+void space_copy_at(Sqlite *sqlite, int pages);
+void space_copy_log(Backend *backend);
+/* On a full disk: copies the log, and leaves it as much room as can be spared. */
+void space_make_room(Sqlite *sqlite);
+
+#endif

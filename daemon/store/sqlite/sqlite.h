@@ -1,0 +1,10 @@
+/* The store that needs no server: one SQLite database in WAL mode. */
+#ifndef COPPICE_STORE_SQLITE_SQLITE_H
+#define COPPICE_STORE_SQLITE_SQLITE_H
+
+#include "store/store.h"
+
+/* With `flush_commits`, a change is done only once it has reached the disk itself. */
+Status store_open_sqlite(const char *path, bool flush_commits, Store **store, Error *error);
+
+#endif

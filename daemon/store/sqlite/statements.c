@@ -1,0 +1,151 @@
+#include "store/sqlite/statements.h"
+
+#define SUMS "count, score, loss, prior_score, prior_loss, last_score, last_loss"
+#define LIVE "learner = ?1 AND checkpoint = 0"
+#define DOOMED LIVE " AND ordinal > ?2 AND ordinal <= ?3 AND ordinal % ?4 != 0"
+#define STEPS "learner = ?1 AND checkpoint = ?2 AND step BETWEEN ?3 AND ?4 ORDER BY ordinal"
+#define BASES                                                                                      \
+    "learner = ?1 AND id NOT IN (SELECT checkpoint FROM unreadable WHERE learner = ?1) AND kind "  \
+    "= 'auto'"
+#define NEWEST(column)                                                                             \
+    "coalesce(tail." column ", (SELECT " column " FROM journal_index WHERE learner = id"           \
+    " ORDER BY position DESC LIMIT 1))"
+#define JOURNAL_ROWS(range)                                                                        \
+    "journal WHERE position IN (SELECT position FROM journal_rows WHERE learner = ?1 AND " range ")"
+#define LAST_POSITION "coalesce((SELECT max(position) FROM replies WHERE learner = ?1), 0)"
+#define BOUNDED(column) "max(-1e300, min(total(" column "), 1e300))"
+#define TOTALS                                                                                     \
+    BOUNDED("count")                                                                               \
+    ", " BOUNDED("score") ", " BOUNDED("loss") ", " BOUNDED("prior_score") ", " BOUNDED(           \
+        "prior_loss") ", " BOUNDED("last_score") ", " BOUNDED("last_loss")
+#define LEARNER_COLUMNS                                                                            \
+    "id, name, task, algorithm, revision, frozen, due, behind_since, checkpoints"
+#define LEARNERS(tail)                                                                             \
+    "SELECT " LEARNER_COLUMNS ", " NEWEST("seq") ", " NEWEST(                                      \
+        "step") " FROM learners LEFT JOIN"                                                         \
+                " (SELECT learner, max(seq) AS seq, step FROM journal_tail" tail                   \
+                " GROUP BY learner) AS tail"                                                       \
+                " ON tail.learner = id"
+#define CHECKPOINT_COLUMNS "id, kind, label, step, time, seq, length(state)"
+#define REPLIES                                                                                    \
+    "SELECT key, time, fingerprint, status, lines, body, seq FROM replies WHERE learner = ?1"
+#define NEXT(columns, table)                                                                       \
+    "(SELECT " columns " FROM " table " WHERE learner = ?1 LIMIT 1 OFFSET ?2)"
+#define PURGE(table) "DELETE FROM " table " WHERE rowid = " NEXT("rowid", table)
+#define SCAN(table) "SELECT rowid, time FROM " table " WHERE rowid > ?2 ORDER BY rowid"
+
+/* ?1 is the learner. Rows that a snapshot can bring use OR REPLACE, so that a forged duplicate
+ * cannot fail a transaction. */
+/* clang-format off */
+const char *const statement_sql[STATEMENT_COUNT] = {
+    [SELECT_LEARNERS] = LEARNERS("") " ORDER BY name",
+    [SELECT_LEARNER] =
+        LEARNERS(" WHERE learner = (SELECT id FROM learners WHERE name = ?2)") " WHERE name = ?2",
+    [SELECT_LAST_LEARNER_ID] =
+        "SELECT max(coalesce((SELECT max(id) FROM learners), 0),"
+        " coalesce((SELECT max(id) FROM deleted_learners), 0))",
+    [SELECT_JOURNAL] =
+        "SELECT seq, entries, checksum, body FROM " JOURNAL_ROWS("seq > ?2") " ORDER BY position",
+    [SELECT_JOURNAL_END] =
+        "SELECT position, coalesce((SELECT max(position) FROM journal), 0) FROM journal_mark",
+    [SELECT_BASE] =
+        "SELECT id FROM checkpoints WHERE " BASES " AND id < ?2 ORDER BY id DESC LIMIT 1",
+    [SELECT_CHECKPOINT] =
+        "SELECT " CHECKPOINT_COLUMNS ", checksum, state FROM checkpoints WHERE learner = ?1"
+        " AND id = ?2",
+    [SELECT_CHECKPOINTS] =
+        "SELECT " CHECKPOINT_COLUMNS ", 0, '' FROM checkpoints WHERE learner = ?1 ORDER BY id",
+    [SELECT_PENDING] = "SELECT id, time, body FROM pending WHERE learner = ?1 AND id = ?2",
+    [SELECT_ALL_PENDING] =
+        "SELECT id, time, body FROM pending INDEXED BY pending_order WHERE learner = ?1"
+        " ORDER BY ordinal",
+    [SELECT_PENDING_COUNT] = "SELECT count(*) FROM pending WHERE learner = ?1",
+    [SELECT_REPLY] = REPLIES " AND key = ?2",
+    [SELECT_REPLIES] = REPLIES " ORDER BY position",
+    [SELECT_RESTORES] = "SELECT seq, to_seq, time FROM restores WHERE learner = ?1 ORDER BY seq DESC",
+    [SELECT_TRACES] = "SELECT ordinal, step, time, features FROM traces WHERE " STEPS,
+    [SELECT_HISTORY] = "SELECT ordinal, step, time, " SUMS " FROM history WHERE " STEPS,
+
+    [INSERT_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8)",
+    [UPDATE_LEARNER] = "UPDATE learners SET frozen = ?2, due = ?3, behind_since = ?4 WHERE id = ?1",
+    [INSERT_JOURNAL] = "INSERT INTO journal VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)",
+    [INSERT_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+    [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
+    [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4)",
+    [INSERT_REPLY] =
+        "INSERT OR REPLACE INTO replies VALUES (?1, ?2, " LAST_POSITION " + ?9, ?3, ?4, ?5, ?6, ?7,"
+        " ?8)",
+    [INSERT_RESTORE] = "INSERT OR REPLACE INTO restores VALUES (?1, ?2, ?3, ?4)",
+    [INSERT_TRACE] = "INSERT OR REPLACE INTO traces VALUES (?1, 0, ?2, ?3, ?4, ?5)",
+    [INSERT_HISTORY] =
+        "INSERT OR REPLACE INTO history VALUES (?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+    [DELETE_LEARNER] = "DELETE FROM learners WHERE id = ?1",
+    [DELETE_JOURNAL] = "DELETE FROM " JOURNAL_ROWS("seq <= ?2"),
+    [DELETE_JOURNAL_INDEX] = "DELETE FROM journal_index WHERE learner = ?1 AND seq <= ?2",
+    [DELETE_CHECKPOINT] = "DELETE FROM checkpoints WHERE learner = ?1 AND id = ?2",
+    [DELETE_BASES] = "DELETE FROM checkpoints WHERE " BASES " AND id != ?2",
+    [DELETE_OLD_UNDOS] =
+        "DELETE FROM checkpoints WHERE learner = ?1 AND id IN (SELECT id FROM checkpoints"
+        " WHERE learner = ?1 AND kind = 'undo' ORDER BY id DESC LIMIT -1 OFFSET ?2)",
+    [DELETE_PENDING] = "DELETE FROM pending WHERE learner = ?1 AND id = ?2",
+    [DELETE_EXCESS_REPLIES] =
+        "DELETE FROM replies WHERE learner = ?1 AND position <= " LAST_POSITION " - ?2",
+    [DELETE_UNDONE_REPLIES] = "DELETE FROM replies WHERE learner = ?1 AND seq > ?2 AND seq <= ?3",
+    [DELETE_TRACES] = "DELETE FROM traces WHERE " LIVE " AND ordinal > ?2",
+    [DELETE_HISTORY] = "DELETE FROM history WHERE " LIVE " AND ordinal > ?2",
+    [RESTORE_TRACES] =
+        "INSERT OR REPLACE INTO traces SELECT learner, 0, ordinal, step, time, features"
+        " FROM traces WHERE learner = ?1 AND checkpoint = ?2",
+    [RESTORE_HISTORY] =
+        "INSERT OR REPLACE INTO history SELECT learner, 0, ordinal, step, time, " SUMS ""
+        " FROM history WHERE learner = ?1 AND checkpoint = ?2",
+    [FOLD_HISTORY] =
+        "UPDATE history AS kept SET (" SUMS ") = (SELECT " TOTALS
+        " FROM history WHERE " LIVE " AND ordinal > max(?2, (kept.ordinal - 1) / ?4 * ?4)"
+        " AND ordinal <= kept.ordinal)"
+        " WHERE " LIVE " AND ordinal > ?2 AND ordinal <= ?3 + 1"
+        " AND (ordinal % ?4 = 0 OR ordinal = ?3 + 1)",
+    [THIN_HISTORY] = "DELETE FROM history WHERE " DOOMED,
+    [THIN_TRACES] = "DELETE FROM traces WHERE " DOOMED,
+
+    [INDEX_JOURNAL] = "INSERT INTO journal_index SELECT * FROM journal_tail",
+    [MARK_JOURNAL] = "UPDATE journal_mark SET position = ?2",
+    [SHIFT_MARK] = "UPDATE journal_mark SET position = position + ?2",
+    [INSERT_PROBE] = "INSERT INTO journal VALUES (?2, ?1, 0, 0, 0, 0, zeroblob(32768))",
+    [DELETE_PROBE] = "DELETE FROM journal WHERE position = ?2",
+
+    [SELECT_DELETED] = "SELECT id FROM deleted_learners WHERE NOT damaged LIMIT 1",
+    [PURGE_JOURNAL_TAIL] = "DELETE FROM journal WHERE position = " NEXT("position", "journal_tail"),
+    [PURGE_JOURNAL] = "DELETE FROM journal WHERE position = " NEXT("position", "journal_index"),
+    [PURGE_JOURNAL_INDEX] =
+        "DELETE FROM journal_index WHERE learner = ?1 AND position = "
+        NEXT("position", "journal_index"),
+    [PURGE_PENDING] =
+        "DELETE FROM pending WHERE rowid = " NEXT("rowid", "pending INDEXED BY pending_order"),
+    [PURGE_REPLIES] =
+        "DELETE FROM replies WHERE rowid = " NEXT("rowid", "replies INDEXED BY replies_order"),
+    [PURGE_RESTORES] = PURGE("restores"),
+    [PURGE_TRACES] = PURGE("traces"),
+    [PURGE_HISTORY] =
+        "DELETE FROM history WHERE learner = ?1 AND (checkpoint, ordinal) = "
+        NEXT("checkpoint, ordinal", "history"),
+    [PURGE_CHECKPOINTS] = PURGE("checkpoints"),
+    [PURGE_UNREADABLE] =
+        "DELETE FROM unreadable WHERE learner = ?1 AND checkpoint = "
+        NEXT("checkpoint", "unreadable"),
+    [END_PURGE] = "DELETE FROM deleted_learners WHERE id = ?1",
+    [END_DAMAGED_PURGE] = "UPDATE deleted_learners SET damaged = 1 WHERE id = ?1",
+    [SCAN_REPLIES] = SCAN("replies"),
+    [SCAN_RESTORES] = SCAN("restores"),
+    [FORGET_REPLY] = "DELETE FROM replies WHERE rowid = ?2",
+    [FORGET_RESTORE] = "DELETE FROM restores WHERE rowid = ?2",
+
+    [BEGIN_TRANSACTION] = "BEGIN IMMEDIATE",
+    [COMMIT_TRANSACTION] = "COMMIT",
+    [ROLL_BACK] = "ROLLBACK",
+    [HOLD_READ_LOCK] = "SELECT 1 FROM sqlite_master",
+    [COUNT_PAGES] = "PRAGMA page_count",
+    [COUNT_FREE_PAGES] = "PRAGMA freelist_count",
+    [MEASURE_PAGE] = "PRAGMA page_size",
+};
+/* clang-format on */

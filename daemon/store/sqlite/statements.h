@@ -1,0 +1,115 @@
+/* Everything that is asked of the database. A statement takes a learner, unless it is marked (all),
+ * and then the arguments listed beside it; a read gives the columns after the arrow. */
+#ifndef COPPICE_STORE_SQLITE_STATEMENTS_H
+#define COPPICE_STORE_SQLITE_STATEMENTS_H
+
+#include <stdint.h>
+
+#include "base/slice.h"
+
+typedef enum {
+    SELECT_LEARNERS,        /* (all) -> the members of LearnerRow */
+    SELECT_LEARNER,         /* (all) name -> likewise */
+    SELECT_LAST_LEARNER_ID, /* (all) */
+    SELECT_JOURNAL,         /* after seq -> seq, entries, checksum, body */
+    SELECT_JOURNAL_END,     /* (all) -> the position of the mark, and of the last row */
+    SELECT_BASE,            /* before id -> id */
+    SELECT_CHECKPOINT,      /* id -> id, kind, label, step, time, seq, bytes, checksum, state */
+    SELECT_CHECKPOINTS,     /* -> likewise, with the last two empty */
+    SELECT_PENDING,         /* id -> id, time, body */
+    SELECT_ALL_PENDING,
+    SELECT_PENDING_COUNT,
+    SELECT_REPLY, /* key -> key, time, fingerprint, status, lines, body, seq */
+    SELECT_REPLIES,
+    SELECT_RESTORES, /* -> seq, to_seq, time */
+    SELECT_TRACES,   /* checkpoint, from step, to step -> ordinal, step, time, features */
+    SELECT_HISTORY,  /* likewise -> ordinal, step, time, the sums */
+
+    INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since */
+    UPDATE_LEARNER,    /* frozen, due, behind_since */
+    INSERT_JOURNAL,    /* position, seq, entries, step, checksum, body */
+    INSERT_CHECKPOINT, /* id, kind, label, step, time, seq, checksum, state */
+    INSERT_UNREADABLE, /* checkpoint id */
+    INSERT_PENDING,    /* id, time, body */
+    INSERT_REPLY,      /* key, time, fingerprint, status, lines, body, seq, bytes counted */
+    INSERT_RESTORE,    /* seq, to_seq, time */
+    INSERT_TRACE,      /* ordinal, step, time, features */
+    INSERT_HISTORY,    /* ordinal, step, time, the sums */
+    DELETE_LEARNER,
+    DELETE_JOURNAL,        /* up to seq */
+    DELETE_JOURNAL_INDEX,  /* up to seq; it must follow DELETE_JOURNAL */
+    DELETE_CHECKPOINT,     /* id */
+    DELETE_BASES,          /* all automatic checkpoints but this id */
+    DELETE_OLD_UNDOS,      /* how many to keep */
+    DELETE_PENDING,        /* id */
+    DELETE_EXCESS_REPLIES, /* bytes to keep */
+    DELETE_UNDONE_REPLIES, /* after seq, up to seq */
+    DELETE_TRACES,         /* after ordinal */
+    DELETE_HISTORY,        /* after ordinal */
+    RESTORE_TRACES,        /* checkpoint */
+    RESTORE_HISTORY,       /* checkpoint */
+    /* after ordinal, up to ordinal, stride: only multiples of the stride stay. FOLD_HISTORY first
+     * adds the sums of the rows that will go to the next one that stays. */
+    FOLD_HISTORY,
+    THIN_HISTORY,
+    THIN_TRACES,
+
+    INDEX_JOURNAL, /* (all) */
+    MARK_JOURNAL,  /* (all) position */
+    SHIFT_MARK,    /* (all) by how much */
+    INSERT_PROBE,  /* (all) position: a journal row, to see whether the disk takes it */
+    DELETE_PROBE,  /* (all) position */
+
+    SELECT_DELETED, /* (all) -> id: a deleted learner to purge */
+    /* how many rows to pass over: each deletes the row after those. */
+    PURGE_JOURNAL_TAIL,
+    PURGE_JOURNAL,
+    PURGE_JOURNAL_INDEX, /* it must follow PURGE_JOURNAL */
+    PURGE_PENDING,
+    PURGE_REPLIES,
+    PURGE_RESTORES,
+    PURGE_TRACES,
+    PURGE_HISTORY,
+    PURGE_CHECKPOINTS,
+    PURGE_UNREADABLE,
+    END_PURGE,
+    END_DAMAGED_PURGE,
+    SCAN_REPLIES, /* (all) after rowid -> rowid, time */
+    SCAN_RESTORES,
+    FORGET_REPLY, /* (all) rowid */
+    FORGET_RESTORE,
+
+    /* (all) */
+    BEGIN_TRANSACTION,
+    COMMIT_TRANSACTION,
+    ROLL_BACK,
+    HOLD_READ_LOCK,
+    COUNT_PAGES,
+    COUNT_FREE_PAGES,
+    MEASURE_PAGE,
+    STATEMENT_COUNT
+} Statement;
+
+extern const char *const statement_sql[STATEMENT_COUNT];
+
+typedef enum { ARG_END, ARG_INTEGER, ARG_REAL, ARG_TEXT, ARG_BLOB } ArgKind;
+
+typedef struct {
+    ArgKind kind;
+    union {
+        uint64_t integer;
+        double real;
+        Slice bytes;
+    };
+} Arg;
+
+#define INTEGER(value) ((Arg){ARG_INTEGER, .integer = (uint64_t)(value)})
+/* SQLite's integers are signed, so a bound beyond them would compare as negative. */
+#define BOUND(value) INTEGER((value) < INT64_MAX ? (value) : INT64_MAX)
+#define REAL(value) ((Arg){ARG_REAL, .real = (value)})
+#define TEXT(slice) ((Arg){ARG_TEXT, .bytes = (slice)})
+#define BLOB(slice) ((Arg){ARG_BLOB, .bytes = (slice)})
+#define ARGS(...) ((const Arg[]){__VA_ARGS__, {.kind = ARG_END}})
+#define NO_ARGS ((const Arg[]){{.kind = ARG_END}})
+
+#endif

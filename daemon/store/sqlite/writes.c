@@ -1,0 +1,115 @@
+/* The statements that each write stands for. */
+#include "store/sqlite/internal.h"
+
+/* Runs those that share their arguments. The list ends with STATEMENT_COUNT. */
+static int run_each(Database *writer, uint64_t learner, const Arg *args,
+                    const Statement *statements) {
+    int code = SQLITE_OK;
+    for (; code == SQLITE_OK && *statements != STATEMENT_COUNT; statements++) {
+        code = database_run(writer, *statements, learner, args);
+    }
+    return code;
+}
+
+#define RUN(args, ...)                                                                             \
+    run_each(writer, learner, args, (const Statement[]){__VA_ARGS__, STATEMENT_COUNT})
+
+static int add_checkpoint(Database *writer, uint64_t learner, const CheckpointRow *row) {
+    return RUN(ARGS(INTEGER(row->id), TEXT(slice_of(checkpoint_kind_names[row->kind])),
+                    TEXT(row->label), INTEGER(row->step), REAL(row->time), INTEGER(row->seq),
+                    INTEGER(row->checksum), BLOB(row->state)),
+               INSERT_CHECKPOINT);
+}
+
+static int truncate_history(Database *writer, uint64_t learner, const Write *write) {
+    uint64_t unreadable = write->truncation.unreadable;
+    int code = unreadable ? RUN(ARGS(INTEGER(unreadable)), INSERT_UNREADABLE) : SQLITE_OK;
+    code = code ? code : RUN(ARGS(INTEGER(write->truncation.kept)), DELETE_BASES);
+    return code ? code
+                : RUN(ARGS(BOUND(write->truncation.seq)), DELETE_JOURNAL, DELETE_JOURNAL_INDEX);
+}
+
+static int add_reply(Database *writer, uint64_t learner, const ReplyRow *row) {
+    size_t counted = row->body.size > LEAST_REPLY_BYTES ? row->body.size : LEAST_REPLY_BYTES;
+    int code =
+        RUN(ARGS(TEXT(row->key), REAL(row->time), INTEGER(row->fingerprint), INTEGER(row->status),
+                 INTEGER(row->lines), BLOB(row->body), INTEGER(row->seq), INTEGER(counted)),
+            INSERT_REPLY);
+    return code ? code : RUN(ARGS(INTEGER(KEPT_REPLY_BYTES)), DELETE_EXCESS_REPLIES);
+}
+
+static int add_history(Database *writer, uint64_t learner, const HistoryRow *row) {
+    Arg args[3 + HISTORY_SUMS + 1] = {INTEGER(row->ordinal), INTEGER(row->step), REAL(row->time)};
+    for (size_t i = 0; i < HISTORY_SUMS; i++) {
+        args[3 + i] = REAL(row->sums[i]);
+    }
+    return RUN(args, INSERT_HISTORY);
+}
+
+static int restore_samples(Database *writer, uint64_t learner, uint64_t checkpoint) {
+    int code = RUN(ARGS(INTEGER(-1)), DELETE_TRACES, DELETE_HISTORY);
+    return code ? code : RUN(ARGS(INTEGER(checkpoint)), RESTORE_TRACES, RESTORE_HISTORY);
+}
+
+static int delete_learner(Sqlite *sqlite, uint64_t learner) {
+    int code = database_run(sqlite->writer, DELETE_LEARNER, learner, NO_ARGS);
+    return code ? code : tidy_deleted(sqlite, learner);
+}
+
+int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
+    Database *writer = ((Sqlite *)sqlite)->writer;
+    const LearnerRow *own = &write->learner;
+    switch (write->kind) {
+    case WRITE_LEARNER:
+        return RUN(ARGS(TEXT(own->name), TEXT(own->task), TEXT(own->algorithm),
+                        INTEGER(own->frozen), REAL(own->due), INTEGER(own->revision),
+                        REAL(own->behind_since)),
+                   INSERT_LEARNER);
+    case WRITE_STATUS:
+        return RUN(ARGS(INTEGER(own->frozen), REAL(own->due), REAL(own->behind_since)),
+                   UPDATE_LEARNER);
+    case WRITE_DELETE_LEARNER:
+        return delete_learner(sqlite, learner);
+    case WRITE_CHECKPOINT:
+        return add_checkpoint(writer, learner, &write->checkpoint);
+    case WRITE_DROP_CHECKPOINT:
+        return RUN(ARGS(INTEGER(write->number)), DELETE_CHECKPOINT);
+    case WRITE_TRIM_UNDOS:
+        return RUN(ARGS(BOUND(write->number)), DELETE_OLD_UNDOS);
+    case WRITE_TRUNCATE:
+        return truncate_history(writer, learner, write);
+    case WRITE_PENDING:
+        return RUN(
+            ARGS(TEXT(write->pending.id), REAL(write->pending.time), BLOB(write->pending.body)),
+            INSERT_PENDING);
+    case WRITE_DROP_PENDING:
+        return RUN(ARGS(TEXT(write->pending.id)), DELETE_PENDING);
+    case WRITE_REPLY:
+        return add_reply(writer, learner, &write->reply);
+    case WRITE_LASTING_REPLY:
+        return add_reply(writer, NO_LEARNER, &write->reply);
+    case WRITE_DROP_REPLIES:
+        return RUN(ARGS(BOUND(write->span.after), BOUND(write->span.up_to)), DELETE_UNDONE_REPLIES);
+    case WRITE_RESTORE:
+        return RUN(ARGS(INTEGER(write->restore.seq), INTEGER(write->restore.to_seq),
+                        REAL(write->restore.time)),
+                   INSERT_RESTORE);
+    case WRITE_TRACE:
+        return RUN(ARGS(INTEGER(write->trace.ordinal), INTEGER(write->trace.step),
+                        REAL(write->trace.time), TEXT(write->trace.features)),
+                   INSERT_TRACE);
+    case WRITE_HISTORY:
+        return add_history(writer, learner, &write->history);
+    case WRITE_THIN_SAMPLES:
+        return RUN(ARGS(BOUND(write->thinning.after), BOUND(write->thinning.up_to),
+                        BOUND(write->thinning.stride)),
+                   FOLD_HISTORY, THIN_HISTORY, THIN_TRACES);
+    case WRITE_REWIND_SAMPLES:
+        return RUN(ARGS(BOUND(write->number)), DELETE_TRACES, DELETE_HISTORY);
+    case WRITE_RESTORE_SAMPLES:
+        return write->number ? restore_samples(writer, learner, write->number) : SQLITE_OK;
+    case WRITE_KIND_COUNT:
+        break;
+    }
+    return SQLITE_MISUSE;
+}

@@ -1,0 +1,9 @@
+store_fixture_lib = static_library('store_fixture', 'fixture.c', 'show.c',
+  dependencies: [memory_store_dep, check_dep])
+
+foreach name : ['conformance', 'differential']
+  test('store_' + name,
+    executable('test_store_' + name, 'test_' + name + '.c', test_main,
+      link_with: store_fixture_lib, dependencies: [memory_store_dep, check_dep]),
+    suite: 'store')
+endforeach

@@ -1,0 +1,365 @@
+/* What every store must do. Each test runs on each kind. */
+#include <pthread.h>
+
+#include "store/fixture.h"
+#include "support/suite.h"
+
+static Fixture the_fixture, *const f = &the_fixture;
+
+/* Opens a store with learners 1, "a", and 2, "b". */
+static void start(int kind) {
+    fixture_open(f, kind);
+    fixture_write(f, 1, learner_named("a"));
+    fixture_write(f, 2, learner_named("b"));
+}
+
+static void finish(void) {
+    fixture_finish(f);
+}
+
+static void write_samples(uint64_t first, uint64_t last, const char *features) {
+    Sent sent;
+    Change *change = fixture_begin(f, &sent, 1, NULL);
+    for (uint64_t ordinal = first; ordinal <= last; ordinal++) {
+        add_sample(change, ordinal, slice_of(features));
+    }
+    ck_assert_int_eq(fixture_commit(f, &sent), COMMIT_DONE);
+}
+
+START_TEST(learners_are_listed_by_name_with_what_the_store_works_out) {
+    start(_i);
+    fixture_write(f, 3, learner_named("B"));
+    fixture_append(f, 2, "x");
+    fixture_append(f, 2, "y");
+    fixture_write(f, 2, checkpoint_of(4, CHECKPOINT_USER, slice_of("state")));
+    fixture_write(f, 2, (Write){WRITE_DROP_CHECKPOINT, .number = 4});
+    fixture_write(f, 2,
+                  (Write){WRITE_STATUS, .learner = {.frozen = true, .due = 8, .behind_since = 6}});
+    for (int turn = 0; turn < 2; turn++, fixture_reopen(f)) {
+        ck_assert_str_eq(show_learners(f, ""), "3 B regression rules 2 0 5 0 0 0 0;"
+                                               "1 a regression rules 2 0 5 0 0 0 0;"
+                                               "2 b regression rules 2 1 8 6 4 2 20;");
+        ck_assert_str_eq(show_learners(f, "b"), "2 b regression rules 2 1 8 6 4 2 20;");
+        ck_assert_str_eq(show_learners(f, "c"), "");
+        ck_assert_uint_eq(last_learner_id(f), 3);
+    }
+}
+END_TEST
+
+START_TEST(a_run_of_entries_shares_a_row_that_straddles_no_write) {
+    start(_i);
+    const char *const entries[] = {"p", "q", "r", "s", "t", "u", "v"};
+    const uint64_t learners[] = {1, 1, 1, 1, 1, 2, 1};
+    Sent sent[COUNT_OF(entries)];
+    Write checkpoint = checkpoint_of(1, CHECKPOINT_AUTO, slice_of(""));
+    StoreCounts before = store_counts(f->store);
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        fixture_begin(f, &sent[i], learners[i], entries[i]);
+    }
+    change_add(&sent[2].change, &checkpoint);
+    for (size_t i = 0; i < COUNT_OF(entries); i++) {
+        fixture_submit(f, &sent[i]);
+    }
+    ck_assert_str_eq(show_journal(f, 1, 0), "");
+    fixture_settle(f);
+    ck_assert_str_eq(show_journal(f, 1, 0), "2 2 pq;3 1 r;5 2 st;6 1 v;");
+    ck_assert_str_eq(show_journal(f, 1, 3), "5 2 st;6 1 v;");
+    ck_assert_uint_eq(store_counts(f->store).commits, before.commits + 1);
+    ck_assert_uint_eq(store_counts(f->store).changes, before.changes + COUNT_OF(entries));
+}
+END_TEST
+
+START_TEST(two_learners_on_one_channel_share_no_row) {
+    start(_i);
+    Sent old, new;
+    fixture_begin(f, &old, 1, "p");
+    fixture_begin(f, &new, 2, "q")->channel = old.change.channel;
+    fixture_submit(f, &old);
+    fixture_commit(f, &new);
+    ck_assert_str_eq(show_journal(f, 1, 0), "1 1 p;");
+    ck_assert_str_eq(show_journal(f, 2, 0), "1 1 q;");
+}
+END_TEST
+
+START_TEST(truncation_keeps_one_base_and_passes_over_an_unreadable_one) {
+    start(_i);
+    for (uint64_t id = 1; id <= 4; id++) {
+        fixture_append(f, 1, "e");
+        fixture_write(
+            f, 1, checkpoint_of(id, id == 3 ? CHECKPOINT_USER : CHECKPOINT_AUTO, slice_of("abc")));
+    }
+    ck_assert_uint_eq(base_before(f, 1, UINT64_MAX), 4);
+    ck_assert_uint_eq(base_before(f, 1, 4), 2);
+    ck_assert_uint_eq(base_before(f, 1, 1), 0);
+    ck_assert_str_eq(show_checkpoint(f, 1, 3), "label 7 1.5 3 99 abc 3 user 3;");
+    fixture_write(f, 1, (Write){WRITE_TRUNCATE, .truncation = {2, 2, 4}});
+    ck_assert_str_eq(show_checkpoints(f, 1), "2 auto 3;3 user 3;4 auto 3;");
+    ck_assert_uint_eq(base_before(f, 1, UINT64_MAX), 2);
+    ck_assert_str_eq(show_journal(f, 1, 0), "3 1 e;4 1 e;");
+    fixture_write(f, 1, (Write){WRITE_TRUNCATE, .truncation.seq = UINT64_MAX});
+    ck_assert_str_eq(show_checkpoints(f, 1), "3 user 3;4 auto 3;");
+    ck_assert_str_eq(show_journal(f, 1, 0), "");
+}
+END_TEST
+
+START_TEST(a_checkpoint_keeps_its_samples_until_it_goes) {
+    start(_i);
+    write_samples(1, 2, "old");
+    for (uint64_t id = 1; id <= 4; id++) {
+        CheckpointKind kind = id == 1   ? CHECKPOINT_AUTO
+                              : id == 2 ? CHECKPOINT_USER
+                                        : CHECKPOINT_UNDO;
+        fixture_write(f, 1, checkpoint_of(id, kind, slice_of("")));
+    }
+    write_samples(2, 4, "new");
+    fixture_write(f, 1, (Write){WRITE_REWIND_SAMPLES, .number = 3});
+    ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(0)), "1 10 1 old;2 20 1 new;3 30 1 new;");
+    ck_assert_str_eq(show_history(f, 1, (SampleRange){0, 20, 20}), "2 20 1 2;");
+    ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(1)), "");
+    fixture_write(f, 1, (Write){WRITE_RESTORE_SAMPLES, .number = 2});
+    ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(0)), "1 10 1 old;2 20 1 old;");
+
+    fixture_write(f, 1, (Write){WRITE_TRIM_UNDOS, .number = 1});
+    fixture_write(f, 1, (Write){WRITE_DROP_CHECKPOINT, .number = 2});
+    ck_assert_str_eq(show_checkpoints(f, 1), "1 auto 0;4 undo 0;");
+    ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(2)), "");
+    ck_assert_str_eq(show_history(f, 1, SAMPLES_OF(3)), "");
+    ck_assert_str_eq(show_history(f, 1, SAMPLES_OF(4)), "1 10 1 1;2 20 1 2;");
+}
+END_TEST
+
+START_TEST(thinning_loses_no_sum) {
+    start(_i);
+    write_samples(1, 8, "t");
+    fixture_write(f, 1, (Write){WRITE_THIN_SAMPLES, .thinning = {0, 6, 4}});
+    ck_assert_str_eq(show_history(f, 1, SAMPLES_OF(0)), "4 40 1 10;7 70 1 18;8 80 1 8;");
+    ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(0)), "4 40 1 t;7 70 1 t;8 80 1 t;");
+}
+END_TEST
+
+START_TEST(an_id_written_again_becomes_the_newest) {
+    start(_i);
+    const char *const ids[] = {"z", "y", "x'; --", "z"};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        fixture_write(f, 1, pending_of(ids[i], filler(i + 1)));
+    }
+    fixture_write(f, 2, pending_of("y", filler(1)));
+    fixture_write(f, 1, (Write){WRITE_DROP_PENDING, .pending.id = slice_of("y")});
+    ck_assert_str_eq(show_pending(f, 1, ""), "x'; -- 2.5 abc;z 2.5 abcd;");
+    ck_assert_str_eq(show_pending(f, 2, "y"), "y 2.5 a;");
+    ck_assert_uint_eq(pending_count(f, 1), 2);
+}
+END_TEST
+
+START_TEST(replies_are_dropped_by_span_and_by_size) {
+    start(_i);
+    const char *const keys[] = {"none", "one", "two", "three"};
+    for (size_t seq = 0; seq < COUNT_OF(keys); seq++) {
+        fixture_write(f, 1, reply_of(keys[seq], 4, seq, slice_of("r")));
+    }
+    fixture_write(f, 1, (Write){WRITE_DROP_REPLIES, .span = {1, 2}});
+    ck_assert_str_eq(show_replies(f, 1, ""),
+                     "none 4 0 201 1 r 0;one 4 0 201 1 r 1;three 4 0 201 1 r 3;");
+    /* Each counts when it is written, even if it replaces another. */
+    fixture_write(f, 1, reply_of("big", 4, 0, filler(KEPT_REPLY_BYTES / 2)));
+    fixture_write(f, 1, reply_of("big", 4, 0, filler(KEPT_REPLY_BYTES / 2 - 1)));
+    ck_assert_str_eq(show_replies(f, 1, "one"), "");
+    ck_assert_str_eq(show_replies(f, 1, "three"), "three 4 0 201 1 r 3;");
+}
+END_TEST
+
+START_TEST(a_small_learner_goes_at_once_and_a_lasting_reply_stays) {
+    start(_i);
+    fixture_fill(f, 1, 3, 10);
+    fixture_fill(f, 2, 1, 10);
+    fixture_write(f, 1, checkpoint_of(1, CHECKPOINT_USER, filler(100)));
+    fixture_write(f, 1, (Write){WRITE_RESTORE, .restore = {2, 1, 3}});
+    Write lasting = reply_of("a k", 4, 0, slice_of("r"));
+    lasting.kind = WRITE_LASTING_REPLY;
+    fixture_write(f, 1, lasting);
+    fixture_delete(f, 1);
+    ck_assert_str_eq(show_rows(f, 1), "");
+    ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(1)), "");
+    ck_assert_str_eq(show_replies(f, NO_LEARNER, "a k"), "a k 4 0 201 1 r 0;");
+    ck_assert_uint_eq(pending_count(f, 2), 1);
+    ck_assert(!store_tidy(f->store, 0, 0));
+}
+END_TEST
+
+START_TEST(a_large_learner_goes_in_steps_that_outlast_a_restart) {
+    start(_i);
+    fixture_fill(f, 2, _i == KIND_SQLITE ? 5000 : 100, 10);
+    fixture_delete(f, 2);
+    ck_assert_str_eq(show_learners(f, "b"), "");
+    uint64_t left = pending_count(f, 2);
+    ck_assert_uint_gt(left, 0);
+    ck_assert(store_tidy(f->store, 0, 0));
+    fixture_reopen(f);
+    ck_assert_uint_eq(last_learner_id(f), 2);
+    fixture_write(f, 3, learner_named("b"));
+    fixture_fill(f, 3, 2, 10);
+    ck_assert_uint_gt(fixture_tidy(f, 0, 0), 5);
+    ck_assert_str_eq(show_rows(f, 2), "");
+    ck_assert_uint_eq(pending_count(f, 3), 2);
+}
+END_TEST
+
+START_TEST(old_replies_and_restores_are_forgotten_in_steps_every_ten_minutes) {
+    start(_i);
+    unsigned count = _i == KIND_SQLITE ? 7000 : 100;
+    fixture_fill(f, 1, count, 1);
+    fixture_write(f, 1, (Write){WRITE_RESTORE, .restore = {5, 1, count - 1}});
+    fixture_write(f, 1, (Write){WRITE_RESTORE, .restore = {9, 2, count}});
+    ck_assert_uint_eq(fixture_tidy(f, 1e9, count), 1);
+    ck_assert_uint_eq(fixture_tidy(f, 1e9 + 599, count), 1);
+    ck_assert_str_ne(show_replies(f, 1, "n1"), "");
+    ck_assert_int_eq(strncmp(show_restores(f, 1), "9 2 ", 4), 0);
+    ck_assert_uint_gt(fixture_tidy(f, 1e9 + 600, count), 3);
+    ck_assert_str_eq(show_replies(f, 1, ""),
+                     _i == KIND_SQLITE ? "n7000 7000 0 201 1 a 0;" : "n100 100 0 201 1 a 0;");
+    ck_assert_str_eq(show_restores(f, 1), _i == KIND_SQLITE ? "9 2 7000;" : "9 2 100;");
+    /* A clock that has gone back does not put the next time off. */
+    fixture_tidy(f, 5e8, count + 1);
+    ck_assert_str_eq(show_replies(f, 1, ""), "");
+}
+END_TEST
+
+START_TEST(one_learners_failure_in_a_group_is_its_own) {
+    start(_i);
+    fixture_write(f, 2, checkpoint_of(1, CHECKPOINT_USER, slice_of("")));
+    const uint64_t learners[] = {1, 2, 2, 1, 2, 1};
+    Sent sent[COUNT_OF(learners)];
+    for (size_t i = 0; i < COUNT_OF(learners); i++) {
+        fixture_begin(f, &sent[i], learners[i], i < 4 ? "e" : NULL);
+    }
+    Write pending = pending_of("id", slice_of("")),
+          twice = checkpoint_of(1, CHECKPOINT_USER, slice_of(""));
+    change_add(&sent[1].change, &pending);
+    change_add(&sent[1].change, &twice);
+    for (size_t i = 0; i < COUNT_OF(learners); i++) {
+        fixture_submit(f, &sent[i]);
+    }
+    fixture_settle(f);
+    for (size_t i = 0; i < COUNT_OF(learners); i++) {
+        ck_assert_int_eq(sent[i].outcome, learners[i] == 1 ? COMMIT_DONE : COMMIT_REFUSED);
+        ck_assert_int_eq(sent[i].error.status, learners[i] == 1 ? STATUS_OK : STATUS_UNAVAILABLE);
+        ck_assert_uint_eq(sent[i].turn, sent[0].turn + i);
+    }
+    ck_assert(!store_failing(f->store) && !f->channels[1].failed && f->channels[2].failed);
+    ck_assert_str_eq(show_rows(f, 1), "2 2 ee;");
+    ck_assert_str_eq(show_journal(f, 2, 0), "");
+    ck_assert_uint_eq(pending_count(f, 2), 0);
+
+    /* It goes on until its owner clears it. */
+    fixture_begin(f, &sent[0], 2, "e");
+    ck_assert_int_eq(fixture_commit(f, &sent[0]), COMMIT_REFUSED);
+    fixture_append(f, 2, "e");
+}
+END_TEST
+
+START_TEST(a_change_that_ran_out_of_memory_is_refused) {
+    start(_i);
+    Sent sent;
+    fixture_begin(f, &sent, 1, "e")->writes.failed = true;
+    ck_assert_int_eq(fixture_commit(f, &sent), COMMIT_REFUSED);
+    ck_assert_str_eq(sent.error.code, "memory_full");
+    ck_assert_str_eq(show_rows(f, 1), "");
+}
+END_TEST
+
+START_TEST(settling_a_mark_waits_only_for_a_change_that_has_it) {
+    start(_i);
+    Sent sent;
+    change_mark(fixture_begin(f, &sent, 1, "e"), 40);
+    fixture_submit(f, &sent);
+    store_settle(f->store, &f->channels[1], 50);
+    ck_assert_str_eq(show_journal(f, 1, 0), "");
+    store_settle(f->store, &f->channels[1], 40);
+    ck_assert_str_eq(show_journal(f, 1, 0), "1 1 e;");
+    fixture_settle(f);
+}
+END_TEST
+
+static bool drop_all_and_count(const PendingRow *row, void *context) {
+    unsigned *seen = context;
+    fixture_write(f, 1, (Write){WRITE_DROP_PENDING, .pending.id = slice_of("n2")});
+    fixture_write(f, 1, (Write){WRITE_DROP_PENDING, .pending.id = row->id});
+    ck_assert_int_eq(row->id.data[1], '1' + *seen);
+    return ++*seen < 3;
+}
+
+START_TEST(a_read_sees_one_moment_while_its_visitor_writes) {
+    start(_i);
+    fixture_fill(f, 1, 4, 1);
+    unsigned seen = 0;
+    Error error;
+    ck_assert(!store_read_pending(f->store, 1, (Slice){0}, drop_all_and_count, &seen, &error));
+    ck_assert_uint_eq(seen, 3);
+    ck_assert_str_eq(show_pending(f, 1, ""), "n4 2.5 a;");
+}
+END_TEST
+
+enum { APPENDS = 300 };
+
+static void *append_many(void *learner) {
+    for (int i = 0; i < APPENDS; i++) {
+        Sent sent;
+        fixture_begin(f, &sent, (uintptr_t)learner, "e");
+        fixture_submit(f, &sent);
+        store_flush(f->store, i % 2);
+        store_settle(f->store, sent.change.channel, MARK_ALL);
+    }
+    return NULL;
+}
+
+static bool count_entries(const JournalRow *row, void *context) {
+    uint64_t *seq = context;
+    *seq += row->entries;
+    return row->seq == *seq;
+}
+
+START_TEST(threads_commit_while_a_learner_is_purged) {
+    start(_i);
+    fixture_fill(f, 7, _i == KIND_SQLITE ? 3000 : 300, 1);
+    fixture_write(f, 7, learner_named("doomed"));
+    fixture_delete(f, 7);
+    pthread_t threads[3];
+    for (uintptr_t i = 0; i < COUNT_OF(threads); i++) {
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, append_many, (void *)(i + 1)), 0);
+    }
+    fixture_tidy(f, 0, 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        pthread_join(threads[i], NULL);
+        uint64_t seq = 0;
+        ck_assert(!store_read_journal(f->store, i + 1, 0, count_entries, &seq, &(Error){0}));
+        ck_assert_uint_eq(seq, APPENDS);
+    }
+    ck_assert_str_eq(show_rows(f, 7), "");
+}
+END_TEST
+
+const char *test_suite(TCase *tests) {
+    const TTest *const all[] = {
+        learners_are_listed_by_name_with_what_the_store_works_out,
+        a_run_of_entries_shares_a_row_that_straddles_no_write,
+        two_learners_on_one_channel_share_no_row,
+        truncation_keeps_one_base_and_passes_over_an_unreadable_one,
+        a_checkpoint_keeps_its_samples_until_it_goes,
+        thinning_loses_no_sum,
+        an_id_written_again_becomes_the_newest,
+        replies_are_dropped_by_span_and_by_size,
+        a_small_learner_goes_at_once_and_a_lasting_reply_stays,
+        a_large_learner_goes_in_steps_that_outlast_a_restart,
+        old_replies_and_restores_are_forgotten_in_steps_every_ten_minutes,
+        one_learners_failure_in_a_group_is_its_own,
+        a_change_that_ran_out_of_memory_is_refused,
+        settling_a_mark_waits_only_for_a_change_that_has_it,
+        a_read_sees_one_moment_while_its_visitor_writes,
+        threads_commit_while_a_learner_is_purged,
+    };
+    tcase_add_checked_fixture(tests, NULL, finish);
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        tcase_add_loop_test(tests, all[i], 0, KIND_COUNT);
+    }
+    return "store conformance";
+}
