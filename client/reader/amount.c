@@ -74,7 +74,7 @@ static bool strip_minus(Span *span) {
 
 bool amount_undress(const char *text, Amount *amount) {
     size_t size = strlen(text);
-    if (size > CELL_NUMBER_SIZE / 2 || !strpbrk(text, "0123456789")) {
+    if (size > CELL_NUMBER_SIZE / 2 || !strpbrk(text, "0123456789-")) {
         return false;
     }
     Span span = {text, text + size};
@@ -89,6 +89,11 @@ bool amount_undress(const char *text, Amount *amount) {
         *amount->unit = '\0';
     }
     negative = negative || (!has_sign && strip_minus(&span));
+    /* A spreadsheet's accounting format shows nothing as a dash. */
+    if (negative && *amount->unit && span.start == span.end) {
+        snprintf(amount->figure, sizeof amount->figure, "0");
+        return true;
+    }
     size_t left = (size_t)(span.end - span.start);
     snprintf(amount->figure, sizeof amount->figure, "%s%.*s", negative ? "-" : "", (int)left,
              span.start);

@@ -109,19 +109,39 @@ static bool comes_to(const Sum *sum, double value, double tolerance) {
 
 /* How a row's figures compare with the sums of other rows. */
 typedef struct {
-    size_t figures, near, exact;
+    size_t figures, near;
+    size_t exact, sure; /* to the last digit; and that of so many rows that it is no chance */
 } Match;
 
 /* A small sum, as of ones and minus ones, is met by chance. */
 static void match(Match *match, const Sum *sum, double value) {
     match->figures += !isnan(value);
     match->near += comes_to(sum, value, fabs(value) > sum->largest ? ROUNDED : EXACT) && value != 0;
-    match->exact +=
-        comes_to(sum, value, EXACT) && fabs(value) > 2 * sum->largest && sum->terms >= LONG_SUM;
+    bool exact = comes_to(sum, value, EXACT) && fabs(value) > sum->largest;
+    match->exact += exact && sum->terms > 2;
+    match->sure += exact && sum->terms >= LONG_SUM && fabs(value) > 2 * sum->largest;
 }
 
-static bool looks_like_total(const Match *match) {
-    return match->exact && 2 * match->near >= match->figures;
+/* `first` is the row's first cell as a number, where a row of totals has a label or nothing. */
+static bool looks_like_total(const Match *match, double first) {
+    return (match->sure && 2 * match->near >= match->figures) ||
+           (match->exact > 1 && match->exact == match->figures && isnan(first));
+}
+
+/* A statement carries its balance in and out on rows that look like payments. */
+static bool is_balance(const Record *record) {
+    static const char *const names[] = {"opening balance",         "closing balance",
+                                        "beginning balance",       "ending balance",
+                                        "balance brought forward", "balance carried forward"};
+    for (size_t at = 0; at < LABEL_CELLS; at++) {
+        const char *cell = record_cell(record, at);
+        for (size_t i = 0; strchr(cell, ' ') && i < sizeof names / sizeof *names; i++) {
+            if (!strcasecmp(cell, names[i])) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static void add_total(Asides *found, size_t line) {
@@ -143,6 +163,7 @@ static void see_figures(AsideSearch *search, const Record *record, const double 
     /* A label that only hints, as "Total Wine" does, needs most of the figures to agree. */
     bool is_total =
         label == LABEL_NAMES ? near : label == LABEL_HINTS && near && 2 * near >= all.figures;
+    is_total |= all.figures && is_balance(record);
     for (size_t i = 0; i < search->width; i++) {
         Sums *sums = &search->sums[i];
         if (is_total) {
@@ -164,8 +185,8 @@ static void see_figures(AsideSearch *search, const Record *record, const double 
     }
     search->named += label == LABEL_NAMES;
     search->last_example = record->line;
-    bool doubtful =
-        label == LABEL_NAMES ? search->named == 1 : search->learning && looks_like_total(&all);
+    bool doubtful = label == LABEL_NAMES ? search->named == 1
+                                         : search->learning && looks_like_total(&all, values[0]);
     search->found.doubtful_totals = doubtful ? record->line : 0;
 }
 
@@ -217,13 +238,16 @@ void asides_see(AsideSearch *search, const Record *record, const double *values)
 /* The first row is of units if it has no number, yet has the only text in columns of numbers. */
 static void find_units(AsideSearch *search) {
     size_t line = search->first_line, odd = 0;
+    bool only_text = false;
     for (size_t i = 0; i < search->width && line != search->first_numbers_line; i++) {
         const Column *column = &search->columns[i];
-        if (column->words.line == line && column->words.count == 1 && column->numbers.count > 2) {
+        if (column->words.line == line && column->numbers.count > 2 &&
+            column->numbers.count >= column->words.count) {
+            only_text |= column->words.count == 1;
             odd += strchr("([", *column->words.text) ? 2 : 1;
         }
     }
-    *(odd > 1 ? &search->found.units : &search->found.doubtful_units) = odd ? line : 0;
+    *(odd > 1 ? &search->found.units : &search->found.doubtful_units) = only_text ? line : 0;
 }
 
 static void find_top_total(AsideSearch *search) {
@@ -235,7 +259,7 @@ static void find_top_total(AsideSearch *search) {
     if (search->first_label != LABEL_OTHER && rest.near && 2 * rest.near >= rest.figures) {
         add_total(found, search->first_numbers_line);
         qsort(found->totals, found->total_count, sizeof(size_t), compare_lines);
-    } else if (!found->doubtful_totals && looks_like_total(&rest)) {
+    } else if (!found->doubtful_totals && looks_like_total(&rest, search->sums[0].first)) {
         found->doubtful_totals = search->first_numbers_line;
     }
 }

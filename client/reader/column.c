@@ -92,6 +92,7 @@ static void see_word(Column *column, size_t line, const char *text) {
         sight(&column->near_numbers, line, text);
     }
     if (!see_date(column, line, text)) {
+        sight(&column->undated, line, text);
         see_level(column, line, text);
         see_phrase(column, text);
     }

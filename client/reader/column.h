@@ -43,6 +43,7 @@ typedef struct {
     char unit[AMOUNT_UNIT_SIZE];
 
     size_t iso_dates;
+    Sighting undated;                                     /* the other words */
     Sighting dates, day_first, month_first, either_order; /* dates are among the words */
 
     Record levels;      /* the first few different words */

@@ -106,6 +106,13 @@ static void tell_of_kind(const Reader *reader, const Column *column, const char 
              "\"%s\" and \"%s\" in column \"%.80s\" look alike, but count as two values",
              column->lookalike.text, record_cell(&column->levels, column->original), name);
     }
+    if (column->undated.count &&
+        (column->reads_dates || 10 * column->iso_dates >= 8 * column->present)) {
+        TELL(listener, column->undated.line,
+             "column \"%.80s\" holds dates, but \"%s\" is not one and is read as text "
+             "(%zu such cells); --missing names words that mean no value",
+             name, column->undated.text, column->undated.count);
+    }
     if (column->amounts.count) {
         tell_of_amounts(reader, column, name, listener);
     }
@@ -136,10 +143,10 @@ static void tell_of_rows(const Reader *reader, const Listener *listener) {
         TELL(listener, asides->units, "left out, as a row of units or headings");
     }
     if (asides->total_count == 1) {
-        TELL(listener, asides->totals[0], "left out, as a row of totals");
+        TELL(listener, asides->totals[0], "left out, as a row of totals or balances");
     } else if (asides->total_count) {
-        TELL(listener, asides->totals[0], "left out, as a row of totals (%zu such rows)",
-             asides->total_count);
+        TELL(listener, asides->totals[0],
+             "left out, as a row of totals or balances (%zu such rows)", asides->total_count);
     }
     if (asides->footnotes) {
         TELL(listener, asides->footnotes, "left out from here on, as notes below the table");

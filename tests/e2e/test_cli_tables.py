@@ -52,9 +52,10 @@ def test_a_published_table_teaches_what_the_clean_one_does(coppice):
         (HEADER + lines() + total("Total"), "line 42: left out, as a row of totals"),
         (HEADER + total("All regions") + lines(), "line 2: left out, as a row of totals"),
         (HEADER + lines(rows=ROWS[:9]) + total("Subtotal", ROWS[:9]) + lines(rows=ROWS[9:])
-         + total("Subtotal", ROWS[9:]) + total("Grand total:"), "totals (3 such rows)"),
+         + total("Subtotal", ROWS[9:]) + total("Grand total:"), "balances (3 such rows)"),
         (HEADER + lines() + total("Summe") + "\nSource: our books, 2024\n* Provisional\n",
          "line 44: left out from here on"),
+        (HEADER + "Opening balance,,,,5\n" + lines() + ",Closing balance,,,9\n", "(2 such rows)"),
         (HEADER + lines() + "Figures are rounded.,,,,\n", "line 42: left out from here on"),
         (HEADER + lines(change=accounting, sales=accounting), 'column "sales" are read so that "$'),
         (HEADER + lines(change=lambda n: f"{abs(n):,.2f}{'-' * (n < 0)}"), 'column "change"'),
