@@ -28,14 +28,27 @@ CREATE TABLE restores (
 );
 CREATE UNIQUE INDEX restores_order ON restores (learner, seq);
 
--- Deleted learners whose other rows remain. Those go a few at a time, so that no call waits for
--- all of them. An id is not given out again while it is here.
-CREATE TABLE deleted_learners (
-    id      INTEGER PRIMARY KEY,
-    damaged INTEGER NOT NULL DEFAULT 0 -- 1 once all that remains is on damaged pages
-);
+-- Deleted learners and checkpoints whose other rows remain. Those go a few at a time, so that no
+-- call waits for all of them. A learner's id is not given out again while it is here.
+CREATE TABLE purges (
+    learner    INTEGER NOT NULL,
+    checkpoint INTEGER NOT NULL, -- 0 for the whole learner
+    damaged    INTEGER NOT NULL, -- 1 once all that remains is on damaged pages
+    PRIMARY KEY (learner, checkpoint)
+) WITHOUT ROWID;
 
 DROP TRIGGER learner_deleted;
 CREATE TRIGGER learner_deleted AFTER DELETE ON learners BEGIN
-    INSERT OR REPLACE INTO deleted_learners (id) VALUES (old.id);
+    INSERT OR REPLACE INTO purges VALUES (old.id, 0, 0);
+END;
+
+DROP TRIGGER checkpoint_deleted;
+CREATE TRIGGER checkpoint_deleted AFTER DELETE ON checkpoints WHEN old.kind != 'auto' BEGIN
+    DELETE FROM traces WHERE rowid IN (
+        SELECT rowid FROM traces WHERE learner = old.learner AND checkpoint = old.id LIMIT 16);
+    DELETE FROM history WHERE learner = old.learner AND checkpoint = old.id AND ordinal IN (
+        SELECT ordinal FROM history WHERE learner = old.learner AND checkpoint = old.id LIMIT 16);
+    INSERT OR REPLACE INTO purges SELECT old.learner, old.id, 0
+        WHERE EXISTS (SELECT 1 FROM traces WHERE learner = old.learner AND checkpoint = old.id)
+           OR EXISTS (SELECT 1 FROM history WHERE learner = old.learner AND checkpoint = old.id);
 END;

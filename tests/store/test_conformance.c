@@ -128,6 +128,19 @@ START_TEST(a_checkpoint_keeps_its_samples_until_it_goes) {
 }
 END_TEST
 
+START_TEST(the_many_samples_of_a_checkpoint_are_gone_once_it_is) {
+    start(_i);
+    write_samples(1, 100, "t");
+    fixture_write(f, 1, checkpoint_of(1, CHECKPOINT_USER, slice_of("")));
+    fixture_write(f, 1, (Write){WRITE_DROP_CHECKPOINT, .number = 1});
+    for (int turn = 0; turn < 2; turn++, fixture_tidy(f, 0, 0)) {
+        ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(1)), "");
+        ck_assert_str_eq(show_history(f, 1, SAMPLES_OF(1)), "");
+        ck_assert_str_eq(show_traces(f, 1, (SampleRange){0, 0, 10}), "1 10 1 t;");
+    }
+}
+END_TEST
+
 START_TEST(thinning_loses_no_sum) {
     start(_i);
     write_samples(1, 8, "t");
@@ -345,6 +358,7 @@ const char *test_suite(TCase *tests) {
         two_learners_on_one_channel_share_no_row,
         truncation_keeps_one_base_and_passes_over_an_unreadable_one,
         a_checkpoint_keeps_its_samples_until_it_goes,
+        the_many_samples_of_a_checkpoint_are_gone_once_it_is,
         thinning_loses_no_sum,
         an_id_written_again_becomes_the_newest,
         replies_are_dropped_by_span_and_by_size,

@@ -190,14 +190,11 @@ Status commit_probe(Backend *backend, Error *error) {
 }
 
 int commit_open(Sqlite *sqlite) {
-    sqlite3_stmt *query;
-    int code = database_bind(sqlite->writer, SELECT_JOURNAL_END, NO_LEARNER, NO_ARGS, &query);
-    if (code == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW) {
-        uint64_t mark = (uint64_t)sqlite3_column_int64(query, 0);
-        uint64_t last = (uint64_t)sqlite3_column_int64(query, 1);
-        /* The rows up to the mark may have been deleted, and a new one must still come after it. */
-        sqlite->position = last > mark ? last : mark;
-        sqlite->tail_bytes = (sqlite->position - mark) * (ROW_OVERHEAD + ROW_SCANNED);
-    }
-    return code ? code : sqlite3_reset(query);
+    uint64_t end[2] = {0};
+    int code = database_ask(sqlite->writer, SELECT_JOURNAL_END, end);
+    uint64_t mark = end[0], last = end[1];
+    /* The rows up to the mark may have been deleted, and a new one must still come after it. */
+    sqlite->position = last > mark ? last : mark;
+    sqlite->tail_bytes = (sqlite->position - mark) * (ROW_OVERHEAD + ROW_SCANNED);
+    return code;
 }

@@ -268,12 +268,13 @@ int database_run(Database *database, Statement statement, uint64_t learner, cons
     return sqlite3_reset(bound);
 }
 
-int database_ask(Database *database, Statement statement, uint64_t *answer) {
+int database_ask(Database *database, Statement statement, uint64_t *columns) {
     sqlite3_stmt *query;
-    *answer = 0;
     int code = database_bind(database, statement, 0, NO_ARGS, &query);
     if (code == SQLITE_OK && sqlite3_step(query) == SQLITE_ROW) {
-        *answer = (uint64_t)sqlite3_column_int64(query, 0);
+        for (int i = 0; i < sqlite3_column_count(query); i++) {
+            columns[i] = (uint64_t)sqlite3_column_int64(query, i);
+        }
     }
     return code ? code : sqlite3_reset(query);
 }

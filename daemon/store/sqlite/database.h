@@ -30,8 +30,8 @@ void database_close(Database *database);
 int database_bind(Database *database, Statement statement, uint64_t learner, const Arg *args,
                   sqlite3_stmt **bound);
 int database_run(Database *database, Statement statement, uint64_t learner, const Arg *args);
-/* Gives the first column of the first row, or 0. */
-int database_ask(Database *database, Statement statement, uint64_t *answer);
+/* Gives each column of the first row, or leaves them as they were if there is none. */
+int database_ask(Database *database, Statement statement, uint64_t *columns);
 
 /* Taking and dropping the read lock is four of a commit's six locking calls, so the writer keeps it
  * between commits, by leaving a query unfinished. It must let go before the log is copied, and

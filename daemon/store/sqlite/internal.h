@@ -20,9 +20,9 @@ typedef struct {
     bool cramped;  /* the reserve could not be filled */
 } Space;
 
-/* How far the removal of one deleted learner's rows has come. */
+/* How far the removal of the rows of one deleted learner or checkpoint has come. */
 typedef struct {
-    uint64_t learner;
+    uint64_t learner, checkpoint; /* which is 0 for the whole learner */
     size_t table;
     uint64_t passed; /* rows of this table that could not be deleted */
     bool damaged;    /* some rows of any table could not */
@@ -49,7 +49,7 @@ typedef struct {
     bool index_failing;
     bool defer_purges; /* a deletion is to leave all of the learner's other rows for later */
     Space space;
-    bool purging; /* a deleted learner may have rows left */
+    bool purging; /* a deleted learner or checkpoint may have rows left */
     Purge purge;
     Forgetting forgetting;
     unsigned caution; /* a step of either is halved this many times */
@@ -84,6 +84,8 @@ void commit_index(Sqlite *sqlite);
 int commit_open(Sqlite *sqlite);
 
 /* tidy.c */
+/* Has the next step look for rows to purge. */
+void tidy_look(Sqlite *sqlite);
 /* The first step of a purge, inside the transaction that deletes the learner. */
 int tidy_deleted(Sqlite *sqlite, uint64_t learner);
 void tidy_forget(Backend *backend, double before);

@@ -20,7 +20,7 @@ static uint64_t least(uint64_t a, uint64_t b) {
 }
 
 static uint64_t count_bytes(Sqlite *sqlite, Statement counter) {
-    uint64_t pages;
+    uint64_t pages = 0;
     database_ask(sqlite->writer, counter, &pages);
     return pages * sqlite->space.page_bytes;
 }

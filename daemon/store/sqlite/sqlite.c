@@ -48,9 +48,7 @@ static Status open_files(Sqlite *sqlite, Error *error) {
         reserve_grow(&space->reserve, space->base);
         return status;
     }
-    uint64_t deleted;
-    sqlite->purging = database_ask(sqlite->writer, SELECT_DELETED, &deleted) || deleted;
-    sqlite->backend.untidy = sqlite->purging;
+    tidy_look(sqlite);
     int code = space_open(sqlite);
     code = code ? code : commit_open(sqlite);
     return code ? database_error(sqlite->writer, code, error) : STATUS_OK;

@@ -3,7 +3,9 @@
 #define SUMS "count, score, loss, prior_score, prior_loss, last_score, last_loss"
 #define LIVE "learner = ?1 AND checkpoint = 0"
 #define DOOMED LIVE " AND ordinal > ?2 AND ordinal <= ?3 AND ordinal % ?4 != 0"
-#define STEPS "learner = ?1 AND checkpoint = ?2 AND step BETWEEN ?3 AND ?4 ORDER BY ordinal"
+#define STEPS                                                                                      \
+    "learner = ?1 AND checkpoint = ?2 AND step BETWEEN ?3 AND ?4 AND (?2 = 0 OR NOT EXISTS"        \
+    " (SELECT 1 FROM purges WHERE learner = ?1 AND checkpoint = ?2)) ORDER BY ordinal"
 #define BASES                                                                                      \
     "learner = ?1 AND id NOT IN (SELECT checkpoint FROM unreadable WHERE learner = ?1) AND kind "  \
     "= 'auto'"
@@ -31,6 +33,9 @@
     "SELECT key, time, fingerprint, status, lines, body, seq FROM replies WHERE learner = ?1"
 #define NEXT(columns, table)                                                                       \
     "(SELECT " columns " FROM " table " WHERE learner = ?1 LIMIT 1 OFFSET ?2)"
+#define KEPT "learner = ?1 AND checkpoint = ?3"
+#define NEXT_KEPT(column, table)                                                                   \
+    "(SELECT " column " FROM " table " WHERE " KEPT " LIMIT 1 OFFSET ?2)"
 #define PURGE(table) "DELETE FROM " table " WHERE rowid = " NEXT("rowid", table)
 #define SCAN(table) "SELECT rowid, time FROM " table " WHERE rowid > ?2 ORDER BY rowid"
 
@@ -43,7 +48,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         LEARNERS(" WHERE learner = (SELECT id FROM learners WHERE name = ?2)") " WHERE name = ?2",
     [SELECT_LAST_LEARNER_ID] =
         "SELECT max(coalesce((SELECT max(id) FROM learners), 0),"
-        " coalesce((SELECT max(id) FROM deleted_learners), 0))",
+        " coalesce((SELECT max(learner) FROM purges), 0))",
     [SELECT_JOURNAL] =
         "SELECT seq, entries, checksum, body FROM " JOURNAL_ROWS("seq > ?2") " ORDER BY position",
     [SELECT_JOURNAL_END] =
@@ -114,7 +119,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [INSERT_PROBE] = "INSERT INTO journal VALUES (?2, ?1, 0, 0, 0, 0, zeroblob(32768))",
     [DELETE_PROBE] = "DELETE FROM journal WHERE position = ?2",
 
-    [SELECT_DELETED] = "SELECT id FROM deleted_learners WHERE NOT damaged LIMIT 1",
+    [SELECT_PURGE] = "SELECT learner, checkpoint FROM purges WHERE NOT damaged LIMIT 1",
     [PURGE_JOURNAL_TAIL] = "DELETE FROM journal WHERE position = " NEXT("position", "journal_tail"),
     [PURGE_JOURNAL] = "DELETE FROM journal WHERE position = " NEXT("position", "journal_index"),
     [PURGE_JOURNAL_INDEX] =
@@ -133,8 +138,11 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [PURGE_UNREADABLE] =
         "DELETE FROM unreadable WHERE learner = ?1 AND checkpoint = "
         NEXT("checkpoint", "unreadable"),
-    [END_PURGE] = "DELETE FROM deleted_learners WHERE id = ?1",
-    [END_DAMAGED_PURGE] = "UPDATE deleted_learners SET damaged = 1 WHERE id = ?1",
+    [PURGE_KEPT_TRACES] = "DELETE FROM traces WHERE rowid = " NEXT_KEPT("rowid", "traces"),
+    [PURGE_KEPT_HISTORY] =
+        "DELETE FROM history WHERE " KEPT " AND ordinal = " NEXT_KEPT("ordinal", "history"),
+    [END_PURGE] = "DELETE FROM purges WHERE learner = ?1 AND checkpoint = ?2",
+    [END_DAMAGED_PURGE] = "UPDATE purges SET damaged = 1 WHERE learner = ?1 AND checkpoint = ?2",
     [SCAN_REPLIES] = SCAN("replies"),
     [SCAN_RESTORES] = SCAN("restores"),
     [FORGET_REPLY] = "DELETE FROM replies WHERE rowid = ?2",

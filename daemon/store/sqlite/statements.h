@@ -60,7 +60,7 @@ typedef enum {
     INSERT_PROBE,  /* (all) position: a journal row, to see whether the disk takes it */
     DELETE_PROBE,  /* (all) position */
 
-    SELECT_DELETED, /* (all) -> id: a deleted learner to purge */
+    SELECT_PURGE, /* (all) -> learner, checkpoint */
     /* how many rows to pass over: each deletes the row after those. */
     PURGE_JOURNAL_TAIL,
     PURGE_JOURNAL,
@@ -72,7 +72,9 @@ typedef enum {
     PURGE_HISTORY,
     PURGE_CHECKPOINTS,
     PURGE_UNREADABLE,
-    END_PURGE,
+    PURGE_KEPT_TRACES, /* these two also take a checkpoint */
+    PURGE_KEPT_HISTORY,
+    END_PURGE, /* checkpoint */
     END_DAMAGED_PURGE,
     SCAN_REPLIES, /* (all) after rowid -> rowid, time */
     SCAN_RESTORES,

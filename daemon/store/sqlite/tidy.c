@@ -1,5 +1,5 @@
-/* Removes the rows of deleted learners, and old replies and restores, in steps so short that no
- * call waits long for one. */
+/* Removes the rows of deleted learners and checkpoints, and old replies and restores, in steps so
+ * short that no call waits long for one. */
 #include <inttypes.h>
 
 #include "base/log.h"
@@ -14,10 +14,11 @@ enum {
     TIDY_LOG_PAGES = 1024, /* these pages are scattered, so a full log of them is slow to copy */
 };
 
-/* Samples go before checkpoints, whose trigger would take all of theirs at once. */
-static const Statement PURGES[] = {PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_PENDING,
-                                   PURGE_REPLIES,      PURGE_RESTORES,      PURGE_TRACES,
-                                   PURGE_HISTORY,      PURGE_CHECKPOINTS,   PURGE_UNREADABLE};
+/* A learner's samples go before its checkpoints, whose trigger would start a purge for each. */
+static const Statement OF_LEARNER[] = {
+    PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_PENDING,     PURGE_REPLIES,    PURGE_RESTORES,
+    PURGE_TRACES,       PURGE_HISTORY,       PURGE_CHECKPOINTS, PURGE_UNREADABLE, END_PURGE};
+static const Statement OF_CHECKPOINT[] = {PURGE_KEPT_TRACES, PURGE_KEPT_HISTORY, END_PURGE};
 
 static const struct {
     Statement scan, forget;
@@ -48,13 +49,23 @@ static void note_work(Sqlite *sqlite) {
     sqlite->backend.untidy = sqlite->purging || sqlite->forgetting.active;
 }
 
+void tidy_look(Sqlite *sqlite) {
+    sqlite->purging = true;
+    note_work(sqlite);
+}
+
+static Statement statement_of(const Purge *purge) {
+    return (purge->checkpoint ? OF_CHECKPOINT : OF_LEARNER)[purge->table];
+}
+
 /* Leaves purge->learner 0 once it has finished. */
 static int purge_rows(Sqlite *sqlite, Purge *purge, unsigned caution) {
     Database *writer = sqlite->writer;
     Allowance allowance = allowance_for(sqlite, caution);
-    while (purge->table < COUNT_OF(PURGES)) {
-        Statement statement = PURGES[purge->table];
-        const Arg *passed = ARGS(INTEGER(purge->passed));
+    for (Statement statement; (statement = statement_of(purge)) != END_PURGE;) {
+        const Arg *passed = purge->checkpoint
+                                ? ARGS(INTEGER(purge->passed), INTEGER(purge->checkpoint))
+                                : ARGS(INTEGER(purge->passed));
         int code = statement == PURGE_JOURNAL_INDEX
                        ? database_run(writer, PURGE_JOURNAL, purge->learner, passed)
                        : SQLITE_OK;
@@ -70,7 +81,7 @@ static int purge_rows(Sqlite *sqlite, Purge *purge, unsigned caution) {
         }
     }
     int code = database_run(writer, purge->damaged ? END_DAMAGED_PURGE : END_PURGE, purge->learner,
-                            NO_ARGS);
+                            ARGS(INTEGER(purge->checkpoint)));
     purge->learner = code ? purge->learner : 0;
     return code;
 }
@@ -78,8 +89,9 @@ static int purge_rows(Sqlite *sqlite, Purge *purge, unsigned caution) {
 int tidy_deleted(Sqlite *sqlite, uint64_t learner) {
     Purge purge = {.learner = learner};
     int code = sqlite->defer_purges ? SQLITE_OK : purge_rows(sqlite, &purge, 0);
-    sqlite->purging |= purge.learner != 0;
-    note_work(sqlite);
+    if (purge.learner != 0) {
+        tidy_look(sqlite);
+    }
     return code;
 }
 
@@ -140,13 +152,13 @@ static StepResult take_step(Sqlite *sqlite, int (*write)(Sqlite *, void *), void
 static void pass_damaged_row(Sqlite *sqlite, const Purge *failed) {
     Purge *purge = &sqlite->purge;
     if (!purge->damaged) {
-        log_error("some rows of deleted learner number %" PRIu64 " are on damaged pages, and stay "
-                  "in the database",
+        log_error("some deleted rows of learner number %" PRIu64
+                  " are on damaged pages, and stay in the database",
                   purge->learner);
     }
     *purge = *failed;
     purge->damaged = true;
-    if (purge->table == COUNT_OF(PURGES)) { /* the list of deleted learners itself */
+    if (statement_of(purge) == END_PURGE) { /* the list of purges itself */
         *purge = (Purge){0};
         sqlite->purging = false;
     } else if (++purge->passed == MOST_PASSED) {
@@ -157,11 +169,11 @@ static void pass_damaged_row(Sqlite *sqlite, const Purge *failed) {
 
 static bool purge_step(Sqlite *sqlite) {
     if (sqlite->purge.learner == 0) {
-        uint64_t learner;
-        int code = database_ask(sqlite->writer, SELECT_DELETED, &learner);
-        sqlite->purge = (Purge){.learner = learner};
-        sqlite->purging = learner != 0 || (code != SQLITE_OK && code != SQLITE_CORRUPT);
-        if (learner == 0) {
+        uint64_t found[2] = {0};
+        int code = database_ask(sqlite->writer, SELECT_PURGE, found);
+        sqlite->purge = (Purge){.learner = found[0], .checkpoint = found[1]};
+        sqlite->purging = found[0] != 0 || (code != SQLITE_OK && code != SQLITE_CORRUPT);
+        if (found[0] == 0) {
             return code == SQLITE_OK;
         }
     }

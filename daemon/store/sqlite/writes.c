@@ -73,8 +73,10 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
     case WRITE_CHECKPOINT:
         return add_checkpoint(writer, learner, &write->checkpoint);
     case WRITE_DROP_CHECKPOINT:
+        tidy_look(sqlite);
         return RUN(ARGS(INTEGER(write->number)), DELETE_CHECKPOINT);
     case WRITE_TRIM_UNDOS:
+        tidy_look(sqlite);
         return RUN(ARGS(BOUND(write->number)), DELETE_OLD_UNDOS);
     case WRITE_TRUNCATE:
         return truncate_history(writer, learner, write);
