@@ -8,6 +8,7 @@ enum {
     TAIL_BYTES = 256 * 1024,
     ROW_OVERHEAD = 256, /* what a row costs to scan and to index, as bytes */
     ROW_SCANNED = 4096, /* the rest of a long row is on pages that a scan skips */
+    MANY_IDS = 100,     /* to drop in one commit, as an expiry does */
 };
 
 static int run(Sqlite *sqlite, Statement statement, const Arg *args) {
@@ -150,6 +151,7 @@ static int append(void *context, uint64_t learner, const JournalRow *row, uint64
 
 static int write_changes(Sqlite *sqlite, void *changes) {
     static const RowWriter WRITER = {sqlite_write, append, SQLITE_NOMEM, SQLITE_MISUSE};
+    sqlite->dropped_ids = 0;
     return transaction_write(changes, &WRITER, sqlite, &sqlite->scratch);
 }
 
@@ -169,6 +171,9 @@ CommitOutcome commit_changes(Backend *backend, const Change *changes, Error *err
         sqlite->defer_purges = true;
         outcome = commit_transaction(sqlite, &transaction, error);
         sqlite->defer_purges = false;
+    }
+    if (outcome == COMMIT_DONE && (transaction.frees || sqlite->dropped_ids >= MANY_IDS)) {
+        space_copy_early(sqlite);
     }
     if (outcome == COMMIT_DONE && sqlite->tail_bytes >= TAIL_BYTES) {
         commit_index(sqlite);

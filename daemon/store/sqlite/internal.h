@@ -47,7 +47,8 @@ typedef struct {
     uint64_t position;   /* the last one given to a journal row */
     uint64_t tail_bytes; /* what the rows that are not indexed cost to scan */
     bool index_failing;
-    bool defer_purges; /* a deletion is to leave all of the learner's other rows for later */
+    unsigned dropped_ids; /* by the changes being committed */
+    bool defer_purges;    /* a deletion is to leave all of the learner's other rows for later */
     Space space;
     bool purging; /* a deleted learner or checkpoint may have rows left */
     Purge purge;
@@ -98,8 +99,9 @@ int space_open(Sqlite *sqlite);
 bool space_covers(Sqlite *sqlite);
 /* Follows each commit, and sets `needs_upkeep` when the log should be copied. */
 void space_account(Sqlite *sqlite);
-/* Has the log copied at this length, if that is sooner. */
-void space_copy_at(Sqlite *sqlite, int pages);
+/* Follows a commit that deleted many rows. Their pages are scattered, so a log of the usual length
+ * would keep every commit waiting too long for its copy. */
+void space_copy_early(Sqlite *sqlite);
 void space_copy_log(Backend *backend);
 /* On a full disk: copies the log, and leaves it as much room as can be spared. */
 void space_make_room(Sqlite *sqlite);

@@ -9,6 +9,7 @@
 
 enum {
     LOG_PAGES = 4096, /* the log is copied at about this length */
+    EARLY_PAGES = 512,
     CHECK_PAGES = 64, /* the reserve is seen to whenever the log has grown by this much */
     BASE_BYTES = 4 << 20,
     BASE_SHARE = 4,           /* of a disk with little room, the base takes one part in this many */
@@ -77,12 +78,12 @@ void space_account(Sqlite *sqlite) {
         space->checked = space->pages;
         space->cramped = !space_covers(sqlite);
     }
-    sqlite->backend.needs_upkeep = space->cramped || space->pages >= space->threshold;
+    sqlite->backend.needs_upkeep |= space->cramped || space->pages >= space->threshold;
 }
 
-void space_copy_at(Sqlite *sqlite, int pages) {
+void space_copy_early(Sqlite *sqlite) {
     /* A raised threshold says that a reader is in the way. */
-    if (sqlite->space.pages >= pages && sqlite->space.threshold == LOG_PAGES) {
+    if (sqlite->space.pages >= EARLY_PAGES && sqlite->space.threshold == LOG_PAGES) {
         sqlite->backend.needs_upkeep = true;
     }
 }

@@ -9,9 +9,8 @@ enum {
     /* A step ends after this many rows, or once it has fetched this many pages. */
     STEP_ROWS = 2048,
     STEP_PAGES = 384,
-    MOST_CAUTION = 11,     /* which leaves a step one row */
-    MOST_PASSED = 1000,    /* after so many rows that cannot be deleted, the table is given up */
-    TIDY_LOG_PAGES = 1024, /* these pages are scattered, so a full log of them is slow to copy */
+    MOST_CAUTION = 11,  /* which leaves a step one row */
+    MOST_PASSED = 1000, /* after so many rows that cannot be deleted, the table is given up */
 };
 
 /* A learner's samples go before its checkpoints, whose trigger would start a purge for each. */
@@ -138,7 +137,7 @@ static StepResult take_step(Sqlite *sqlite, int (*write)(Sqlite *, void *), void
     if (commit_transaction(sqlite, &(Transaction){write, next, .frees = true}, &error) ==
         COMMIT_DONE) {
         sqlite->caution -= sqlite->caution > 0;
-        space_copy_at(sqlite, TIDY_LOG_PAGES);
+        space_copy_early(sqlite);
         return STEP_DONE;
     }
     if (sqlite->caution < MOST_CAUTION &&

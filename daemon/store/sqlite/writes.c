@@ -85,6 +85,7 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
             ARGS(TEXT(write->pending.id), REAL(write->pending.time), BLOB(write->pending.body)),
             INSERT_PENDING);
     case WRITE_DROP_PENDING:
+        ((Sqlite *)sqlite)->dropped_ids++;
         return RUN(ARGS(TEXT(write->pending.id)), DELETE_PENDING);
     case WRITE_REPLY:
         return add_reply(writer, learner, &write->reply);
