@@ -41,7 +41,7 @@ void fixture_open(Fixture *fixture, StoreKind kind) {
 }
 
 void fixture_finish(Fixture *fixture) {
-    static const char *const SUFFIXES[] = {"", "-wal", "-shm", ".lock", ".reserve"};
+    static const char *const SUFFIXES[] = {"", "-wal", "-shm", ".lock"};
     fixture_close(fixture);
     memory_disk_destroy(fixture->disk);
     buffer_finish(&fixture->text);

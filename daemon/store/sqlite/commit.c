@@ -158,12 +158,13 @@ static int write_changes(Sqlite *sqlite, void *changes) {
 CommitOutcome commit_changes(Backend *backend, const Change *changes, Error *error) {
     Sqlite *sqlite = (Sqlite *)backend;
     size_t weight = 0;
+    bool lone = !changes->next && !changes->writes.size;
     for (const Change *change = changes; change; change = change->next) {
         weight += transaction_weight(change);
     }
     Transaction transaction = {write_changes, (void *)changes, .large = weight >= BRIEF_BYTES,
                                .frees = transaction_frees(changes)};
-    transaction.lone = !changes->next && !changes->writes.size && !transaction.large;
+    transaction.lone = lone && !transaction.large;
     CommitOutcome outcome = commit_transaction(sqlite, &transaction, error);
     /* Rows that are damaged, or too many for a full disk, must not stop a deletion. */
     if (outcome == COMMIT_REFUSED && transaction.frees &&

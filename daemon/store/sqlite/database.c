@@ -150,15 +150,11 @@ static Status inspect(const char *path, Error *error) {
     return code ? STATUS_OK : judge(path, identity, error);
 }
 
-int database_open_side_file(const char *path, const char *suffix) {
-    char real[PATH_MAX], name[PATH_MAX + 16];
-    snprintf(name, sizeof name, "%s%s", realpath(path, real) ? real : path, suffix);
-    return open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-}
-
 /* The lock is on a side file: closing a descriptor of the database would drop SQLite's own. */
 static Status lock(const char *path, int *lock_fd, Error *error) {
-    *lock_fd = database_open_side_file(path, ".lock");
+    char real[PATH_MAX], name[PATH_MAX + 8];
+    snprintf(name, sizeof name, "%s.lock", realpath(path, real) ? real : path);
+    *lock_fd = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (*lock_fd < 0) {
         return refuse(path, strerror(errno), error);
     }

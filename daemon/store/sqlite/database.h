@@ -21,8 +21,6 @@ Status database_claim(const char *path, int *lock_fd, Error *error);
 /* Opens a file that has been claimed, and migrates it. */
 Status database_open_writer(const char *path, bool flush_commits, Database **database,
                             Error *error);
-/* Opens or creates the file beside the database whose name has this suffix, or gives -1. */
-int database_open_side_file(const char *path, const char *suffix);
 Status database_open_reader(const char *path, Database **database, Error *error);
 void database_close(Database *database);
 

@@ -10,7 +10,7 @@
 
 /* The write-ahead log, and the room on the disk. */
 typedef struct {
-    Reserve reserve;
+    Reserve reserve; /* in the lock file */
     uint64_t page_bytes;
     uint64_t base; /* what the reserve holds beyond the needs of the log's next copy */
     uint64_t lent; /* of that, what the log may use, since the database has free pages */

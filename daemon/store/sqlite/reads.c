@@ -95,17 +95,17 @@ static const struct {
     Statement without_key;
 } READS[] = {
     [QUERY_LEARNERS] = {visit_learner, SELECT_LEARNER, TAKES_KEY, SELECT_LEARNERS},
-    [QUERY_LAST_LEARNER_ID] = {take_answer, SELECT_LAST_LEARNER_ID, TAKES_NOTHING},
-    [QUERY_JOURNAL] = {visit_journal_row, SELECT_JOURNAL, TAKES_NUMBER},
-    [QUERY_BASE] = {take_answer, SELECT_BASE, TAKES_NUMBER},
-    [QUERY_CHECKPOINT] = {visit_checkpoint, SELECT_CHECKPOINT, TAKES_NUMBER},
-    [QUERY_CHECKPOINTS] = {visit_checkpoint, SELECT_CHECKPOINTS, TAKES_NOTHING},
+    [QUERY_LAST_LEARNER_ID] = {take_answer, SELECT_LAST_LEARNER_ID, .takes = TAKES_NOTHING},
+    [QUERY_JOURNAL] = {visit_journal_row, SELECT_JOURNAL, .takes = TAKES_NUMBER},
+    [QUERY_BASE] = {take_answer, SELECT_BASE, .takes = TAKES_NUMBER},
+    [QUERY_CHECKPOINT] = {visit_checkpoint, SELECT_CHECKPOINT, .takes = TAKES_NUMBER},
+    [QUERY_CHECKPOINTS] = {visit_checkpoint, SELECT_CHECKPOINTS, .takes = TAKES_NOTHING},
     [QUERY_PENDING] = {visit_pending, SELECT_PENDING, TAKES_KEY, SELECT_ALL_PENDING},
-    [QUERY_PENDING_COUNT] = {take_answer, SELECT_PENDING_COUNT, TAKES_NOTHING},
+    [QUERY_PENDING_COUNT] = {take_answer, SELECT_PENDING_COUNT, .takes = TAKES_NOTHING},
     [QUERY_REPLIES] = {visit_reply, SELECT_REPLY, TAKES_KEY, SELECT_REPLIES},
-    [QUERY_RESTORES] = {visit_restore, SELECT_RESTORES, TAKES_NOTHING},
-    [QUERY_TRACES] = {visit_trace, SELECT_TRACES, TAKES_RANGE},
-    [QUERY_HISTORY] = {visit_history, SELECT_HISTORY, TAKES_RANGE},
+    [QUERY_RESTORES] = {visit_restore, SELECT_RESTORES, .takes = TAKES_NOTHING},
+    [QUERY_TRACES] = {visit_trace, SELECT_TRACES, .takes = TAKES_RANGE},
+    [QUERY_HISTORY] = {visit_history, SELECT_HISTORY, .takes = TAKES_RANGE},
 };
 
 static int bind_query(Database *reader, const Query *query, sqlite3_stmt **bound) {

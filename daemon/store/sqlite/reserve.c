@@ -6,34 +6,22 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "store/sqlite/database.h"
-
 enum { BLOCK_BYTES = 4096 };
 
-Reserve reserve_open(const char *database_path) {
-    Reserve reserve = {.fd = database_open_side_file(database_path, ".reserve")};
+Reserve reserve_in(int fd) {
     struct stat about;
-    if (reserve.fd >= 0 && fstat(reserve.fd, &about) == 0) {
-        reserve.held = (uint64_t)about.st_size;
-    }
-    return reserve;
-}
-
-void reserve_close(Reserve *reserve) {
-    if (reserve->fd >= 0) {
-        close(reserve->fd);
-    }
+    return (Reserve){fd, fstat(fd, &about) == 0 ? (uint64_t)about.st_size : 0};
 }
 
 uint64_t reserve_reach(const Reserve *reserve) {
     struct statvfs disk;
-    bool known = reserve->fd >= 0 && fstatvfs(reserve->fd, &disk) == 0;
+    bool known = fstatvfs(reserve->fd, &disk) == 0;
     return reserve->held + (known ? disk.f_bavail * disk.f_frsize : 0);
 }
 
 bool reserve_grow(Reserve *reserve, uint64_t bytes) {
     /* Quotas and root's own blocks make the free space uncertain, so it is found by trying. */
-    for (uint64_t step = bytes; reserve->fd >= 0 && reserve->held < bytes;) {
+    for (uint64_t step = bytes; reserve->held < bytes;) {
         step = step < bytes - reserve->held ? step : bytes - reserve->held;
         if (fallocate(reserve->fd, 0, (off_t)reserve->held, (off_t)step) == 0) {
             reserve->held += step;

@@ -1,5 +1,5 @@
-/* Disk space kept back in a file beside the database, for when the disk is full. The file outlasts
- * the daemon, since a start needs some space too. */
+/* Disk space kept back for when the disk is full, as the length of a file that holds nothing. The
+ * file outlasts the daemon, since a start needs some space too. */
 #ifndef COPPICE_STORE_SQLITE_RESERVE_H
 #define COPPICE_STORE_SQLITE_RESERVE_H
 
@@ -7,12 +7,12 @@
 #include <stdint.h>
 
 typedef struct {
-    int fd; /* -1 if there can be none */
+    int fd;
     uint64_t held;
 } Reserve;
 
-Reserve reserve_open(const char *database_path);
-void reserve_close(Reserve *reserve);
+/* Borrows the descriptor. */
+Reserve reserve_in(int fd);
 
 /* What it holds, and what the disk has free besides. */
 uint64_t reserve_reach(const Reserve *reserve);

@@ -16,7 +16,6 @@ static void destroy(Sqlite *sqlite) {
         database_close(reader);
     }
     database_close(sqlite->writer);
-    reserve_close(&sqlite->space.reserve);
     if (sqlite->lock_fd >= 0) {
         close(sqlite->lock_fd);
     }
@@ -39,7 +38,7 @@ static Status open_files(Sqlite *sqlite, Error *error) {
     TRY(database_claim(sqlite->path, &sqlite->lock_fd, error));
     /* The log's index and a migration need room, which a full disk has only here. */
     Space *space = &sqlite->space;
-    space->reserve = reserve_open(sqlite->path);
+    space->reserve = reserve_in(sqlite->lock_fd);
     space->base = space->reserve.held;
     reserve_shrink(&space->reserve, 0);
     Status status =
@@ -70,7 +69,7 @@ Status store_open_sqlite(const char *path, bool flush_commits, Store **store, Er
     }
     memcpy(sqlite->path, path, size);
     sqlite->backend = (Backend){&OPERATIONS, .slow_commits = flush_commits};
-    sqlite->lock_fd = sqlite->space.reserve.fd = -1;
+    sqlite->lock_fd = -1;
     pthread_mutex_init(&sqlite->lock, NULL);
     Status status = open_files(sqlite, error);
     if (status != STATUS_OK) {
