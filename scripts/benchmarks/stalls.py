@@ -86,9 +86,9 @@ def measure(daemon: Daemon, name: str, calls: Mapping[str, Any],
     waits = longest_waits(daemon, calls, event)
     seconds = time.monotonic() - began
     for path, before, during in zip(calls, quiet, waits):
+        met = "yes" if during <= TARGET_MILLISECONDS else "NO"
         print(f"| {name} ({megabytes:.0f} MB, {seconds:.1f} s) | {path.split('/', 3)[3]} |"
-              f" {before:.0f} | {during:.0f} | {'yes' if during <= TARGET_MILLISECONDS else 'NO'} |",
-              flush=True)
+              f" {before:.0f} | {during:.0f} | {met} |", flush=True)
 
 
 def expiry(daemon: Daemon, ids: int) -> None:

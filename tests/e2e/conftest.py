@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import Daemon, Learner
+from harness import BUILD, Daemon, Learner
 
 
 @pytest.fixture
@@ -22,6 +22,13 @@ def start_daemon():
     for daemon, code in zip(started, codes):
         assert code in (0, -signal.SIGKILL), daemon.log
         daemon.scratch.cleanup()
+
+
+@pytest.fixture
+def start_faulty(start_daemon, tmp_path):
+    """A daemon whose disk obeys the files in tmp_path; see tests/faults/disk_by_file.c."""
+    return lambda *flags: start_daemon(*flags, env={"DISK_FAULTS": str(tmp_path)},
+                                       program=BUILD / "tests" / "faults" / "coppiced_faulty")
 
 
 @pytest.fixture

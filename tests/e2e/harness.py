@@ -15,7 +15,7 @@ import daemon as plain  # noqa: E402
 from daemon import BUILD, NDJSON, ROOT, Reply  # noqa: E402
 
 __all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "refused", "rows",
-           "sql"]
+           "sql", "zero_leaf"]
 
 
 class Client(plain.Client):
@@ -91,6 +91,16 @@ def refused(reply, status, code, *named):
 def sql(path, statement):
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
         return database.execute(statement).fetchall()
+
+
+def zero_leaf(daemon, table, which):
+    """Zeroes one leaf page of a table of the stopped daemon, counting in the order of its keys."""
+    pages = sql(daemon.db, f"SELECT pageno FROM dbstat WHERE name = '{table}'"
+                           " AND pagetype = 'leaf' ORDER BY path")
+    assert len(pages) > 3
+    with daemon.db.open("r+b") as file:
+        file.seek((pages[which][0] - 1) * 4096)
+        file.write(bytes(4096))
 
 
 def rows(task, count, seed=0):

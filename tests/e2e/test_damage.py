@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, Client, refused, sql
+from harness import Client, refused, sql
 from measure import counter
 from specimens import Specimen
 from watch import failed_start, wait_until
@@ -32,13 +32,6 @@ def create(client, *paths):
 
 def view(client, path):
     return client.call("POST", path + "/predict", PROBE), client.call("GET", path + "/metrics")
-
-
-@pytest.fixture
-def start_faulty(start_daemon, tmp_path):
-    """A daemon whose disk obeys the files in tmp_path; see tests/faults/disk_by_file.c."""
-    return lambda *flags: start_daemon(*flags, env={"DISK_FAULTS": str(tmp_path)},
-                                       program=BUILD / "tests" / "faults" / "coppiced_faulty")
 
 
 @pytest.mark.parametrize("fault, status, code", [("full", 507, "disk_full"),

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from harness import refused, sql
+from harness import refused, sql, zero_leaf
 from watch import wait_until
 
 DEFINITION = {"task": "regression", "algorithm": "generate_and_test", "params": {"features": 8}}
@@ -119,16 +119,6 @@ def test_another_program_may_empty_the_log(daemon):
     wait_until(lambda: sql(daemon.db, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)])
     teach(daemon, "a", 5)
     assert_survives(daemon, "a")
-
-
-def zero_leaf(daemon, table, which):
-    """Zeroes one leaf page of a table of the stopped daemon, counting in the order of its keys."""
-    pages = sql(daemon.db, f"SELECT pageno FROM dbstat WHERE name = '{table}'"
-                           " AND pagetype = 'leaf' ORDER BY path")
-    assert len(pages) > 3
-    with daemon.db.open("r+b") as file:
-        file.seek((pages[which][0] - 1) * 4096)
-        file.write(bytes(4096))
 
 
 def test_after_a_clean_stop_a_damaged_page_of_old_rows_harms_no_learner(daemon):
