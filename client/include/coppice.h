@@ -83,6 +83,10 @@ void coppice_input_number(coppice_example *example, const char *name, double val
 void coppice_input_text(coppice_example *example, const char *name, const char *value);
 void coppice_input_json(coppice_example *example, const char *name, const char *json);
 
+/* Adds one named input that is a set of tags. Prose needs no call of its own: it is text. */
+void coppice_input_tags(coppice_example *example, const char *name, const char *const *tags,
+                        size_t count);
+
 /* Gives all the inputs by position instead. */
 void coppice_input_array(coppice_example *example, const double *values, size_t count);
 
@@ -98,6 +102,9 @@ void coppice_target_named(coppice_example *example, const char *name, double val
 void coppice_example_id(coppice_example *example, const char *id);
 void coppice_example_weight(coppice_example *example, double weight);
 void coppice_example_explain(coppice_example *example);
+
+/* In regression, asks for "/quantiles" of the target, at levels between 0 and 1. */
+void coppice_example_quantiles(coppice_example *example, const double *levels, size_t count);
 
 /* For act. The reward belongs to the episode's last action. */
 void coppice_example_episode(coppice_example *example, const char *episode);
@@ -155,6 +162,10 @@ coppice_status coppice_delete(coppice_client *client, const char *learner, coppi
  * "features", "features/12", "inputs", "checkpoints", "traces?from=100&limit=10". */
 coppice_status coppice_read(coppice_client *client, const char *learner, const char *view,
                             coppice_reply *reply);
+
+/* Reads one input's strongest words, tags or levels. Its name needs no escaping. */
+coppice_status coppice_read_input(coppice_client *client, const char *learner, const char *input,
+                                  coppice_reply *reply);
 
 /* `label` may be NULL. The reply has the "/id" that the next two take. */
 coppice_status coppice_checkpoint(coppice_client *client, const char *learner, const char *label,

@@ -120,6 +120,25 @@ coppice_status coppice_read(coppice_client *client, const char *learner, const c
     return coppice_client_call(client, &call, reply);
 }
 
+coppice_status coppice_read_input(coppice_client *client, const char *learner, const char *input,
+                                  coppice_reply *reply) {
+    Text path = {0};
+    coppice_text_add(&path, "/inputs/");
+    /* Even a dot is encoded, since ".." would change the route. */
+    for (const char *at = input ? input : ""; *at; at++) {
+        coppice_text_printf(&path, "%%%02X", (unsigned char)*at);
+    }
+    Call call = call_to("GET", learner, text_string(&path));
+    if (path.failed) {
+        call.fault = FAULT_NO_MEMORY;
+    } else if (!input || !*input) {
+        fault_argument(&call.fault, "the name of the input is NULL or empty");
+    }
+    coppice_status status = coppice_client_call(client, &call, reply);
+    coppice_text_finish(&path);
+    return status;
+}
+
 coppice_status coppice_checkpoint(coppice_client *client, const char *learner, const char *label,
                                   coppice_reply *reply) {
     Text body = {0};

@@ -126,7 +126,7 @@ static void put_input(coppice_example *example, Text *out, double value) {
 
 static void put_text(coppice_example *example, Text *out, const char *value) {
     if (out && !value) {
-        fault_argument(&example->fault, "a label, id, episode or action is NULL");
+        fault_argument(&example->fault, "a label, tag, id, episode or action is NULL");
     } else if (out) {
         coppice_text_quote(out, value);
     }
@@ -187,6 +187,21 @@ void coppice_input_json(coppice_example *example, const char *name, const char *
     put_json(example, extend_named(example, "x", name), json ? json : "null");
 }
 
+void coppice_input_tags(coppice_example *example, const char *name, const char *const *tags,
+                        size_t count) {
+    Text *out = extend_named(example, "x", name);
+    if (out && count && !tags) {
+        fault_argument(&example->fault, "an array of tags is NULL");
+    } else if (out) {
+        coppice_text_add(out, "[");
+        for (size_t i = 0; i < count; i++) {
+            coppice_text_add(out, i ? "," : "");
+            put_text(example, out, tags[i]);
+        }
+        coppice_text_add(out, "]");
+    }
+}
+
 void coppice_input_array(coppice_example *example, const double *values, size_t count) {
     put_array(example, "x", values, count, put_input);
 }
@@ -229,6 +244,10 @@ void coppice_example_json(coppice_example *example, const char *field, const cha
 
 void coppice_example_explain(coppice_example *example) {
     coppice_example_json(example, "explain", "true");
+}
+
+void coppice_example_quantiles(coppice_example *example, const double *levels, size_t count) {
+    put_array(example, "quantiles", levels, count, put_number);
 }
 
 void coppice_example_terminated(coppice_example *example) {

@@ -92,6 +92,22 @@ START_TEST(examples_become_json) {
 }
 END_TEST
 
+START_TEST(tags_quantiles_and_the_names_of_inputs_are_sent_safely) {
+    START(FINE, FINE);
+    coppice_input_tags(example, "t", (const char *[]){"a", "\""}, 2);
+    coppice_input_tags(example, "none", NULL, 0);
+    coppice_example_quantiles(example, (double[]){0.1, 0.9}, 2);
+    ck_assert_int_eq(coppice_predict(client, "a", example, reply), COPPICE_OK);
+    ck_assert_str_eq(mock_body(0),
+                     "{\"x\":{\"t\":[\"a\",\"\\\"\"],\"none\":[]},\"quantiles\":[0.1,0.9]}");
+    ck_assert_int_eq(coppice_read_input(client, "a", "../\xc3\xa9?", reply), COPPICE_OK);
+    ck_assert_ptr_nonnull(strstr(mock_request(1), "/a/inputs/%2E%2E%2F%C3%A9%3F "));
+    ck_assert_int_eq(coppice_read_input(client, "a", "", reply), COPPICE_BAD_ARGUMENT);
+    coppice_input_tags(example, "u", (const char *[]){NULL}, 1);
+    ck_assert_int_eq(update(), COPPICE_BAD_ARGUMENT);
+}
+END_TEST
+
 START_TEST(every_double_survives_the_wire) {
     enum { COUNT = 2000 };
     static double values[COUNT];
@@ -361,6 +377,7 @@ END_TEST
 const char *test_suite(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, examples_become_json);
+    tcase_add_test(tests, tags_quantiles_and_the_names_of_inputs_are_sent_safely);
     tcase_add_test(tests, every_double_survives_the_wire);
     tcase_add_loop_test(tests, a_fault_in_a_setter_stops_the_call, 0, 8);
     tcase_add_test(tests, bad_names_urls_and_nulls_send_nothing);
