@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BATCH_ROWS = 1000, BATCH_BYTES = 1 << 20, COMPLAINT_LIMIT = 10, WARNING_LIMIT = 20 };
+enum { BATCH_ROWS = 1000, BATCH_BYTES = 1 << 20, COMPLAINT_LIMIT = 10, IGNORED_LIMIT = 20 };
 
 /* The field of a column that plays one part, if it is there and has a value. */
 static const Field *value_in(const Row *row, const Record *column) {
@@ -130,9 +130,7 @@ static void build_example(const Feed *feed, const Row *row, Text *json) {
     if (weight) {
         coppice_example_json(example, "weight", weight->json);
     }
-    if (session_option(feed->intake.session, OPT_EXPLAIN)) {
-        coppice_example_explain(example);
-    }
+    session_add_questions(feed->intake.session);
 }
 
 static void skip(Feed *feed, const Problem *problem) {
@@ -142,14 +140,25 @@ static void skip(Feed *feed, const Problem *problem) {
     }
 }
 
-static void pass_on(Feed *feed, const char *pointer, const char *lead) {
-    const cJSON *list = session_at(feed->intake.session, pointer);
+static void pass_on_warnings(Feed *feed, size_t line) {
+    const cJSON *list = session_at(feed->intake.session, "/warnings");
     for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
         const char *text = coppice_json_text(entry);
-        if (text && feed->warnings.count < WARNING_LIMIT &&
-            !record_has(&feed->intake.kept_names, text) && !record_has(&feed->warnings, text)) {
-            record_add(&feed->warnings, text, strlen(text));
-            print_note("%s: %s", lead, text);
+        if (text && warnings_admit(&feed->warnings, text)) {
+            print_note("Warning: %s, line %zu: %s", feed->intake.label, line, text);
+        }
+    }
+}
+
+static void pass_on_ignored(Feed *feed) {
+    const cJSON *list = session_at(feed->intake.session, "/ignored");
+    for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
+        const char *name = coppice_json_text(entry);
+        if (name && feed->unknown.count <= IGNORED_LIMIT &&
+            !record_has(&feed->intake.kept_names, name) && !record_has(&feed->unknown, name)) {
+            record_add_exactly(&feed->unknown, name, strlen(name));
+            print_note("Never learned from, so ignored: %s",
+                       feed->unknown.count > IGNORED_LIMIT ? "and more" : name);
         }
     }
 }
@@ -169,8 +178,8 @@ static void take_replies(Feed *feed, size_t count) {
         }
         feed->sent++;
         if (json && (!feed->intake.learns || strstr(json, "\"warnings\""))) {
-            pass_on(feed, "/warnings", "Warning");
-            pass_on(feed, "/ignored", "Never learned from, so ignored");
+            pass_on_warnings(feed, feed->lines[i]);
+            pass_on_ignored(feed);
         }
         if (json && feed->answer) {
             feed->answer(feed, i, json);
@@ -183,9 +192,10 @@ static Exit report_refusal(Feed *feed, coppice_status status, size_t count) {
     double example = coppice_reply_number(reply, "/example");
     if (status != COPPICE_REFUSED || !(example >= 0 && example < (double)count)) {
         if (feed->intake.learns && (status == COPPICE_UNREACHABLE || status == COPPICE_TIMEOUT)) {
-            print_error("lines %zu to %zu got no answer: they were learned whole or not at all, "
-                        "as the step in \"coppice show\" will tell",
-                        feed->lines[0], feed->lines[count - 1]);
+            print_error(
+                "lines %zu to %zu got no sure answer: they were learned whole or not at all, "
+                "as the step in \"coppice show\" will tell",
+                feed->lines[0], feed->lines[count - 1]);
         }
         return session_check(feed->intake.session, status);
     }
@@ -275,6 +285,9 @@ Exit feed_run(Feed *feed) {
     Exit status = pump(feed, &scratch);
     coppice_text_finish(&scratch);
     print_progress_end();
+    if (feed->warnings.withheld) {
+        print_note("Warning: %zu more like those above were not shown.", feed->warnings.withheld);
+    }
     if (status != EXIT_OK && feed->next_line) {
         print_error("stopped after %zu rows; to go on from there, add --from-line %zu", feed->sent,
                     feed->next_line);
@@ -285,7 +298,7 @@ Exit feed_run(Feed *feed) {
 void feed_finish(Feed *feed) {
     intake_finish(&feed->intake);
     record_finish(&feed->kept);
-    record_finish(&feed->warnings);
+    record_finish(&feed->unknown);
     coppice_batch_free(feed->batch);
     free(feed->lines);
 }

@@ -3,6 +3,7 @@
 #define COPPICE_CLI_FEED_H
 
 #include "cli/intake.h"
+#include "cli/warnings.h"
 
 typedef struct Feed Feed;
 
@@ -24,7 +25,8 @@ struct Feed {
     size_t *lines; /* of the rows in the batch */
     Record kept;   /* their kept cells, row after row */
     size_t batch_limit, next_line;
-    Record warnings; /* those already passed on */
+    Warnings warnings;
+    Record unknown; /* the ignored names that have been passed on */
     Exit status;
 };
 

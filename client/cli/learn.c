@@ -120,8 +120,10 @@ static Exit create(const Feed *feed, Task task) {
     record_finish(&codes);
     CHECK(session_check(session, status));
     if (!feed->intake.known.learner) {
-        print_note("Created %s, with the %s algorithm.", session->name,
-                   coppice_reply_text(session->reply, "/algorithm"));
+        const char *revision = coppice_reply_text(session->reply, "/revision");
+        print_note("Created %s, with the %s algorithm%s%s.", session->name,
+                   coppice_reply_text(session->reply, "/algorithm"), revision ? ", revision " : "",
+                   revision ? revision : "");
     }
     return EXIT_OK;
 }

@@ -16,7 +16,8 @@ static const Command commands[] = {
     {"predict", "NAME [FILE]", "Predict for a file's rows, or for one example",
      "coppice predict prices new.csv --keep address > predictions.csv\n"
      "  coppice predict prices -x rooms=3 -x town=Oslo --explain",
-     WITH(INPUT) | WITH(ID) | WITH(ID_COLUMN) | WITH(KEEP) | WITH(EXPLAIN) | READING,
+     WITH(INPUT) | WITH(ID) | WITH(ID_COLUMN) | WITH(KEEP) | WITH(EXPLAIN) | WITH(QUANTILES) |
+         READING,
      command_predict},
     {"update", "NAME", "Learn from one example", "coppice update prices -x rooms=3 -y 410000",
      WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(WEIGHT) | WITH(KEY), command_update},

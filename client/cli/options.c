@@ -7,8 +7,21 @@
 #include "cli/print.h"
 #include "reader/cell.h"
 
-/* A LIST is split at commas; a PAIR is NAME=VALUE; a CHOICE is one of its placeholder's words. */
-typedef enum { FLAG, TEXT, TEXTS, LIST, PAIRS, CHOICE, NUMBER, AMOUNT, WHOLE, POSITIVE } Kind;
+/* A LIST is split at commas, and so are LEVELS of probability; a PAIR is NAME=VALUE; a CHOICE is
+ * one of its placeholder's words. */
+typedef enum {
+    FLAG,
+    TEXT,
+    TEXTS,
+    LIST,
+    LEVELS,
+    PAIRS,
+    CHOICE,
+    NUMBER,
+    AMOUNT,
+    WHOLE,
+    POSITIVE
+} Kind;
 
 typedef struct {
     const char *name;
@@ -26,7 +39,8 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_REVISION] = {"revision", POSITIVE, "N", "the algorithm's revision (its newest)", 0},
     [OPT_SEED] = {"seed", WHOLE, "N", "the seed of its random choices", 0},
     [OPT_PARAM] = {"param", PAIRS, "NAME=VALUE", "a parameter; repeat for more", 'p'},
-    [OPT_TYPE] = {"type", PAIRS, "INPUT=TYPE", "auto, number, category, time or ignore", 0},
+    [OPT_TYPE] = {"type", PAIRS, "INPUT=TYPE", "auto, number, category, text, tags, time or ignore",
+                  0},
     [OPT_CLASSES] = {"classes", LIST, "A,B", "the classes known in advance", 0},
     [OPT_ACTIONS] = {"actions", LIST, "A,B", "the actions of a control learner", 0},
     [OPT_CLONE] = {"clone", TEXT, "LEARNER", "start as a copy of another learner", 0},
@@ -38,6 +52,7 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_WEIGHT_COLUMN] = {"weight-column", TEXT, "COLUMN", "each row's weight", 0},
     [OPT_KEEP] = {"keep", TEXTS, "COLUMN", "copy this column to the CSV; repeat for more", 0},
     [OPT_EXPLAIN] = {"explain", FLAG, "", "show each input's contribution", 0},
+    [OPT_QUANTILES] = {"quantiles", LEVELS, "P,Q", "also give these quantiles, such as 0.1,0.9", 0},
     [OPT_EPISODE] = {"episode", TEXT, "NAME", "the episode that this step belongs to", 0},
     [OPT_REWARD] = {"reward", NUMBER, "R", "the reward for the last action", 0},
     [OPT_TERMINATED] = {"terminated", FLAG, "", "the episode has reached its end", 0},
@@ -102,6 +117,16 @@ static bool is_choice(const char *choices, const char *value) {
     return false;
 }
 
+static bool are_levels(const char *value) {
+    for (char *end = NULL; !end || *end; value = end + 1) {
+        double level = strtod(value, &end);
+        if (!(level > 0 && level < 1) || !strchr(",", *end)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* What the value should have been, or NULL if it is sound. */
 static const char *fault_in(const Spec *spec, const char *value) {
     Spelling spelling;
@@ -112,6 +137,8 @@ static const char *fault_in(const Spec *spec, const char *value) {
         return strchr(value, '=') && *value != '=' ? NULL : spec->placeholder;
     case CHOICE:
         return is_choice(spec->placeholder, value) ? NULL : spec->placeholder;
+    case LEVELS:
+        return are_levels(value) ? NULL : "numbers between 0 and 1, as in 0.1,0.9";
     case NUMBER:
         return number && *value != '\xe2' ? NULL : "a number";
     case AMOUNT:
@@ -128,15 +155,16 @@ static const char *fault_in(const Spec *spec, const char *value) {
 static Exit store(Arguments *arguments, Option option, const char *value) {
     const Spec *spec = &specs[option];
     Record *values = &arguments->values[option];
+    bool is_list = spec->kind == LIST || spec->kind == LEVELS;
     if (fault_in(spec, value)) {
         return fail(EXIT_USAGE, "--%s takes %s, not \"%s\"", spec->name, fault_in(spec, value),
                     value);
     }
-    if (values->count && spec->kind != FLAG && spec->kind != TEXTS && spec->kind != LIST &&
+    if (values->count && spec->kind != FLAG && spec->kind != TEXTS && !is_list &&
         spec->kind != PAIRS) {
         return fail(EXIT_USAGE, "--%s was given twice", spec->name);
     }
-    for (const char *comma; spec->kind == LIST && (comma = strchr(value, ',')); value = comma + 1) {
+    for (const char *comma; is_list && (comma = strchr(value, ',')); value = comma + 1) {
         record_add(values, value, (size_t)(comma - value));
     }
     if ((option == OPT_SEPARATOR || option == OPT_TAG_SEPARATOR) && *value &&

@@ -47,6 +47,7 @@ typedef enum {
     OPT_WEIGHT_COLUMN,
     OPT_KEEP,
     OPT_EXPLAIN,
+    OPT_QUANTILES,
     OPT_EPISODE,
     OPT_REWARD,
     OPT_TERMINATED,

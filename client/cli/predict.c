@@ -91,6 +91,18 @@ static void add_explained(Record *names, const cJSON *reply) {
     }
 }
 
+static void add_quantiles(Output *output, const Record *levels, const cJSON *shape) {
+    Text title = {0};
+    for (size_t i = 0; i < levels->count; i++) {
+        char path[40];
+        snprintf(path, sizeof path, "/quantiles/%zu", i);
+        coppice_text_cut(&title, 0);
+        coppice_text_printf(&title, "quantile_%s", record_cell(levels, i));
+        add_group(output, text_string(&title), path, NULL, shape);
+    }
+    coppice_text_finish(&title);
+}
+
 /* The first reply settles the columns. */
 static void write_header(Feed *feed, Output *output, const cJSON *reply) {
     const cJSON *prediction = coppice_json_at(reply, "/prediction");
@@ -99,6 +111,7 @@ static void write_header(Feed *feed, Output *output, const cJSON *reply) {
     if (probabilities && probabilities->child) {
         add_group(output, "probability", "/probabilities", NULL, probabilities);
     }
+    add_quantiles(output, &feed->intake.session->arguments.values[OPT_QUANTILES], prediction);
     if (session_option(feed->intake.session, OPT_EXPLAIN)) {
         add_explained(&feed->intake.known.names, reply);
         add_group(output, "base", "/explanation/base", NULL, prediction);

@@ -114,6 +114,15 @@ Exit session_check(const Session *session, coppice_status status) {
     }
 }
 
+/* A table's cell is too narrow for them. */
+static void take_warnings(cJSON *reply) {
+    cJSON *warnings = cJSON_DetachItemFromObjectCaseSensitive(reply, "warnings");
+    for (cJSON *one = warnings ? warnings->child : NULL; one; one = one->next) {
+        print_note("Warning: %s", cJSON_IsString(one) ? one->valuestring : "");
+    }
+    cJSON_Delete(warnings);
+}
+
 Exit session_show(const Session *session, coppice_status status, void (*show)(cJSON *reply)) {
     CHECK(session_check(session, status));
     size_t size;
@@ -121,10 +130,13 @@ Exit session_show(const Session *session, coppice_status status, void (*show)(cJ
     cJSON *tree = coppice_reply_tree(session->reply);
     if (session->json) {
         printf("%s%s", size ? body : "{}", size && body[size - 1] == '\n' ? "" : "\n");
-    } else if (tree && show) {
-        show(tree);
     } else if (tree) {
-        print_fields(tree);
+        take_warnings(tree);
+        if (show) {
+            show(tree);
+        } else {
+            print_fields(tree);
+        }
     }
     return EXIT_OK;
 }
@@ -168,4 +180,18 @@ void session_add_list(Text *json, const Record *words, void (*add)(Text *, const
         add(json, record_cell(words, i));
     }
     coppice_text_add(json, "]");
+}
+
+void session_add_questions(const Session *session) {
+    const Record *levels = &session->arguments.values[OPT_QUANTILES];
+    if (session_option(session, OPT_EXPLAIN)) {
+        coppice_example_explain(session->example);
+    }
+    if (levels->count) {
+        Text json = {0};
+        session_add_list(&json, levels, session_add_value);
+        coppice_example_json(session->example, "quantiles",
+                             memory_check(json.failed ? NULL : json.data));
+        coppice_text_finish(&json);
+    }
 }

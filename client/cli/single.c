@@ -88,13 +88,13 @@ static Exit send_example(Session *session, ExampleCall *call) {
     static const struct {
         Option option;
         void (*set)(coppice_example *);
-    } flags[] = {{OPT_EXPLAIN, coppice_example_explain},
-                 {OPT_TERMINATED, coppice_example_terminated},
+    } flags[] = {{OPT_TERMINATED, coppice_example_terminated},
                  {OPT_TRUNCATED, coppice_example_truncated},
                  {OPT_RESET, coppice_example_reset}};
     const Record *values = session->arguments.values;
     coppice_example *example = session->example;
     CHECK(add_values(session));
+    session_add_questions(session);
     add_words(example, "weight", &values[OPT_WEIGHT], session_add_value, false);
     add_words(example, "reward", &values[OPT_REWARD], session_add_value, false);
     add_words(example, "available", &values[OPT_AVAILABLE], session_add_label, true);

@@ -59,6 +59,7 @@ def test_help_and_the_manuals_cover_every_command_and_option(coppice):
     (["create", "a", "--task", "regression", "-p", "features"], "NAME=VALUE"),
     (["create", "a", "--seed", "1", "--seed", "2"], "twice"),
     (["restore", "a", "last"], "not a checkpoint's id"),
+    (["predict", "a", "--quantiles", "10,90"], "between 0 and 1"),
     (["move", "a"], "--to URL"),
 ])
 def test_wrong_usage_is_named(coppice, words, message):
@@ -154,6 +155,26 @@ def test_checkpoints_and_snapshots(coppice, trained, tmp_path):
     with coppice.start("export", "a") as source:
         with coppice.start("import", "c", "--json", stdin=source.stdout) as sink:
             assert json.load(sink.stdout)["step"] == 250
+
+
+def test_a_restore_warns_of_undone_calls_or_drops_their_keys(coppice, trained):
+    kept = coppice.json("checkpoint", "a")["id"]
+    for flags, step in ([], 250), (["--drop-keys"], 251):
+        update = ["update", "a", "-x", "c=u", "-y", "p", "--key", f"k{step}"]
+        coppice(*update)
+        coppice("restore", "a", kept, *flags)
+        assert ("Warning: " in coppice(*update).stderr) == (step == 250)
+        assert coppice.json("show", "a")["step"] == step
+
+
+def test_a_revision_is_chosen_and_shown(coppice):
+    assert "adaptive revision 1," in coppice("create", "a", "--task", "regression", "--revision",
+                                             1).stdout
+    assert "revision 1" in coppice("learn", "b", "-t", "y", "--revision", 1,
+                                   text="n,y\n1,0.5\n").stderr
+    assert [one["revision"] for one in coppice.json("list")["learners"]] == [1, 1]
+    assert "revisions: 1" in coppice("algorithms").stdout
+    assert "revision" in coppice.error(1, "create", "c", "--task", "regression", "--revision", 99)
 
 
 def test_labels_cannot_drive_the_terminal(coppice):

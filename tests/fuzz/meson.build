@@ -3,18 +3,21 @@ here = meson.current_source_dir()
 corpora = {
   'bodies': [here / 'corpus/bodies/*'],
   'decoders': [here / 'corpus/decoders/*'],
+  'reader': [here / 'corpus/reader/*'],
   'routing': [here / 'corpus/routing/*'],
   'snapshot': [here / 'corpus/snapshot/*', here / '../fixtures/*/*.snapshot'],
 }
 
 foreach name, corpus : corpora
   source = 'fuzz_' + name + '.c'
+  subject = (name == 'reader' ? [reader_dep, check_dep]
+    : [declare_dependency(link_with: fuzz_lib), rig_dep])
   test('replay_' + name,
-    executable('replay_' + name, source, 'replay.c', link_with: fuzz_lib, dependencies: rig_dep),
+    executable('replay_' + name, source, 'replay.c', dependencies: subject),
     args: corpus, suite: 'fuzz', timeout: 300)
   # scripts/fuzz builds these.
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz_' + name, source, link_with: fuzz_lib, dependencies: rig_dep,
+    executable('fuzz_' + name, source, dependencies: subject,
       link_args: '-fsanitize=fuzzer')
   endif
 endforeach

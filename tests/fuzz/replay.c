@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "fuzz/target.h"
+#include "fuzz/promise.h"
 
 static void replay(const char *path) {
     static uint8_t data[1 << 20];

@@ -1,15 +1,11 @@
-/* What the fuzz targets share. A target aborts when a promise is broken. */
+/* What the daemon's fuzz targets share. */
 #ifndef COPPICE_TESTS_FUZZ_TARGET_H
 #define COPPICE_TESTS_FUZZ_TARGET_H
 
 #include "faults/rig.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz/promise.h"
 
 #define SUBJECT "/v1/learners/a"
-
-#define PROMISE(condition) ((condition) ? (void)0 : target_broken(#condition, __FILE__, __LINE__))
-_Noreturn void target_broken(const char *condition, const char *file, int line);
 
 /* One rig serves the whole run. */
 Rig *target_rig(void);
