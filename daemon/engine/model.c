@@ -32,6 +32,8 @@ static bool grow(Model *model) {
     uint32_t count = model->outputs.count;
     return HEAP_RESERVE(heap, model->predicted, count) &&
            HEAP_RESERVE(heap, model->scratch, count) && HEAP_RESERVE(heap, model->targets, count) &&
+           (!model_has_quantiles(model) ||
+            HEAP_RESERVE(heap, model->interval, 2 * (size_t)count)) &&
            model->algorithm->grow(model->state);
 }
 
@@ -280,12 +282,24 @@ Status model_change(Model *model, const Definition *change, Error *error) {
     return STATUS_OK;
 }
 
+bool model_has_quantiles(const Model *model) {
+    return model->algorithm->quantiles && !model->outputs.labelled;
+}
+
+void model_quantiles(Model *model, const double *levels, uint32_t count, double *out) {
+    model->algorithm->quantiles(model->state, levels, count, out);
+}
+
 static Prediction predict_bound(Model *model) {
     if (!model->trained) {
         return (Prediction){0};
     }
     Prediction prediction = {.count = model->outputs.count, .values = model->predicted};
     model->algorithm->predict(model->state, &model->binder.row, model->predicted);
+    if (model_has_quantiles(model)) {
+        model_quantiles(model, (const double[]){0.1, 0.9}, 2, model->interval);
+        prediction.interval = model->interval;
+    }
     for (uint32_t i = 1; i < prediction.count; i++) {
         if (prediction.values[i] > prediction.values[prediction.best]) {
             prediction.best = i;

@@ -40,6 +40,7 @@ typedef struct {
     double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
     double unlearned; /* the weight of the light examples passed over */
     double *predicted, *scratch, *targets; /* each with room for every output */
+    double *interval;                      /* with room for two quantiles of each */
 } Model;
 
 /* What the earlier examples of a batch will have added to a model. */
@@ -69,6 +70,10 @@ Status model_change(Model *model, const Definition *change, Error *error);
 /* Checks `x` too, and changes nothing even if it fails. A prediction is valid until the model's
  * next call. */
 Status model_predict(Model *model, const Fields *x, Prediction *prediction, Error *error);
+
+bool model_has_quantiles(const Model *model);
+/* Follows a model_predict whose prediction was not null. It is as in Algorithm. */
+void model_quantiles(Model *model, const double *levels, uint32_t count, double *out);
 
 /* With a `plan`, the example is checked against it and, if sound, added to it. */
 Status model_check_update(Model *model, const Example *example, Plan *plan, Error *error);

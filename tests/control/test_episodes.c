@@ -207,7 +207,7 @@ START_TEST(stays_finite) {
         Turn turn = rewarding(reward, array("%g %zu", SIZES[i % 5], i % 2));
         Decision decision = act(&subject, "e", turn).decision;
         REQUIRE(isfinite(decision.value) &&
-                    subject_is_sound(&subject, (Prediction){3, decision.probabilities, 0}),
+                    subject_is_sound(&subject, (Prediction){3, .values = decision.probabilities}),
                 "at %zu", i);
         if (i % 50 == 0) {
             subject_restart(&subject);

@@ -249,8 +249,10 @@ START_TEST(holds_an_id_column_in_bounded_memory) {
         settled = i == 6000 ? subject.heap.bytes : settled;
     }
     /* A model may still add features, but keeping the ids would take far more than this. */
-    EXPECT(&subject, subject.heap.bytes < settled + 4 * 14000, "(%zu, %zu)", subject.heap.bytes,
-           settled);
+    size_t most = settled + 4 * 14000;
+    /* One that reads terms does keep them, within the limits of its tables. */
+    most = subject.model->algorithm->reads_terms ? 16 << 20 : most;
+    EXPECT(&subject, subject.heap.bytes < most, "(%zu, %zu)", subject.heap.bytes, settled);
     ck_assert_uint_le(subject.model->schema.column_count, 3 + LIMIT_LEVELS + LIMIT_BUCKETS);
     subject_finish(&subject);
 }

@@ -86,7 +86,7 @@ static Status act(World *world, Subject *subject, Scene *scene) {
     world->episodes[index].reward = decision->action == scene->answer;
     world->sound = outcome.ended ||
                    (subject_is_sound(subject, (Prediction){subject->model->outputs.count,
-                                                           decision->probabilities, 0}) &&
+                                                           .values = decision->probabilities}) &&
                     isfinite(decision->value) && decision->probabilities[decision->action] > 0 &&
                     (fate != 4 || decision->probabilities[1] == 0));
     if (!outcome.ended) {

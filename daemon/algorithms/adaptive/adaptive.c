@@ -13,11 +13,11 @@ static const double WEIGHT_LIMIT = 100, LIGHT_WEIGHT = 1e-3, PREFERENCE_RANGE = 
 
 bool adaptive_next(Awake *at) {
     const Adaptive *learner = at->learner;
-    while (at->next < learner->revision->count) {
+    while (at->next < learner->revision.count) {
         at->index = at->next++;
         at->state = learner->states[at->index];
         if (at->state) {
-            at->expert = learner->revision->members[at->index].expert;
+            at->expert = learner->revision.members[at->index].expert;
             at->term = &learner->blend.terms[at->index];
             return true;
         }
@@ -30,28 +30,29 @@ static uint32_t outputs_of(const Adaptive *learner) {
 }
 
 static bool create_member(Adaptive *learner, uint32_t index) {
-    const Member *member = &learner->revision->members[index];
+    const Member *member = &learner->revision.members[index];
     learner->blend.terms[index] = (MixerTerm){.weight = member->start, .start = member->start};
     learner->states[index] = member->expert->create(&learner->context);
     return learner->states[index];
 }
 
-void *adaptive_create(const Setup *setup, const Revision *revision) {
+void *adaptive_create(const Setup *setup, Revision revision) {
     Adaptive *learner = heap_alloc(setup->heap, 1, sizeof *learner);
-    if (!learner || !HEAP_RESERVE(setup->heap, learner->states, revision->count) ||
-        !mixer_init(&learner->blend, setup->heap, revision->count) ||
-        !mixer_init(&learner->echo, setup->heap, ECHO_COUNT)) {
+    if (!learner || !HEAP_RESERVE(setup->heap, learner->states, revision.count) ||
+        !mixer_init(&learner->blend, setup->heap, revision.count, revision.blend) ||
+        !mixer_init(&learner->echo, setup->heap, ECHO_COUNT, revision.echo)) {
         return NULL;
     }
     Context *context = &learner->context;
     learner->revision = revision;
     context->setup = setup;
+    context->counts_weights = revision.counts_weights;
     context->memory.featuriser = &context->featuriser;
     context->loss = (Loss){&context->featuriser, .robust = &setup->params[ADAPTIVE_ROBUST]};
     context->random = random_start(setup->seed, (uint64_t)1 << 63);
     featuriser_init(&context->featuriser, setup, (uint32_t)setup->params[ADAPTIVE_LAGS]);
-    for (uint32_t i = 0; i < revision->count; i++) {
-        if (!revision->members[i].expert->has_work && !create_member(learner, i)) {
+    for (uint32_t i = 0; i < revision.count; i++) {
+        if (!revision.members[i].expert->has_work && !create_member(learner, i)) {
             return NULL;
         }
     }
@@ -69,6 +70,9 @@ bool adaptive_grow(void *state) {
     }
     for (int i = 0; grown && i < ECHO_COUNT; i++) {
         grown = HEAP_RESERVE(heap, learner->echo.terms[i].opinion, outputs);
+    }
+    if (grown && learner->revision.amounts && featuriser->targets) {
+        grown = amounts_grow(&learner->amounts, heap, outputs);
     }
     return grown && HEAP_RESERVE(heap, learner->past.labels, featuriser->lags * width) &&
            HEAP_RESERVE(heap, learner->last, width) &&
@@ -89,8 +93,8 @@ static bool wake(Adaptive *learner, uint32_t index) {
 }
 
 static void members_codec(Adaptive *learner, Codec *codec) {
-    for (uint32_t i = 0; i < learner->revision->count && codec_ok(codec); i++) {
-        const Expert *expert = learner->revision->members[i].expert;
+    for (uint32_t i = 0; i < learner->revision.count && codec_ok(codec); i++) {
+        const Expert *expert = learner->revision.members[i].expert;
         bool awake = learner->states[i];
         if (expert->has_work) {
             codec_bool(codec, &awake);
@@ -134,6 +138,12 @@ void adaptive_codec(void *state, Codec *codec) {
     loss_codec(&context->loss, codec);
     codec_double(codec, &learner->excess_loss);
     codec_double(codec, &learner->usual_excess);
+    if (context->counts_weights) {
+        weighting_codec(&learner->weighting, codec);
+    }
+    if (learner->amounts.count) {
+        amounts_codec(&learner->amounts, context->setup->heap, codec);
+    }
 }
 
 static bool uses_echo(const Adaptive *learner) {
@@ -191,6 +201,14 @@ void adaptive_consult(Adaptive *learner, const Row *row) {
     }
 }
 
+double adaptive_number(Adaptive *learner, uint32_t output) {
+    const Scaler *target = &learner->context.featuriser.targets[output];
+    return learner->amounts.count
+               ? amounts_adjust(&learner->amounts, output, target, learner->preferences[output],
+                                *learner->context.loss.robust == 0)
+               : scaler_unscale(target, learner->preferences[output]);
+}
+
 void adaptive_predict(void *state, const Row *row, double *out) {
     Adaptive *learner = state;
     const Scaler *targets = learner->context.featuriser.targets;
@@ -200,17 +218,22 @@ void adaptive_predict(void *state, const Row *row, double *out) {
         softmax(learner->preferences, outputs, learner->context.loss.gradient, out);
     }
     for (uint32_t o = 0; targets && o < outputs; o++) {
-        out[o] = scaler_unscale(&targets[o], learner->preferences[o]);
+        out[o] = adaptive_number(learner, o);
     }
 }
 
-static void teach_mixers(Adaptive *learner, const ReplayExample *example, bool late) {
+void adaptive_quantiles(void *state, const double *levels, uint32_t count, double *out) {
+    Adaptive *learner = state;
+    amounts_quantiles(&learner->amounts, &learner->context.featuriser.vector, levels, count, out);
+}
+
+static void teach_mixers(Adaptive *learner, const double *label, double weight, bool late) {
     Loss *loss = &learner->context.loss;
     if (uses_echo(learner) && !late) {
-        loss_compare(loss, learner->preferences, example->label);
-        loss_teach_mixer(loss, &learner->echo, STAGE_ECHO, example->weight);
+        loss_compare(loss, learner->preferences, label);
+        loss_teach_mixer(loss, &learner->echo, STAGE_ECHO, weight);
     }
-    loss_compare(loss, learner->blended, example->label);
+    loss_compare(loss, learner->blended, label);
     float *last = learner->echo.terms[ECHO_LAST_ERROR].opinion;
     float *recent = learner->echo.terms[ECHO_RECENT_ERROR].opinion;
     for (uint32_t o = 0; o < outputs_of(learner); o++) {
@@ -218,7 +241,7 @@ static void teach_mixers(Adaptive *learner, const ReplayExample *example, bool l
         float moved = recent[o] + (float)ECHO_SHARE * (last[o] - recent[o]);
         recent[o] = fabsf(moved) > 1e-9f && fabsf(moved) < 1e9f ? moved : 0;
     }
-    loss_teach_mixer(loss, &learner->blend, STAGE_BLEND, example->weight);
+    loss_teach_mixer(loss, &learner->blend, STAGE_BLEND, weight);
 }
 
 /* Bounded, so that no one example decides. */
@@ -231,6 +254,9 @@ static double loss_of(Adaptive *learner, int member, const double *label) {
  * The learner then drops its older examples, and learns as if it were younger. */
 static void watch_for_drift(Adaptive *learner, const double *label) {
     Context *context = &learner->context;
+    if (!learner->states[MEMBER_STEADY] || !learner->states[MEMBER_QUICK]) {
+        return;
+    }
     double excess = loss_of(learner, MEMBER_STEADY, label) - loss_of(learner, MEMBER_QUICK, label);
     double share = maths_clamp(1 / (double)context->featuriser.encoder.rows, USUAL_SHARE, 1);
     learner->usual_excess = maths_clamp(
@@ -241,6 +267,7 @@ static void watch_for_drift(Adaptive *learner, const double *label) {
         learner->excess_loss = 0;
         memory_trim(&context->memory, context->memory.count - context->memory.count / 2);
         context->age /= 2;
+        amounts_fade(&learner->amounts, 0.5);
     }
 }
 
@@ -264,9 +291,9 @@ static float damping_for(Adaptive *learner, const double *label) {
 }
 
 static bool wake_for(Adaptive *learner, const Row *row) {
-    for (uint32_t i = 0; i < learner->revision->count; i++) {
+    for (uint32_t i = 0; i < learner->revision.count; i++) {
         if (learner->states[i] ||
-            !learner->revision->members[i].expert->has_work(&learner->context, row)) {
+            !learner->revision.members[i].expert->has_work(&learner->context, row)) {
             continue;
         }
         Awake at = {.learner = learner, .next = i};
@@ -284,6 +311,7 @@ static bool teach_experts(Adaptive *learner, ExpertLesson *lesson) {
     bool taught = wake_for(learner, &lesson->example.row);
     for (Awake at = {.learner = learner}; taught && adaptive_next(&at);) {
         lesson->opinion = at.term->opinion;
+        lesson->say = at.term->weight;
         taught = at.expert->learn(at.state, lesson);
     }
     for (Awake at = {.learner = learner}; taught && lesson->share == 1 && adaptive_next(&at);) {
@@ -307,17 +335,42 @@ static void remember_label(Adaptive *learner, const double *label) {
     }
 }
 
-static void observe_scales(Context *context, const Row *row, const double *label) {
+static void observe_scales(Adaptive *learner, const Row *row, const double *label) {
+    Context *context = &learner->context;
     Featuriser *featuriser = &context->featuriser;
     bool rescaled = encoder_observe(&featuriser->encoder, row);
-    for (uint32_t o = 0; featuriser->targets && o < context->setup->outputs->count; o++) {
+    for (uint32_t o = 0; featuriser->targets && o < outputs_of(learner); o++) {
         rescaled |= scaler_observe_target(&featuriser->targets[o], label[o]);
     }
-    if (rescaled) {
-        featuriser_relax(featuriser);
-        context->age /= 4;
-        memory_trim(&context->memory, 0);
+    if (!rescaled) {
+        return;
     }
+    featuriser_relax(featuriser);
+    context->age /= 4;
+    memory_trim(&context->memory, 0);
+    amounts_fade(&learner->amounts, 0);
+    for (Awake at = {.learner = learner}; adaptive_next(&at);) {
+        if (at.expert->rescale) {
+            at.expert->rescale(at.state);
+        }
+    }
+}
+
+static Weight weight_of(Adaptive *learner, double given) {
+    if (learner->context.counts_weights) {
+        return weighting_observe(&learner->weighting, given);
+    }
+    float weight = (float)maths_clamp(given, LIGHT_WEIGHT, WEIGHT_LIMIT);
+    return (Weight){weight, weight, .in_series = true};
+}
+
+/* What learns from the prediction itself must do so before the scales move. */
+static bool review(Adaptive *learner, const double *label, double weight, bool late) {
+    const Context *context = &learner->context;
+    teach_mixers(learner, label, weight, late);
+    watch_for_drift(learner, label);
+    return learner->amounts.count == 0 || amounts_learn(&learner->amounts, context->setup->heap,
+                                                        &context->featuriser.vector, label, weight);
 }
 
 bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
@@ -326,23 +379,21 @@ bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
     Featuriser *featuriser = &context->featuriser;
     double index = given->label;
     const double *label = featuriser->targets ? given->values : &index;
+    Weight weight = weight_of(learner, given->weight);
     /* The optimiser would scale a faint gradient back up, so a very light example shortens the
      * step instead. */
     ExpertLesson lesson = {
-        .example = {.row = *row,
-                    .label = label,
-                    .past = learner->past,
-                    .weight = (float)maths_clamp(given->weight, LIGHT_WEIGHT, WEIGHT_LIMIT)},
-        .share = maths_clamp(given->weight / LIGHT_WEIGHT, 0, 1)};
-    bool wild = loss_is_wild(&context->loss, label);
+        .example = {.row = *row, .label = label, .past = learner->past, .weight = weight.relative},
+        .share = context->counts_weights ? 1 : maths_clamp(given->weight / LIGHT_WEIGHT, 0, 1)};
+    bool wild = loss_is_wild(&context->loss, label), late = given->late || !weight.in_series;
+    amounts_note_signs(&learner->amounts, label);
     if (!wild && lesson.share == 1) {
-        if (featuriser->encoder.rows > 1) {
-            teach_mixers(learner, &lesson.example, given->late);
-            watch_for_drift(learner, label);
+        if (featuriser->encoder.rows > 1 && !review(learner, label, weight.cautious, late)) {
+            return false;
         }
         featuriser_stretch(featuriser, row, label);
     }
-    observe_scales(context, row, label);
+    observe_scales(learner, row, label);
     if (wild) {
         return true;
     }
@@ -350,7 +401,7 @@ bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
         return false;
     }
     remember_label(learner, label);
-    learner->echoing = !given->late;
+    learner->echoing = !late;
     return context->steps != SETTLED_STEPS ||
            (featuriser_settle(featuriser) && adaptive_grow(learner));
 }

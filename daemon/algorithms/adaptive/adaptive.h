@@ -7,18 +7,23 @@
 #define COPPICE_ALGORITHMS_ADAPTIVE_ADAPTIVE_H
 
 #include "algorithms/adaptive/expert.h"
+#include "algorithms/adaptive/weighting.h"
+#include "algorithms/amounts/amounts.h"
 
 typedef struct {
     const Expert *expert;
     double start; /* its weight in the blend when it wakes, to which it is slowly drawn back */
 } Member;
 
-/* Drift shows as the first member of a list falling behind the second. Neither may sleep. */
+/* Drift shows as the first member of a list falling behind the second. */
 enum { MEMBER_STEADY, MEMBER_QUICK };
 
 typedef struct {
     const Member *members;
     uint32_t count; /* at most MIXER_MOST_TERMS */
+    MixerPace blend, echo;
+    bool counts_weights; /* otherwise a weight multiplies the gradient, by up to 100 */
+    bool amounts;        /* a regression's predictions go through amounts.h */
 } Revision;
 
 /* What the latest labels say that the experts did not. */
@@ -26,10 +31,12 @@ enum { ECHO_LAST_ERROR, ECHO_RECENT_ERROR, ECHO_LAST_LABEL, ECHO_COUNT };
 
 /* Preferences are logits, or targets in deviations from their mean. */
 typedef struct {
-    const Revision *revision;
+    Revision revision;
     Context context;
     void **states; /* one for each member; NULL while it sleeps */
     Mixer blend, echo;
+    Weighting weighting;
+    Amounts amounts; /* with no outputs unless the revision and the task have them */
     Past past;
     bool echoing;       /* the last label came in time to say something about the next */
     double *last;       /* that label */
@@ -57,12 +64,16 @@ bool adaptive_next(Awake *at);
 /* Fills `blended` and `preferences`, leaving the row's vector in the featuriser. */
 void adaptive_consult(Adaptive *learner, const Row *row);
 
+/* Follows adaptive_consult, and gives the prediction of one number. */
+double adaptive_number(Adaptive *learner, uint32_t output);
+
 /* The operations of Algorithm. */
-void *adaptive_create(const Setup *setup, const Revision *revision);
+void *adaptive_create(const Setup *setup, Revision revision);
 bool adaptive_grow(void *state);
 void adaptive_forget(void *state, uint32_t input);
 void adaptive_codec(void *state, Codec *codec);
 void adaptive_predict(void *state, const Row *row, double *out);
+void adaptive_quantiles(void *state, const double *levels, uint32_t count, double *out);
 bool adaptive_learn(void *state, const Row *row, const Lesson *lesson);
 bool insight_feature(void *state, uint32_t index, Feature *feature);
 void insight_describe(void *state, uint32_t index, bool full, Buffer *out);

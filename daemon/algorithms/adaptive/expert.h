@@ -27,13 +27,15 @@ typedef struct {
     Loss loss;
     Memory memory;
     Random random;
-    uint64_t steps; /* examples that the experts have learned */
-    uint32_t age;   /* the same, up to a limit, but cut whenever the world changes */
+    bool counts_weights; /* an example's weight is a count of like rows, as weighting.h gives it */
+    uint64_t steps;      /* examples that the experts have learned */
+    uint32_t age;        /* the same, up to a limit, but cut whenever the world changes */
 } Context;
 
 typedef struct {
     ReplayExample example;
     const float *opinion; /* the expert's own, from `predict` */
+    double say;           /* that opinion's weight in the blend */
     double share;         /* below 1 for an example so light that it shortens the step */
     float damping;        /* for an optimiser's moments, while some labels are rare */
 } ExpertLesson;
@@ -51,6 +53,9 @@ typedef struct {
     bool (*grow)(void *state);
     void (*forget)(void *state, uint32_t input);
     void (*codec)(void *state, Codec *codec);
+
+    /* Optional. An input's or a target's scale has changed for good, and the memory is empty. */
+    void (*rescale)(void *state);
 
     void (*predict)(void *state, const Row *row, float *opinion);
     /* Always follows `predict` on the same row, though the scales have taken the row in since. */

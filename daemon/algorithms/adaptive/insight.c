@@ -35,14 +35,14 @@ bool insight_expert(void *state, uint32_t index, ExpertShare *share) {
     /* Features' ids count up from 0, and would take centuries to come this far. */
     static const uint64_t FIRST_ID = 9000000000000000;
     const Adaptive *learner = state;
-    if (index >= learner->revision->count) {
+    if (index >= learner->revision.count) {
         return false;
     }
     double sum = 0, awake = 0;
     for (Awake at = {.learner = learner}; adaptive_next(&at); awake++) {
         sum += fmax(at.term->weight, 0);
     }
-    *share = (ExpertShare){.name = learner->revision->members[index].expert->name,
+    *share = (ExpertShare){.name = learner->revision.members[index].expert->name,
                            .awake = learner->states[index],
                            .id = FIRST_ID + index};
     if (share->awake) {
@@ -96,12 +96,21 @@ double insight_explain(void *state, const Row *row, uint32_t output, double *by_
         context->featuriser.targets ? &context->featuriser.targets[output] : NULL;
     double scale = target ? target->deviation : 1, base = target ? target->mean : 0;
     adaptive_consult(learner, row);
+    double floored = 0;
+    if (target && learner->amounts.count) {
+        double prediction = adaptive_number(learner, output);
+        double ratio = learner->amounts.outputs[output].ratio;
+        floored = prediction - ratio * scaler_unscale(target, learner->preferences[output]);
+        scale *= ratio;
+        base *= ratio;
+    }
     /* The echo, and any limit on the preferences, count as the learner's own input. */
     double rest = centred(context, learner->preferences, output);
     for (Awake at = {.learner = learner}; adaptive_next(&at);) {
         rest -= at.term->weight * centred(context, at.term->opinion, output);
         base += at.expert->explain(at.state, row, output, scale * at.term->weight, by_input);
     }
-    by_input[schema_input_count(context->setup->schema)] += isfinite(rest) ? scale * rest : 0;
+    by_input[schema_input_count(context->setup->schema)] +=
+        isfinite(rest) ? scale * rest + floored : 0;
     return base;
 }

@@ -61,12 +61,15 @@ static double bearable(const Loss *loss, double spread) {
     return *loss->robust != 0 ? HUBER * spread : 2 * TARGET_LIMIT;
 }
 
+double loss_bearable(const Loss *loss, uint32_t output) {
+    return bearable(loss, spread_of(loss, STAGE_BLEND, output));
+}
+
 const float *loss_gradient(Loss *loss, const float *preferences, const double *label,
                            float weight) {
     loss_compare(loss, preferences, label);
     for (uint32_t o = 0; o < outputs_of(loss); o++) {
-        double most =
-            loss->featuriser->targets ? bearable(loss, spread_of(loss, STAGE_BLEND, o)) : 1;
+        double most = loss->featuriser->targets ? loss_bearable(loss, o) : 1;
         double error = weight * maths_clamp(loss->slope[o], -most, most);
         loss->gradient[o] = fabs(error) < 1e-9 ? 0 : (float)error;
     }

@@ -29,6 +29,9 @@ double loss_wanted(const Loss *loss, const double *label, uint32_t output);
 /* Whether a target is so far out that it must be a fault, or the start of a new scale. */
 bool loss_is_wild(const Loss *loss, const double *label);
 
+/* The error beyond which a number pulls no harder. */
+double loss_bearable(const Loss *loss, uint32_t output);
+
 void loss_compare(Loss *loss, const float *preferences, const double *label);
 
 /* Compares, and returns `weight` times the gradient at the preferences. */

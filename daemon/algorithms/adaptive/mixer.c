@@ -6,14 +6,14 @@
 
 enum { MOST = MIXER_MOST_TERMS };
 
-static const double MIX_DECAY = 0.9985, PRIOR = 5, MOST_WEIGHT = 8;
+static const double MOST_WEIGHT = 8;
 
 static size_t triangle(size_t rows) {
     return rows * (rows + 1) / 2;
 }
 
-bool mixer_init(Mixer *mixer, Heap *heap, uint32_t count) {
-    *mixer = (Mixer){.count = count};
+bool mixer_init(Mixer *mixer, Heap *heap, uint32_t count, MixerPace pace) {
+    *mixer = (Mixer){pace, .count = count};
     return HEAP_RESERVE(heap, mixer->terms, count) &&
            HEAP_RESERVE(heap, mixer->curvature, triangle(count));
 }
@@ -54,6 +54,7 @@ static double sum_products(const double *factors, const float *first, const floa
 
 void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const double *curvature,
                  bool softmax, double weight) {
+    double decay = mixer->pace.decay, prior = mixer->pace.prior;
     MixerTerm *terms[MOST];
     int size = 0;
     for (MixerTerm *term = mixer->terms; term < mixer->terms + mixer->count; term++) {
@@ -72,12 +73,12 @@ void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const doub
              * gradient's square too keeps its step short. */
             now = softmax ? (now - mean[i] * mean[j] + gradient[i] * gradient[j]) / 2 : now;
             double *entry = &kept[terms[j] - mixer->terms];
-            double sum = maths_clamp(MIX_DECAY * *entry + weight * now, -1e60, 1e60);
+            double sum = maths_clamp(decay * *entry + weight * now, -1e60, 1e60);
             system[i][j] = system[j][i] = *entry = fabs(sum) < 1e-30 ? 0 : sum;
         }
-        system[i][i] += PRIOR;
+        system[i][i] += prior;
         system[i][size] =
-            weight * gradient[i] + (1 - MIX_DECAY) * PRIOR * (terms[i]->weight - terms[i]->start);
+            weight * gradient[i] + (1 - decay) * prior * (terms[i]->weight - terms[i]->start);
     }
     solve(system, size, step);
     for (int i = 0; i < size; i++) {

@@ -19,13 +19,18 @@ typedef struct {
 } MixerTerm;
 
 typedef struct {
+    double decay, prior;
+} MixerPace;
+
+typedef struct {
+    MixerPace pace;
     uint32_t count;
     MixerTerm *terms;
     double *curvature; /* the lower triangle of A, row by row */
 } Mixer;
 
 /* Every weight starts at 0. False when memory runs out. */
-bool mixer_init(Mixer *mixer, Heap *heap, uint32_t count);
+bool mixer_init(Mixer *mixer, Heap *heap, uint32_t count, MixerPace pace);
 
 /* Adds the weighted sum to `out`. */
 void mixer_add(const Mixer *mixer, uint32_t outputs, float *out);

@@ -14,6 +14,7 @@ static const double STEADY_YOUTH = 1200, STEADY_FLOOR = 0.1, LINEAR_YOUTH = 10, 
 static const double REPLAY_YOUTH = 2000, REPLAY_BOOST = 2, STEADY_REPLACEMENT = 0.2;
 /* A past example whose class has this probability is not worth learning again. */
 static const double KNOWN = 0.99;
+static const double MOST_PARTS = 16;
 
 /* These seed the networks, and keep their features' ids apart. */
 enum { NUMBER_STEADY, NUMBER_QUICK, NUMBER_LINEAR };
@@ -94,9 +95,24 @@ static double steady_step(const Context *context) {
     return STEADY_STEP * shrinking(context, STEADY_YOUTH, STEADY_FLOOR);
 }
 
+/* One long step for a heavy example could pass its label. Several short ones slow as they near it.
+ */
+static uint32_t parts_of(const Context *context, const ReplayExample *example) {
+    return context->counts_weights ? (uint32_t)maths_clamp(example->weight / 2 + 0.5, 1, MOST_PARTS)
+                                   : 1;
+}
+
 static const float *gradient_of(NetworkExpert *expert, const ReplayExample *example) {
     return loss_gradient(&expert->context->loss, expert->trainer.network.result, example->label,
-                         example->weight);
+                         example->weight / (float)parts_of(expert->context, example));
+}
+
+/* Takes all of an example's steps but the last, each followed by a forward pass. */
+static void step_early_parts(NetworkExpert *expert, const ReplayExample *example, float step_size) {
+    for (uint32_t part = 1; part < parts_of(expert->context, example); part++) {
+        trainer_descend(&expert->trainer, gradient_of(expert, example), step_size);
+        network_forward(&expert->trainer.network, &expert->context->featuriser.vector);
+    }
 }
 
 /* `replacement` is its share of the learner's replacement rate. */
@@ -111,8 +127,9 @@ static bool learn(NetworkExpert *expert, const ExpertLesson *lesson, double step
         return false;
     }
     double rate = lesson->share * context->setup->params[ADAPTIVE_REPLACEMENT_RATE];
-    trainer_learn(trainer, gradient_of(expert, &lesson->example),
-                  (float)(lesson->share * step_size), replacement * rate);
+    float size = (float)(lesson->share * step_size);
+    step_early_parts(expert, &lesson->example, size);
+    trainer_learn(trainer, gradient_of(expert, &lesson->example), size, replacement * rate);
     return true;
 }
 
@@ -149,6 +166,7 @@ static bool replay(void *state) {
                              featuriser_encode(&context->featuriser, &past.row, &past.past))) {
             return false;
         }
+        step_early_parts(expert, &past, step_size);
         const float *gradient = gradient_of(expert, &past);
         if (context->featuriser.targets ||
             context->loss.curvature[(uint32_t)past.label[0]] < KNOWN) {
@@ -199,48 +217,35 @@ static double explain(void *state, const Row *row, uint32_t output, double scale
                                by_input);
 }
 
+/* A young learner has no drift to follow, and stays small. */
+static bool is_settled(const Context *context, const Row *row) {
+    (void)row;
+    return context->steps >= SETTLED_STEPS;
+}
+
+#define SHARED                                                                                     \
+    .forget = forget, .predict = predict, .weigh = weigh, .most_weighed = most_weighed,            \
+    .explain = explain
+#define FEATURES .feature_count = feature_count, .feature = feature, .describe = describe
+#define QUICK                                                                                      \
+    SHARED, FEATURES, .name = "quick", .create = create_quick, .grow = grow, .codec = codec,       \
+                      .learn = learn_quick
+
 const Expert steady_expert = {
+    SHARED,
+    FEATURES,
     .name = "steady",
     .create = create_steady,
     .grow = grow_steady,
-    .forget = forget,
     .codec = codec_steady,
-    .predict = predict,
     .learn = learn_steady,
     .rehearse = replay,
-    .feature_count = feature_count,
-    .feature = feature,
-    .describe = describe,
-    .weigh = weigh,
-    .most_weighed = most_weighed,
-    .explain = explain,
 };
 
-const Expert quick_expert = {
-    .name = "quick",
-    .create = create_quick,
-    .grow = grow,
-    .forget = forget,
-    .codec = codec,
-    .predict = predict,
-    .learn = learn_quick,
-    .feature_count = feature_count,
-    .feature = feature,
-    .describe = describe,
-    .weigh = weigh,
-    .most_weighed = most_weighed,
-    .explain = explain,
-};
+const Expert quick_expert = {QUICK};
+const Expert late_quick_expert = {QUICK, .has_work = is_settled};
 
 const Expert linear_expert = {
-    .name = "linear",
-    .create = create_linear,
-    .grow = grow,
-    .forget = forget,
-    .codec = codec,
-    .predict = predict,
-    .learn = learn_linear,
-    .weigh = weigh,
-    .most_weighed = most_weighed,
-    .explain = explain,
+    SHARED,       .name = "linear", .create = create_linear,
+    .grow = grow, .codec = codec,   .learn = learn_linear,
 };

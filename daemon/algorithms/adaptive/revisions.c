@@ -1,7 +1,7 @@
 /* The revisions of the adaptive learner. A released list of experts never changes. */
 #include "algorithms/adaptive/adaptive.h"
 
-extern const Expert steady_expert, quick_expert, linear_expert;
+extern const Expert steady_expert, quick_expert, late_quick_expert, linear_expert, trees_expert;
 
 /* Only the default of `robust` differs between the revisions. */
 // clang-format off
@@ -41,8 +41,9 @@ static const Member FIRST_MEMBERS[] = {
 };
 
 static void *create_first(const Setup *setup) {
-    static const Revision FIRST = {FIRST_MEMBERS, COUNT_OF(FIRST_MEMBERS)};
-    return adaptive_create(setup, &FIRST);
+    MixerPace pace = {.decay = 0.9985, .prior = 5};
+    return adaptive_create(
+        setup, (Revision){FIRST_MEMBERS, COUNT_OF(FIRST_MEMBERS), .blend = pace, .echo = pace});
 }
 
 const Algorithm adaptive_algorithm = {
@@ -57,14 +58,19 @@ const Algorithm adaptive_algorithm = {
 static const Param SECOND_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(false);
 
 static const Member SECOND_MEMBERS[] = {
-    {&steady_expert, 1.0 / 3},
-    {&quick_expert, 1.0 / 3},
-    {&linear_expert, 1.0 / 3},
+    {&steady_expert, 0.4},
+    {&late_quick_expert, 0.1},
+    {&linear_expert, 0.3},
+    {&trees_expert, 0.2},
 };
 
+static const double BLEND_DECAY = 0.9985, BLEND_PRIOR = 5, ECHO_DECAY = 0.9985, ECHO_PRIOR = 5;
+
 static void *create_second(const Setup *setup) {
-    static const Revision SECOND = {SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS)};
-    return adaptive_create(setup, &SECOND);
+    return adaptive_create(setup, (Revision){SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS),
+                                             .blend = {BLEND_DECAY, BLEND_PRIOR},
+                                             .echo = {ECHO_DECAY, ECHO_PRIOR},
+                                             .counts_weights = true, .amounts = true});
 }
 
 const Algorithm adaptive2_algorithm = {
@@ -75,5 +81,6 @@ const Algorithm adaptive2_algorithm = {
     .reads_terms = true,
     .params = {SECOND_PARAMS, ADAPTIVE_PARAM_COUNT},
     .create = create_second,
+    .quantiles = adaptive_quantiles,
     .expert = insight_expert,
 };

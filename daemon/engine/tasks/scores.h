@@ -10,6 +10,8 @@ typedef struct {
     uint32_t count; /* 0 when the model has nothing to go on */
     const double *values;
     uint32_t best; /* the likeliest class or action */
+    /* The 0.1 quantile of every output, then the 0.9; NULL if the algorithm has no quantiles. */
+    const double *interval;
 } Prediction;
 
 /* What one predictor said of one example. */

@@ -1,0 +1,217 @@
+#include "algorithms/adaptive/tree_columns.h"
+
+/* An input with more levels than this has their means too. */
+static const double FEW_LEVELS = 16;
+/* A level's mean is drawn to that of all rows as if by this many more of them. */
+static const double MEAN_PRIOR = 3;
+static const double CODES = 1, STEPS = 1, COUNTS = 1;
+
+#define KIND(kind) (1u << (kind))
+
+/* The means hold all rows under this key. */
+static const uint64_t EVERY_ROW = 0;
+
+Frame frame_of(const Scaler *scaler) {
+    double size = fabs(scaler->mean) > 1e-140 ? fabs(scaler->mean) : 1;
+    return (Frame){scaler->mean, scaler->deviation > 0 ? scaler->deviation : size};
+}
+
+void frame_codec(Frame *frame, Codec *codec) {
+    codec_double(codec, &frame->origin);
+    codec_double(codec, &frame->unit);
+    codec_require(codec, frame->unit > 0);
+}
+
+static bool is_mostly_text(const Input *input) {
+    return 2 * input->texts > input->count;
+}
+
+static unsigned kinds_of_cell(const Schema *schema, const Cell *cell) {
+    return cell->kind == CELL_NUMBER                      ? KIND(TREE_NUMBER)
+           : cell->kind == CELL_TIME                      ? KIND(TREE_HOUR) | KIND(TREE_WEEKDAY)
+           : is_mostly_text(&schema->inputs[cell->input]) ? 0
+                                                          : KIND(TREE_LEVEL);
+}
+
+static unsigned kinds_of_id(const Schema *schema, const Term *id) {
+    const Input *input = &schema->inputs[id->input];
+    if (id->kind == TERM_MONTH) {
+        return KIND(TREE_DAY_OF_YEAR);
+    }
+    if (id->kind == TERM_CODE) {
+        return CODES ? KIND(TREE_LEVEL_MEAN) : 0;
+    }
+    return input->words.count > FEW_LEVELS && !is_mostly_text(input)
+               ? KIND(TREE_LEVEL_MEAN) | (COUNTS ? KIND(TREE_LEVEL_COUNT) : 0)
+               : 0;
+}
+
+uint32_t tree_columns_wanted(const Schema *schema, const Row *row) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < row->count; i++) {
+        count += __builtin_popcount(kinds_of_cell(schema, &row->cells[i]));
+    }
+    for (uint32_t i = 0; i < row->id_count; i++) {
+        count += __builtin_popcount(kinds_of_id(schema, &row->ids[i]));
+    }
+    return count;
+}
+
+static const Setup *setup_of(const TreeColumns *columns) {
+    return columns->featuriser->setup;
+}
+
+bool tree_columns_grow(TreeColumns *columns) {
+    const Setup *setup = setup_of(columns);
+    return HEAP_RESERVE(setup->heap, columns->kinds, schema_input_count(setup->schema));
+}
+
+static bool set_column(TreeColumns *columns, uint32_t index, TreeColumn column) {
+    Heap *heap = setup_of(columns)->heap;
+    if (!HEAP_RESERVE(heap, columns->columns, index + 1) ||
+        !HEAP_RESERVE(heap, columns->values, index + 1) ||
+        !booster_set_column(columns->booster, index,
+                            column.kind == TREE_LEVEL || column.kind == TREE_WEEKDAY)) {
+        return false;
+    }
+    columns->columns[index] = column;
+    columns->count += index == columns->count;
+    if (column.kind != TREE_UNUSED && column.kind != TREE_STEP) {
+        columns->kinds[column.input] |= (uint16_t)KIND(column.kind);
+    }
+    return true;
+}
+
+static bool add_columns(TreeColumns *columns, uint32_t input, unsigned kinds) {
+    kinds &= ~(unsigned)columns->kinds[input];
+    for (uint32_t index = 0; kinds && index < booster_most_columns(columns->booster); index++) {
+        if (index < columns->count && columns->columns[index].kind != TREE_UNUSED) {
+            continue;
+        }
+        TreeColumn column = {__builtin_ctz(kinds), input,
+                             frame_of(&columns->featuriser->encoder.scalers[input])};
+        kinds &= ~KIND(column.kind);
+        if (!set_column(columns, index, column)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool tree_columns_adopt(TreeColumns *columns, const Row *row) {
+    const Schema *schema = setup_of(columns)->schema;
+    bool added =
+        columns->count || !STEPS || set_column(columns, 0, (TreeColumn){TREE_STEP, NONE, {0, 1}});
+    for (const Cell *cell = row->cells; added && cell < row->cells + row->count; cell++) {
+        added = add_columns(columns, cell->input, kinds_of_cell(schema, cell));
+    }
+    for (uint32_t i = 0; added && i < row->id_count; i++) {
+        added = add_columns(columns, row->ids[i].input, kinds_of_id(schema, &row->ids[i]));
+    }
+    return added;
+}
+
+static const Term *id_of(const Row *row, uint32_t input) {
+    for (uint32_t i = 0; i < row->id_count && row->ids[i].input <= input; i++) {
+        if (row->ids[i].input == input) {
+            return &row->ids[i];
+        }
+    }
+    return NULL;
+}
+
+static float read_id(const TreeColumns *columns, TreeKind kind, const Term *id) {
+    if (!id || (kind == TREE_DAY_OF_YEAR) != (id->kind == TERM_MONTH)) {
+        return RING_MISSING;
+    }
+    if (kind == TREE_DAY_OF_YEAR) {
+        return id->value;
+    }
+    LevelMean level = level_means_find(&columns->means, id->key);
+    if (kind == TREE_LEVEL_COUNT) {
+        return level.count;
+    }
+    float usual = level_means_find(&columns->means, EVERY_ROW).mean;
+    return (level.mean - usual) * level.count / (level.count + (float)MEAN_PRIOR);
+}
+
+static float read_cell(const Schema *schema, const TreeColumn *column, const Cell *cell) {
+    if (!cell || !(kinds_of_cell(schema, cell) & KIND(column->kind))) {
+        return RING_MISSING;
+    }
+    switch (column->kind) {
+    case TREE_NUMBER:
+        return (float)maths_clamp((cell->number - column->frame.origin) / column->frame.unit, -1e30,
+                                  1e30);
+    case TREE_LEVEL:
+        return (float)schema->columns[cell->column].part;
+    case TREE_WEEKDAY:
+        return cell->weekday;
+    default:
+        return (float)cell->number;
+    }
+}
+
+const float *tree_columns_read(TreeColumns *columns, const Row *row, uint64_t step) {
+    static const unsigned OF_IDS =
+        KIND(TREE_LEVEL_MEAN) | KIND(TREE_LEVEL_COUNT) | KIND(TREE_DAY_OF_YEAR);
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const TreeColumn *column = &columns->columns[i];
+        columns->values[i] =
+            column->kind == TREE_STEP ? (float)step
+            : KIND(column->kind) & OF_IDS
+                ? read_id(columns, column->kind, id_of(row, column->input))
+                : read_cell(setup_of(columns)->schema, column, row_cell(row, column->input));
+    }
+    return columns->values;
+}
+
+bool tree_columns_observe(TreeColumns *columns, const Row *row, float target, float weight) {
+    Heap *heap = setup_of(columns)->heap;
+    bool added = true, any = false;
+    for (uint32_t i = 0; added && i < row->id_count; i++) {
+        if (columns->kinds[row->ids[i].input] & KIND(TREE_LEVEL_MEAN)) {
+            added = level_means_add(&columns->means, heap, row->ids[i].key, target, weight);
+            any = true;
+        }
+    }
+    return added && (!any || level_means_add(&columns->means, heap, EVERY_ROW, target, weight));
+}
+
+void tree_columns_forget(TreeColumns *columns, uint32_t input) {
+    for (uint32_t i = 0; i < columns->count; i++) {
+        TreeColumn *column = &columns->columns[i];
+        if (column->input == NONE || (input != NONE && column->input != input)) {
+            continue;
+        }
+        /* The table does not know which levels are this input's. */
+        if (column->kind == TREE_LEVEL_MEAN) {
+            level_means_clear(&columns->means);
+        }
+        columns->kinds[column->input] = 0;
+        /* The column is there, so this cannot need memory. */
+        set_column(columns, i, (TreeColumn){TREE_UNUSED, NONE, {0, 1}});
+    }
+}
+
+void tree_columns_codec(TreeColumns *columns, Codec *codec) {
+    const Setup *setup = setup_of(columns);
+    uint32_t count = columns->count;
+    codec_u32(codec, &count, FOREST_MOST_COLUMNS);
+    for (uint32_t i = 0; i < count && codec_ok(codec); i++) {
+        TreeColumn column = codec_reading(codec) ? (TreeColumn){.input = NONE, .frame.unit = 1}
+                                                 : columns->columns[i];
+        CODEC_ENUM(codec, column.kind, TREE_KIND_COUNT);
+        if (column.kind != TREE_UNUSED && column.kind != TREE_STEP) {
+            codec_u32(codec, &column.input, LIMIT_INPUTS);
+            codec_require(codec, column.input < schema_input_count(setup->schema));
+        }
+        if (column.kind == TREE_NUMBER) {
+            frame_codec(&column.frame, codec);
+        }
+        if (codec_reading(codec) && codec_ok(codec)) {
+            codec_require(codec, set_column(columns, i, column));
+        }
+    }
+    level_means_codec(&columns->means, setup->heap, codec);
+}

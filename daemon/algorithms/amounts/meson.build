@@ -1,0 +1,1 @@
+algorithm_sources += files('error_scale.c', 'histogram.c', 'amounts.c')
