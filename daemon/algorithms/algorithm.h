@@ -9,6 +9,7 @@
 #define COPPICE_ALGORITHMS_ALGORITHM_H
 
 #include "algorithms/params.h"
+#include "algorithms/ranking.h"
 #include "data/outputs.h"
 #include "data/schema.h"
 
@@ -123,6 +124,15 @@ typedef struct {
     double (*explain)(void *state, const Row *row, uint32_t output, double *by_input);
     /* Optional. Adds members to the open JSON object of an explanation. */
     void (*explain_further)(void *state, const Row *row, Buffer *out);
+
+    /* These three are for an algorithm that reads terms. The first offers the contribution of each
+     * word, tag and key of the row to one output, on the scale of `explain`. */
+    void (*explain_terms)(void *state, const Row *row, uint32_t output, Ranking *ranking);
+    /* Offers each term of the input that is known by name. For classes `output` may be NONE, for
+     * the class that the term favours most. */
+    void (*strongest)(void *state, uint32_t input, uint32_t output, Ranking *ranking);
+    /* Whether the input's whole numbers have proved to have effects of their own. */
+    bool (*found_codes)(void *state, uint32_t input);
 } Algorithm;
 
 #endif

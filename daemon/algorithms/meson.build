@@ -1,9 +1,11 @@
-algorithm_sources = files('params.c', 'registry.c')
+algorithm_sources = files('params.c', 'ranking.c', 'registry.c')
 
 subdir('network')
 subdir('trees')
 subdir('amounts')
+subdir('sparse')
 subdir('adaptive')
+subdir('linear')
 subdir('generate_and_test')
 subdir('rules')
 subdir('control')

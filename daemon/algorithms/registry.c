@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 extern const Algorithm adaptive_algorithm, adaptive2_algorithm, adaptive_agent_algorithm,
-    generate_and_test_algorithm, generate_and_test_agent_algorithm, elf_algorithm, rules_algorithm;
+    generate_and_test_algorithm, generate_and_test_agent_algorithm, elf_algorithm, rules_algorithm,
+    linear_algorithm;
 
 /* The first row that does a task is its default, so newer revisions come first. */
 static const Algorithm *const ALGORITHMS[] = {
@@ -14,6 +15,7 @@ static const Algorithm *const ALGORITHMS[] = {
     &generate_and_test_agent_algorithm,
     &elf_algorithm,
     &rules_algorithm,
+    &linear_algorithm,
 };
 
 const Algorithm *registry_at(size_t index) {

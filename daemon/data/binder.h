@@ -65,6 +65,10 @@ bool binder_adopt(Binder *binder, Schema *schema, const Fields *x);
 /* Adds a remark on the example just bound. */
 void binder_remark(Binder *binder, Remark remark);
 
+/* Remarks on the last of `labels`, just added as `label`, if it is much like an earlier one. False
+ * when memory runs out. */
+bool binder_review_label(Binder *binder, const Dictionary *labels, Value label);
+
 /* Whether a value of the example last bound has a name that has never been learned from. */
 bool binder_ignores(const Binder *binder, const Schema *schema, const Slot *slot);
 

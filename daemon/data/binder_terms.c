@@ -213,3 +213,16 @@ void binder_review(Binder *binder, const Schema *schema, const Slot *slot, const
         binder_remark(binder, remark);
     }
 }
+
+bool binder_review_label(Binder *binder, const Dictionary *labels, Value label) {
+    uint32_t likeness = spelling_likeness(dictionary_word(labels, labels->count - 1));
+    for (uint32_t i = 0; i + 1 < labels->count; i++) {
+        if (spelling_likeness(dictionary_word(labels, i)) == likeness) {
+            Remark remark = {.cause = REMARK_SIMILAR_LABEL, .value = label};
+            remark_set_known(&remark, dictionary_word(labels, i));
+            binder_remark(binder, remark);
+            break;
+        }
+    }
+    return !binder->terms.failed;
+}

@@ -366,6 +366,10 @@ static bool learn_bound(Model *model, const Example *example, double weight) {
         !model->task->target->adopt(&model->outputs, &example->y, &model->outputs)) {
         return false;
     }
+    if (model->schema.reads_terms && model->outputs.labelled && outputs != model->outputs.count &&
+        !binder_review_label(&model->binder, &model->outputs.names, fields_first(&example->y))) {
+        return false;
+    }
     const Row *row = &model->binder.row;
     if (grown || outputs != model->outputs.count || !model->trained) {
         if (!grow(model)) {

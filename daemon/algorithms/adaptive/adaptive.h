@@ -80,5 +80,8 @@ void insight_describe(void *state, uint32_t index, bool full, Buffer *out);
 bool insight_expert(void *state, uint32_t index, ExpertShare *share);
 void insight_importance(void *state, double *by_input);
 double insight_explain(void *state, const Row *row, uint32_t output, double *by_input);
+void insight_explain_terms(void *state, const Row *row, uint32_t output, Ranking *ranking);
+void insight_strongest(void *state, uint32_t input, uint32_t output, Ranking *ranking);
+bool insight_found_codes(void *state, uint32_t input);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "algorithms/adaptive/loss.h"
 #include "algorithms/adaptive/memory.h"
+#include "algorithms/sparse/sparse.h"
 
 /* Every revision's parameters start with these. */
 enum {
@@ -27,6 +28,7 @@ typedef struct {
     Loss loss;
     Memory memory;
     Random random;
+    Sparse *sparse;      /* two experts share it; NULL while they sleep */
     bool counts_weights; /* an example's weight is a count of like rows, as weighting.h gives it */
     uint64_t steps;      /* examples that the experts have learned */
     uint32_t age;        /* the same, up to a limit, but cut whenever the world changes */

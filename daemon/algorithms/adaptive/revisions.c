@@ -1,7 +1,8 @@
 /* The revisions of the adaptive learner. A released list of experts never changes. */
 #include "algorithms/adaptive/adaptive.h"
 
-extern const Expert steady_expert, quick_expert, late_quick_expert, linear_expert, trees_expert;
+extern const Expert steady_expert, quick_expert, late_quick_expert, linear_expert, trees_expert,
+    sparse_expert, bayes_expert;
 
 /* Only the default of `robust` differs between the revisions. */
 // clang-format off
@@ -58,10 +59,8 @@ const Algorithm adaptive_algorithm = {
 static const Param SECOND_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(false);
 
 static const Member SECOND_MEMBERS[] = {
-    {&steady_expert, 0.4},
-    {&late_quick_expert, 0.1},
-    {&linear_expert, 0.3},
-    {&trees_expert, 0.2},
+    {&steady_expert, 0.4}, {&late_quick_expert, 0.1}, {&linear_expert, 0.3},
+    {&trees_expert, 0.2},  {&sparse_expert, 0.5},     {&bayes_expert, 0.5},
 };
 
 static const double BLEND_DECAY = 0.9985, BLEND_PRIOR = 5, ECHO_DECAY = 0.9985, ECHO_PRIOR = 5;
@@ -83,4 +82,7 @@ const Algorithm adaptive2_algorithm = {
     .create = create_second,
     .quantiles = adaptive_quantiles,
     .expert = insight_expert,
+    .explain_terms = insight_explain_terms,
+    .strongest = insight_strongest,
+    .found_codes = insight_found_codes,
 };

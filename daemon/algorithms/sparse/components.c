@@ -1,0 +1,188 @@
+#include "algorithms/sparse/components.h"
+
+enum {
+    KNOTS = 10,
+    WIDEST_WITH_KNOTS = 64, /* cells */
+    MOST_PAIRED = 24,       /* of a row's levels and parts of times */
+    MOST_PAIRS = MOST_PAIRED * (MOST_PAIRED - 1) / 2
+};
+
+static const double FARTHEST = 6; /* deviations */
+/* Codes have proved themselves once their variance is this share of a whole row's. */
+static const double PROVEN = 0.1;
+
+typedef struct {
+    uint64_t key;
+    Source source;
+} Pairable;
+
+typedef struct {
+    const Sparse *sparse;
+    Visitor *visitor;
+    void *context;
+    uint32_t paired;
+    Pairable pairables[MOST_PAIRED];
+} Walk;
+
+static void emit(const Walk *walk, Component component) {
+    component.entry = table_find(&walk->sparse->table, component.key);
+    walk->visitor(walk->context, &component);
+}
+
+static uint64_t emit_part(const Walk *walk, Source source, uint32_t which, double value) {
+    uint64_t key = hash_mix((uint64_t)source << 32 | which);
+    emit(walk, (Component){.key = key, .first = source, .value = value});
+    return key;
+}
+
+static void emit_term(const Walk *walk, const Term *term, double value) {
+    emit(walk, (Component){.key = term->key,
+                           .first = source_of(term->input, term->kind),
+                           .value = value,
+                           .term = term});
+}
+
+static void pair(Walk *walk, uint64_t key, Source source) {
+    if (!walk->sparse->design.pairs || walk->paired == MOST_PAIRED) {
+        return;
+    }
+    for (const Pairable *other = walk->pairables; other < walk->pairables + walk->paired; other++) {
+        emit(walk, (Component){.key = hash_mix(other->key) + key,
+                               .first = other->source,
+                               .second = source,
+                               .value = 1});
+    }
+    walk->pairables[walk->paired++] = (Pairable){key, source};
+}
+
+static void walk_number(const Walk *walk, const Cell *cell, bool knotted) {
+    const Encoder *encoder = walk->sparse->encoder;
+    const Scaler *scaler = &encoder->scalers[cell->input];
+    /* Its mean and its absence both read as 0. */
+    if (encoder->schema->inputs[cell->input].numbers < encoder->rows) {
+        emit_part(walk, source_of(cell->input, PART_PRESENCE), 0,
+                  scaler->inverse != 0 || cell->number != 0);
+    }
+    if (scaler->inverse == 0) {
+        return;
+    }
+    double scaled = scaler_scale(scaler, cell->number, FARTHEST);
+    emit_part(walk, source_of(cell->input, PART_NUMBER), 0, scaled);
+    if (knotted) {
+        double along = (0.5 + 0.5 * scaled / sqrt(2 + scaled * scaled)) * (KNOTS - 1);
+        uint32_t below = (uint32_t)along;
+        emit_part(walk, source_of(cell->input, PART_KNOT), below, 1 - (along - below));
+        emit_part(walk, source_of(cell->input, PART_KNOT), below + 1, along - below);
+    }
+}
+
+static void walk_time(Walk *walk, const Cell *cell) {
+    Source hour = source_of(cell->input, PART_HOUR), weekday = source_of(cell->input, PART_WEEKDAY);
+    pair(walk, emit_part(walk, hour, (uint32_t)cell->number, 1), hour);
+    pair(walk, emit_part(walk, weekday, cell->weekday, 1), weekday);
+}
+
+/* What a row's effects are expected to add up to, before any is known. */
+static double whole_variance(const Sparse *sparse) {
+    return sparse_has_classes(sparse) ? 1 : 0.3;
+}
+
+bool components_are_codes(const Sparse *sparse, uint32_t input) {
+    uint32_t index = groups_find(&sparse->groups, source_of(input, TERM_CODE), 0);
+    const Group *group = index == NONE ? NULL : &sparse->groups.groups[index];
+    return group && group->variance.value > PROVEN * whole_variance(sparse);
+}
+
+double components_text_value(const Sparse *sparse, uint32_t kind, uint32_t rows) {
+    double rarity = maths_log(((double)sparse->steps + 2) / ((double)rows + 1));
+    return maths_clamp(rarity, 0.01, 100) * (kind == TERM_WORD        ? 1
+                                             : kind == TERM_WORD_PAIR ? 0.6
+                                                                      : 0.5);
+}
+
+static double text_value(const Sparse *sparse, const Term *term, const Entry *entry) {
+    return components_text_value(sparse, term->kind, entry ? entry->rows : 0);
+}
+
+double components_text_length(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end) {
+    double squares = 0;
+    const Term *term = row->terms + first;
+    for (; term < row->terms + row->term_count && term->kind >= TERM_WORD &&
+           term->input == row->terms[first].input;
+         term++) {
+        double value = text_value(sparse, term, table_find(&sparse->table, term->key));
+        squares += value * value;
+    }
+    *end = (uint32_t)(term - row->terms);
+    return sqrt(squares);
+}
+
+/* Returns where the text's terms end. */
+static uint32_t walk_text(const Walk *walk, const Row *row, uint32_t first) {
+    uint32_t end;
+    double scale = 1 / components_text_length(walk->sparse, row, first, &end);
+    for (const Term *term = row->terms + first; term < row->terms + end; term++) {
+        Entry *entry = table_find(&walk->sparse->table, term->key);
+        walk->visitor(walk->context,
+                      &(Component){term->key, source_of(term->input, term->kind), 0,
+                                   scale * text_value(walk->sparse, term, entry), term, entry});
+    }
+    return end;
+}
+
+void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, void *context) {
+    Walk walk = {.sparse = sparse, .visitor = visitor, .context = context};
+    emit_part(&walk, source_of(NONE, PART_BIAS), 0, 1);
+    for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        if (cell->kind == CELL_NUMBER) {
+            walk_number(&walk, cell, row->count <= WIDEST_WITH_KNOTS);
+        } else if (cell->kind == CELL_TIME) {
+            walk_time(&walk, cell);
+        }
+    }
+    for (uint32_t i = 0; i < row->id_count; i++) {
+        const Term *id = &row->ids[i];
+        emit_term(&walk, id, 1);
+        if (id->kind != TERM_CODE || components_are_codes(sparse, id->input)) {
+            pair(&walk, id->key, source_of(id->input, id->kind));
+        }
+    }
+    for (uint32_t i = 0; i < row->term_count;) {
+        if (row->terms[i].kind >= TERM_WORD) {
+            i = walk_text(&walk, row, i);
+        } else {
+            emit_term(&walk, &row->terms[i], row->terms[i].value);
+            i++;
+        }
+    }
+}
+
+size_t components_most(const Row *row) {
+    size_t pairable = 2 * (size_t)row->count, pairs = pairable * pairable / 2 + pairable;
+    return 1 + 4 * (size_t)row->count + row->id_count + row->term_count +
+           (pairs < MOST_PAIRS ? pairs : MOST_PAIRS);
+}
+
+/* The wider the row, the less each of its parts is expected to matter. */
+double components_first_variance(const Sparse *sparse, const Row *row, const Component *component) {
+    double whole = whole_variance(sparse), width = row->count + 2;
+    if (component->second) {
+        return whole * 0.3 / (width * width);
+    }
+    if (source_is_text(component->first)) {
+        return sparse_has_classes(sparse) ? 10 : 0.5;
+    }
+    switch (source_part(component->first)) {
+    case PART_BIAS:
+        return 2 * whole;
+    case PART_NUMBER:
+        return whole * 2 / width;
+    case TERM_CODE:
+        return whole * 0.1 / width;
+    case TERM_TAG:
+    case TERM_KEY:
+        return whole * 0.1;
+    default:
+        return whole * 0.5 / width;
+    }
+}
