@@ -114,9 +114,9 @@ static Status check_declaration(const Schema *schema, const Declaration *declara
     if (declaration->type >= INPUT_TEXT && !schema->reads_terms) {
         return error_invalid(
             error, "invalid_field",
-            "input \"%.*s\" is declared %s, which this learner cannot read; create "
-            "one with \"algorithm\": \"adaptive\" at revision 2 or later, or "
-            "\"linear\", for regression or classification",
+            "input \"%.*s\" is declared %s, which this learner cannot read; declare it a category, "
+            "or for regression or classification create a learner with \"algorithm\": \"adaptive\" "
+            "at revision 2 or later, or \"linear\"",
             SLICE_ARGS(declaration->name), input_type_names[declaration->type]);
     }
     if (declaration->name.size > LIMIT_NAME_BYTES) {

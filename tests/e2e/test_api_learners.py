@@ -89,7 +89,7 @@ BAD_DEFINITIONS = [
     ({"task": "control"}, "missing_field", "actions"),
     ({"inputs": {"zip": "category"}}, "invalid_field", "inputs"),
     ({"inputs": [ZIP, ZIP]}, "duplicate_key", "zip"),
-    ({"inputs": [{"name": "a", "type": "text"}]}, "invalid_field", "category"),
+    ({"inputs": [{"name": "a", "type": "string"}]}, "invalid_field", "category"),
     ({"inputs": [{"name": "a", "type": "number", "levels": ["s"]}]}, "invalid_field", "levels"),
     ({"inputs": [{"name": "a", "levels": list(range(1025))}]}, "too_many_levels", "1024"),
     ({"from": {"learner": "other"}}, "invalid_field", "clone"),
