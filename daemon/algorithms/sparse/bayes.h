@@ -17,7 +17,7 @@ static inline double bayes_cost(const Sparse *sparse, uint32_t output) {
                      BAYES_SMOOTHING * ((double)sparse->vocabulary + 1));
 }
 
-static inline void bayes_count(Weight *weight, double value) {
+static inline void bayes_count(SparseWeight *weight, double value) {
     weight->frequency = (float)maths_log(maths_exp(weight->frequency) + value / BAYES_SMOOTHING);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     double weight;
     double certainty; /* the weight, up to MOST_SAY usual ones */
     double say;       /* the same, in usual weights */
-} Weighting;
+} Counting;
 
 static void collect(void *context, const Component *component) {
     Sparse *sparse = context;
@@ -112,8 +112,8 @@ static void sum_up(Sparse *sparse) {
         double x = sparse->components[i].value, first = sparse_group(sparse, entry)->variance.value;
         double prior = 1 / first;
         at_prior += x * x * first;
-        const Weight *weight = entry_weights(entry);
-        for (const Weight *end = weight + entry->count; weight < end; weight++) {
+        const SparseWeight *weight = entry_weights(entry);
+        for (const SparseWeight *end = weight + entry->count; weight < end; weight++) {
             SparseOutput *output = &outputs[weight->output];
             double inverse = 1 / (prior * output->noise + weight->precision);
             output->sum += x * inverse * weight->evidence;
@@ -125,10 +125,10 @@ static void sum_up(Sparse *sparse) {
     }
 }
 
-static uint32_t plan_numbers(Sparse *sparse, Weighting weighting, bool robust) {
+static uint32_t plan_numbers(Sparse *sparse, Counting counting, bool robust) {
     uint32_t count = sparse->setup->outputs->count;
     double share = maths_clamp(
-        weighting.say / maths_clamp((double)sparse->steps + 4, 1, NOISE_HORIZON), 0, 0.5);
+        counting.say / maths_clamp((double)sparse->steps + 4, 1, NOISE_HORIZON), 0, 0.5);
     for (uint32_t o = 0; o < count; o++) {
         SparseOutput *output = &sparse->outputs[o];
         double error = maths_clamp(output->wanted - output->sum, -1e6, 1e6), noise = output->noise;
@@ -136,9 +136,9 @@ static uint32_t plan_numbers(Sparse *sparse, Weighting weighting, bool robust) {
         if (robust) {
             error = maths_clamp(error, -HUBER * sqrt(doubt), HUBER * sqrt(doubt));
         }
-        output->sharpening = 1 / (output->variance + noise / weighting.certainty);
-        output->step = error / (output->variance + noise / weighting.weight);
-        output->error = weighting.say * error / doubt;
+        output->sharpening = 1 / (output->variance + noise / counting.certainty);
+        output->step = error / (output->variance + noise / counting.weight);
+        output->error = counting.say * error / doubt;
         /* The expected square of the noise in this target, given its error. */
         double part = noise / doubt, square = part * (part * error * error + output->variance);
         output->next_noise = maths_clamp(noise + share * (square - noise), LEAST_NOISE, 1e4);
@@ -182,7 +182,7 @@ static double share_out_rivals(SparseOutput *outputs, uint32_t count, uint32_t l
                        -40, 40);
 }
 
-static uint32_t plan_classes(Sparse *sparse, uint32_t label, Weighting weighting) {
+static uint32_t plan_classes(Sparse *sparse, uint32_t label, Counting counting) {
     uint32_t count = sparse->setup->outputs->count, learners = 0;
     SparseOutput *outputs = sparse->outputs;
     double margin = share_out_rivals(outputs, count, label), reach = outputs[label].variance;
@@ -190,7 +190,7 @@ static uint32_t plan_classes(Sparse *sparse, uint32_t label, Weighting weighting
         reach += outputs[o].variance * outputs[o].error * outputs[o].error;
     }
     double wrong = 1 / (1 + maths_exp(margin)),
-           step = implicit_step(margin, reach, weighting.weight);
+           step = implicit_step(margin, reach, counting.weight);
     for (uint32_t o = 0; o < count; o++) {
         SparseOutput *output = &outputs[o];
         double share = o == label ? 1 : output->error, sign = o == label ? 1 : -1;
@@ -199,10 +199,10 @@ static uint32_t plan_classes(Sparse *sparse, uint32_t label, Weighting weighting
             sparse->learners[learners++] = o;
         }
         share = share < FAINT ? 0 : share;
-        double after = maths_clamp(share * step / weighting.weight, 0, 1),
-               curvature = weighting.certainty * after * (1 - after);
+        double after = maths_clamp(share * step / counting.weight, 0, 1),
+               curvature = counting.certainty * after * (1 - after);
         output->step = sign * share * step;
-        output->error = sign * share * wrong * weighting.say;
+        output->error = sign * share * wrong * counting.say;
         /* The rivals' variance is taken to be as large as its own. */
         output->sharpening = curvature / (1 + 2 * curvature * output->variance);
     }
@@ -213,7 +213,8 @@ static float stored(double value) {
     return fabs(value) < 1e-15 ? 0 : (float)maths_clamp(value, -1e15, 1e15);
 }
 
-static void move(Weight *weight, Group *group, double prior, double x, const SparseOutput *output) {
+static void move(SparseWeight *weight, Group *group, double prior, double x,
+                 const SparseOutput *output) {
     double noise = output->noise, inverse = 1 / (prior * noise + weight->precision);
     double variance = inverse * noise, mean = inverse * weight->evidence;
     group->variance.gradient += output->error * x * mean * variance * prior;
@@ -269,8 +270,8 @@ static bool update_component(Sparse *sparse, const Update *update, uint32_t inde
     Group *group = &sparse->groups.groups[entry->group];
     double x = component->value, prior = 1 / group->variance.value;
     uint32_t counted = source_is_text(component->first) ? update->label : NONE;
-    Weight *weight = entry_weights(entry);
-    for (const Weight *end = weight + entry->count; weight < end; weight++) {
+    SparseWeight *weight = entry_weights(entry);
+    for (const SparseWeight *end = weight + entry->count; weight < end; weight++) {
         SparseOutput *output = &sparse->outputs[weight->output];
         if (weight->output == update->watched) {
             group->contribution += x * weight_mean(weight, sparse->outputs, prior);
@@ -308,7 +309,7 @@ bool sparse_learn(Sparse *sparse, const Row *row, const SparseLesson *lesson) {
     double bounded =
         sparse->usual_weight > 0 ? fmin(weight, MOST_SAY * sparse->usual_weight) : weight;
     follow(&sparse->usual_weight, bounded, sparse->steps);
-    Weighting weighting = {weight, bounded, bounded / sparse->usual_weight};
+    Counting counting = {weight, bounded, bounded / sparse->usual_weight};
     if (row->term_count && row->terms[0].kind >= TERM_WORD) {
         follow(&sparse->usual_length, components_text_length(sparse, row, 0, &(uint32_t){0}),
                sparse->steps);
@@ -319,8 +320,8 @@ bool sparse_learn(Sparse *sparse, const Row *row, const SparseLesson *lesson) {
     sum_up(sparse);
     bool classes = sparse_has_classes(sparse);
     Update update = {.row = row,
-                     .learners = classes ? plan_classes(sparse, lesson->label, weighting)
-                                         : plan_numbers(sparse, weighting, lesson->robust),
+                     .learners = classes ? plan_classes(sparse, lesson->label, counting)
+                                         : plan_numbers(sparse, counting, lesson->robust),
                      .watched = watched_output(sparse),
                      .label = classes && sparse->design.bayes ? lesson->label : NONE,
                      .bayes_weight = weight};

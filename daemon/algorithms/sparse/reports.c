@@ -85,8 +85,8 @@ static double unit_effect(const Reckoner *reckoner, const Entry *entry, uint32_t
     double bayes = source_is_text(group->first) ? reckoner->mix.bayes : 0, sum = 0, own = 0;
     bool choosing = *output == NONE;
     double greatest = -INFINITY;
-    for (const Weight *weight = entry_weights(entry); weight < entry_weights(entry) + entry->count;
-         weight++) {
+    for (const SparseWeight *weight = entry_weights(entry);
+         weight < entry_weights(entry) + entry->count; weight++) {
         double effect = reckoner->mix.regression *
                             weight_mean(weight, sparse->outputs, 1 / group->variance.value) +
                         bayes * weight->frequency;

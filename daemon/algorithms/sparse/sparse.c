@@ -68,8 +68,8 @@ static void add_component(void *context, const Component *component) {
     double prior = 1 / sparse_group(summing->sparse, entry)->variance.value,
            value = component->value;
     summing->known += source_is_text(component->first) ? value : 0;
-    const Weight *weight = entry_weights(entry);
-    for (const Weight *end = weight + entry->count; weight < end; weight++) {
+    const SparseWeight *weight = entry_weights(entry);
+    for (const SparseWeight *end = weight + entry->count; weight < end; weight++) {
         outputs[weight->output].sum += value * weight_mean(weight, outputs, prior);
         outputs[weight->output].bayes += value * weight->frequency;
     }

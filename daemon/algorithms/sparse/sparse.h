@@ -90,7 +90,8 @@ static inline const Group *sparse_group(const Sparse *sparse, const Entry *entry
 
 /* `prior` is the precision of its group's prior. What a weight holds is in units of its output's
  * noise, so when targets stop fitting, all that was learned before counts for less. */
-static inline double weight_mean(const Weight *weight, const SparseOutput *outputs, double prior) {
+static inline double weight_mean(const SparseWeight *weight, const SparseOutput *outputs,
+                                 double prior) {
     return weight->evidence / (prior * outputs[weight->output].noise + weight->precision);
 }
 

@@ -172,7 +172,7 @@ bool table_visit(Table *table, Entry *entry, Slice name) {
 static bool set_count(Table *table, Entry *entry, uint32_t count) {
     size_t before = bytes_of(entry);
     if (room_for_weights(count) > room_for_weights(entry->count)) {
-        Weight *many = heap_alloc(table->heap, room_for_weights(count), sizeof *many);
+        SparseWeight *many = heap_alloc(table->heap, room_for_weights(count), sizeof *many);
         if (!many) {
             return false;
         }
@@ -185,20 +185,20 @@ static bool set_count(Table *table, Entry *entry, uint32_t count) {
     return true;
 }
 
-Weight *table_add_weight(Table *table, Entry *entry, uint32_t output) {
+SparseWeight *table_add_weight(Table *table, Entry *entry, uint32_t output) {
     if (!set_count(table, entry, entry->count + 1u)) {
         return NULL;
     }
-    Weight *weight = &entry_weights(entry)[entry->count - 1];
-    *weight = (Weight){.output = output};
+    SparseWeight *weight = &entry_weights(entry)[entry->count - 1];
+    *weight = (SparseWeight){.output = output};
     return weight;
 }
 
-static void weight_codec(Weight *weight, uint32_t outputs, Codec *codec) {
+static void weight_codec(SparseWeight *weight, uint32_t outputs, Codec *codec) {
     float values[] = {weight->evidence, weight->precision, weight->trend, weight->frequency};
     codec_u32(codec, &weight->output, LIMIT_OUTPUTS);
     codec_floats(codec, values, COUNT_OF(values));
-    *weight = (Weight){values[0], values[1], values[2], values[3], weight->output};
+    *weight = (SparseWeight){values[0], values[1], values[2], values[3], weight->output};
     codec_require(codec, weight->output < outputs && weight->precision >= 0);
 }
 

@@ -21,15 +21,15 @@ typedef struct {
     float trend;     /* its recent steps, as far as they still count */
     float frequency; /* for naive Bayes */
     uint32_t output;
-} Weight;
+} SparseWeight;
 
 /* One cache line. With many classes, it has weights only for those that it has had to do with. */
 typedef struct {
     uint64_t key;
     char *name; /* NULL, or a byte for its size and then the text */
     union {
-        Weight few[INLINE_WEIGHTS];
-        Weight *many;
+        SparseWeight few[INLINE_WEIGHTS];
+        SparseWeight *many;
     };
     uint32_t rows; /* that have had it */
     unsigned group : 20, count : 10, heat : 2;
@@ -48,8 +48,8 @@ typedef struct {
     size_t bytes; /* of names and further weights */
 } Table;
 
-static inline Weight *entry_weights(const Entry *entry) {
-    return entry->count > INLINE_WEIGHTS ? entry->many : (Weight *)entry->few;
+static inline SparseWeight *entry_weights(const Entry *entry) {
+    return entry->count > INLINE_WEIGHTS ? entry->many : (SparseWeight *)entry->few;
 }
 
 static inline Slice entry_name(const Entry *entry) {
@@ -71,7 +71,7 @@ bool table_has_bytes(const Table *table);
 /* Counts a row that has the entry, which gets its name once it has come back. This and the next
  * are false or NULL when memory runs out. */
 bool table_visit(Table *table, Entry *entry, Slice name);
-Weight *table_add_weight(Table *table, Entry *entry, uint32_t output);
+SparseWeight *table_add_weight(Table *table, Entry *entry, uint32_t output);
 
 /* The last entry takes its place. */
 void table_remove(Table *table, uint32_t place);
