@@ -60,7 +60,10 @@ static void on_committed(Change *change, CommitOutcome outcome, const Error *fai
     } else if (outcome == COMMIT_UNKNOWN) {
         call->unknown = call->wrote;
         tenant->uncertain = true;
-        directory_set_due(tenant, 0); /* so that a listing is right soon, even if no call comes */
+    }
+    if (outcome != COMMIT_DONE) {
+        /* Its timer, and perhaps its listing, are wrong until a call has rolled it back. */
+        directory_set_due(tenant, 0);
     }
     tenant->channel.queued--;
     finish(call, failure);

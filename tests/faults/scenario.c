@@ -130,9 +130,11 @@ static Buffer digest(Rig *rig) {
     static const char ROWS[] =
         "SELECT name, step, features FROM traces JOIN learners ON learner = id"
         " WHERE checkpoint = 0 ORDER BY 1, 2;"
-        "SELECT name, pending.id FROM pending LEFT JOIN learners ON learner = learners.id;"
-        "SELECT key FROM replies ORDER BY key;"
-        "SELECT kind, label, step FROM checkpoints WHERE kind != 'auto' ORDER BY kind;"
+        "SELECT name, pending.id FROM pending LEFT JOIN learners ON learner = learners.id"
+        " WHERE learner NOT IN (SELECT id FROM deleted_learners);"
+        "SELECT key FROM replies WHERE learner NOT IN (SELECT id FROM deleted_learners) ORDER BY 1;"
+        "SELECT kind, label, step FROM checkpoints WHERE kind != 'auto'"
+        " AND learner NOT IN (SELECT id FROM deleted_learners) ORDER BY kind;"
         "PRAGMA integrity_check";
     static const char *const VIEWS[] = {"metrics", "inputs", "features"};
     Buffer out = {0};

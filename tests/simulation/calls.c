@@ -1,0 +1,324 @@
+#include "simulation/calls.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "algorithms/registry.h"
+
+const char *const calls_views[] = {
+    "", "/metrics", "/metrics/history", "/features", "/traces", "/inputs", NULL};
+
+static uint32_t below(Clients *clients, uint32_t bound) {
+    return random_below(&clients->random, bound);
+}
+
+Request calls_reading(uint32_t name, const char *route) {
+    Request request = {.method = "GET"};
+    snprintf(request.target, sizeof request.target, "/v1/learners/%c%s", 'a' + name, route);
+    return request;
+}
+
+/* Sets the method and route, and returns the body, which the twin's request will copy. */
+static Buffer *aim(Draw *draw, const char *method, const char *route) {
+    for (int side = 0; side < SIDES; side++) {
+        draw->requests[side] = calls_reading(draw->name, route);
+        draw->requests[side].method = method;
+    }
+    return &draw->requests[SUBJECT].body;
+}
+
+/* Two layouts of names, a level that is often new, a gap, and prose. */
+static void write_x(Clients *clients, uint32_t id, Buffer *out) {
+    static const char *const NOTES[] = {"late again", "all is well", "call me back today"};
+    /* An id nearly always comes with the same inputs. */
+    Random own = id && below(clients, 8) ? random_start(id, 0)
+                                         : random_start(random_bits(&clients->random), 0);
+    uint32_t size = random_below(&own, 9), colour = random_below(&own, 12);
+    buffer_printf(out, "\"x\": {\"size\": %u.5, \"colour\": \"c%u\"", size, colour);
+    if (random_below(&own, 4) == 0) {
+        buffer_printf(out, ", \"gap\": null, \"note\": \"%s\"", NOTES[size % COUNT_OF(NOTES)]);
+    }
+    buffer_add_text(out, "}");
+}
+
+typedef enum { PLAIN, QUESTION, HELD, LABEL } Form;
+
+static void write_example(Clients *clients, Form form, Buffer *out) {
+    uint32_t id = form >= HELD ? 1 + below(clients, 12) : 0;
+    buffer_printf(out, "{\"y\": %u", below(clients, 3));
+    if (id) {
+        buffer_printf(out, ", \"id\": %u", id);
+    }
+    if (form != LABEL || below(clients, 3) == 0) {
+        buffer_add_text(out, ", ");
+        write_x(clients, id, out);
+    }
+    uint32_t twist = below(clients, 100);
+    if (form == QUESTION && twist < 30) {
+        buffer_add_text(out, ", \"explain\": true");
+    } else if (twist < 10) {
+        buffer_printf(out, ", \"weight\": %g", twist ? twist * twist / 20.0 - 0.05 : -1);
+    }
+    buffer_add_text(out, "}");
+}
+
+static void write_examples(Clients *clients, Draw *draw, Form form) {
+    static const char *const ROUTES[2][2] = {{"/update", "/update?on_error=skip"},
+                                             {"/predict", "/predict?on_error=skip"}};
+    uint32_t count = below(clients, 2) ? 0 : 1 + below(clients, form == PLAIN ? 30 : 5);
+    Buffer *out = aim(draw, "POST", ROUTES[form == QUESTION || form == HELD][below(clients, 2)]);
+    bool lines = count && below(clients, 2), array = count && !lines;
+    draw->requests[SUBJECT].lines = draw->requests[TWIN].lines = lines;
+    for (uint32_t i = 0; i < count || i == 0; i++) {
+        buffer_add_text(out, array ? (i ? "," : "[") : "\n");
+        write_example(clients, form, out);
+    }
+    buffer_add_text(out, array ? "]" : "");
+}
+
+static void act(Clients *clients, Draw *draw) {
+    static const char *const TWISTS[] = {"\"reset\": true",
+                                         "\"reward\": 1",
+                                         "\"reward\": -0.5",
+                                         "\"reward\": 0, \"available\": [0, 2]",
+                                         "\"reward\": 2, \"terminated\": true",
+                                         "\"reward\": 0.5, \"truncated\": true"};
+    Buffer *out = aim(draw, "POST", "/act");
+    uint32_t episode = below(clients, 5), twist = below(clients, COUNT_OF(TWISTS) + 2);
+    buffer_printf(out, "{\"episode\": %u, %s, ", episode, TWISTS[twist % COUNT_OF(TWISTS)]);
+    write_x(clients, 0, out);
+    buffer_add_text(out, "}");
+}
+
+static void teach(Clients *clients, Draw *draw, Form form) {
+    if (clients->names[draw->name].task == TASK_CONTROL && below(clients, 20)) {
+        act(clients, draw);
+    } else {
+        write_examples(clients, draw, form);
+    }
+}
+
+static void update(Clients *clients, Draw *draw) {
+    teach(clients, draw, PLAIN);
+}
+
+static void hold(Clients *clients, Draw *draw) {
+    teach(clients, draw, HELD);
+}
+
+static void label(Clients *clients, Draw *draw) {
+    teach(clients, draw, LABEL);
+}
+
+static void predict(Clients *clients, Draw *draw) {
+    write_examples(clients, draw, QUESTION);
+}
+
+static void look(Clients *clients, Draw *draw) {
+    aim(draw, "GET", calls_views[below(clients, COUNT_OF(calls_views) - 1)]);
+}
+
+/* Time moves in hundreds of seconds, so no retry of an expiry falls on the other side of one. */
+static void write_waiting(Clients *clients, Task task, Buffer *out) {
+    uint32_t hundreds = below(clients, 8), most = 1 + below(clients, 8);
+    buffer_printf(out, "\"pending_ttl\": %u, \"pending_max\": %u, \"%s\": %s", 150 + 100 * hundreds,
+                  most, task == TASK_CONTROL ? "default_reward" : "default_y",
+                  below(clients, 2) ? "0" : "null");
+}
+
+static void create(Clients *clients, Draw *draw) {
+    static const struct {
+        const char *name;
+        int value;
+    } SMALL[] = {{"features", 4}, {"window", 64}, {"search_every", 16}};
+    uint32_t rows = 0;
+    while (registry_at(rows)) {
+        rows++;
+    }
+    const Algorithm *algorithm = registry_at(below(clients, rows));
+    Task task;
+    do {
+        task = below(clients, TASK_COUNT);
+    } while (!(algorithm->tasks & TASKS(task)));
+    Buffer *out = aim(draw, "PUT", "");
+    buffer_printf(out,
+                  "{\"algorithm\": \"%s\", \"revision\": %u, \"task\": \"%s\", %s\"params\": "
+                  "{\"trace_every\": %u, \"trace_keep\": 4, \"metrics_window\": 8, ",
+                  algorithm->name, algorithm->revision, task_names[task],
+                  task == TASK_CONTROL ? "\"actions\": [0, 1, 2], " : "", 2 + below(clients, 9));
+    for (size_t i = 0; i < COUNT_OF(SMALL); i++) {
+        if (params_find(algorithm->params, task, slice_of(SMALL[i].name))) {
+            buffer_printf(out, "\"%s\": %d, ", SMALL[i].name, SMALL[i].value);
+        }
+    }
+    write_waiting(clients, task, out);
+    buffer_add_text(out, "}}");
+}
+
+static void patch(Clients *clients, Draw *draw) {
+    static const char *const PATCHES[] = {
+        "{\"frozen\": true}",
+        "{\"frozen\": false, \"params\": {\"metrics_window\": 3, \"trace_keep\": 2}}",
+        "{\"frozen\": false, \"inputs\": [{\"name\": \"size\", \"type\": \"category\"}]}",
+        "{\"frozen\": false, \"inputs\": [{\"name\": \"colour\", \"type\": \"ignore\"}]}"};
+    Buffer *out = aim(draw, "PATCH", "");
+    uint32_t which = below(clients, 2 * COUNT_OF(PATCHES));
+    if (which < COUNT_OF(PATCHES)) {
+        buffer_add_text(out, PATCHES[which]);
+        return;
+    }
+    buffer_add_text(out, "{\"frozen\": false, \"params\": {");
+    write_waiting(clients, clients->names[draw->name].task, out);
+    buffer_add_text(out, "}}");
+}
+
+static void checkpoint(Clients *clients, Draw *draw) {
+    (void)clients;
+    aim(draw, "POST", "/checkpoints");
+}
+
+/* One that no side has, if the clients know of none. */
+static const uint64_t *pick_checkpoint(Clients *clients, uint32_t name) {
+    static const uint64_t UNKNOWN[SIDES] = {1 << 30, 1 << 30};
+    Acquaintance *known = &clients->names[name];
+    uint32_t count = known->checkpoint_count;
+    return count ? known->checkpoints[below(clients,
+                                            count < MOST_CHECKPOINTS ? count : MOST_CHECKPOINTS)]
+                 : UNKNOWN;
+}
+
+static void aim_at_checkpoint(Clients *clients, Draw *draw, const char *method, const char *rest) {
+    const uint64_t *ids = pick_checkpoint(clients, draw->name);
+    for (int side = 0; side < SIDES; side++) {
+        char route[64];
+        snprintf(route, sizeof route, "/checkpoints/%" PRIu64 "%s", ids[side], rest);
+        draw->requests[side] = calls_reading(draw->name, route);
+        draw->requests[side].method = method;
+    }
+}
+
+static void restore(Clients *clients, Draw *draw) {
+    aim_at_checkpoint(clients, draw, "POST",
+                      below(clients, 3) ? "/restore" : "/restore?drop_keys=true");
+}
+
+static void drop_checkpoint(Clients *clients, Draw *draw) {
+    aim_at_checkpoint(clients, draw, "DELETE", "");
+}
+
+static void clone_other(Clients *clients, Draw *draw) {
+    draw->other = (draw->name + 1 + below(clients, NAMES - 1)) % NAMES;
+    buffer_printf(aim(draw, "PUT", ""), "{\"from\": {\"learner\": \"%c\"}}", 'a' + draw->other);
+}
+
+static void export(Clients *clients, Draw *draw) {
+    (void)clients;
+    aim(draw, "GET", "/snapshot");
+}
+
+static void import(Clients *clients, Draw *draw) {
+    aim(draw, "PUT", "/snapshot");
+    for (int side = 0; side < SIDES; side++) {
+        buffer_add_slice(&draw->requests[side].body, buffer_slice(&clients->snapshot[side]));
+    }
+}
+
+static void delete_learner(Clients *clients, Draw *draw) {
+    (void)clients;
+    aim(draw, "DELETE", "");
+}
+
+static const struct {
+    void (*make)(Clients *clients, Draw *draw);
+    uint32_t weights[2]; /* for a name that has no learner, and for one that has */
+    unsigned flags;
+} KINDS[] = {
+    {update, {1, 30}, 0},
+    {hold, {0, 18}, 0},
+    {label, {0, 12}, 0},
+    {predict, {1, 12}, 0},
+    {look, {1, 8}, 0},
+    {create, {12, 1}, CALL_ALONE},
+    {clone_other, {3, 0}, CALL_ALONE},
+    {import, {4, 1}, CALL_ALONE},
+    {export, {0, 2}, CALL_EXPORTS},
+    {patch, {0, 4}, CALL_ALONE},
+    {checkpoint, {0, 4}, CALL_CHECKPOINTS},
+    {restore, {0, 4}, CALL_ALONE | CALL_CHECKPOINTS},
+    {drop_checkpoint, {0, 1}, CALL_CHECKPOINTS},
+    {delete_learner, {1, 2}, CALL_ALONE},
+};
+
+Draw calls_draw(Clients *clients) {
+    Draw draw = {.name = below(clients, NAMES)};
+    const Acquaintance *known = &clients->names[draw.name];
+    uint32_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
+        total += KINDS[i].weights[known->exists];
+    }
+    size_t kind = 0;
+    for (uint32_t left = below(clients, total); left >= KINDS[kind].weights[known->exists];
+         kind++) {
+        left -= KINDS[kind].weights[known->exists];
+    }
+    draw.other = draw.name;
+    draw.life = known->life;
+    draw.flags = KINDS[kind].flags;
+    KINDS[kind].make(clients, &draw);
+    Request *requests = draw.requests;
+    if (!requests[TWIN].body.size) {
+        buffer_add_slice(&requests[TWIN].body, buffer_slice(&requests[SUBJECT].body));
+    }
+    if (below(clients, 2)) {
+        snprintf(requests[SUBJECT].key, sizeof requests->key, "k%u", ++clients->keys);
+        memcpy(requests[TWIN].key, requests[SUBJECT].key, sizeof requests->key);
+    }
+    return draw;
+}
+
+void calls_finish(Draw *draw) {
+    for (int side = 0; side < SIDES; side++) {
+        buffer_finish(&draw->requests[side].body);
+    }
+}
+
+/* Where the value of a member starts, or NULL. */
+static const char *member_of(Flight *flight, const char *key) {
+    Slice reply = node_reply(flight);
+    const char *found = memmem(reply.data, reply.size, key, strlen(key));
+    return found ? found + strlen(key) : NULL;
+}
+
+static void note_checkpoint(Acquaintance *known, Flight *subject, Flight *twin) {
+    const char *key = member_of(twin, "\"undo\":") ? "\"undo\":" : "\"id\":";
+    if (member_of(twin, key)) {
+        uint64_t *ids = known->checkpoints[known->checkpoint_count++ % MOST_CHECKPOINTS];
+        ids[SUBJECT] = strtoull(member_of(subject, key), NULL, 10);
+        ids[TWIN] = strtoull(member_of(twin, key), NULL, 10);
+    }
+}
+
+void calls_observe(Clients *clients, const Draw *draw, Flight *subject, Flight *twin) {
+    Acquaintance *known = &clients->names[draw->name];
+    const Call *call = &twin->exchange.call;
+    if (twin->status >= 300) {
+        return;
+    }
+    if (draw->flags & CALL_CHECKPOINTS && subject) {
+        note_checkpoint(known, subject, twin);
+    } else if (draw->flags & CALL_EXPORTS && subject) {
+        for (int side = 0; side < SIDES; side++) {
+            buffer_reset(&clients->snapshot[side]);
+            buffer_add_slice(&clients->snapshot[side], node_reply(side == TWIN ? twin : subject));
+        }
+    } else if (call->operation == &op_delete && !call->replayed) {
+        *known = (Acquaintance){.life = known->life + 1};
+    } else if (draw->flags & CALL_ALONE && twin->status == 201 && !call->replayed) {
+        known->exists = true;
+        for (Task task = 0; task < TASK_COUNT; task++) {
+            const char *name = member_of(twin, "\"task\":\"");
+            known->task = strncmp(name, task_names[task], 4) == 0 ? task : known->task;
+        }
+    }
+}

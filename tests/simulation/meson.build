@@ -1,0 +1,12 @@
+simulation_lib = static_library('simulation', 'calls.c', 'node.c', 'simulation.c',
+  include_directories: test_includes, dependencies: server_dep)
+simulation_dep = declare_dependency(link_with: simulation_lib, include_directories: test_includes,
+  dependencies: [server_dep, memory_store_dep])
+
+# scripts/simulate runs this.
+executable('simulate', 'simulate.c', dependencies: simulation_dep)
+
+test('simulation',
+  executable('test_simulation', 'test_simulation.c', test_main,
+    dependencies: [simulation_dep, check_dep]),
+  suite: 'faults', timeout: 600)
