@@ -2,6 +2,7 @@
 
 #include "engine/batch.h"
 #include "engine/examples.h"
+#include "engine/expiry.h"
 #include "engine/samples.h"
 #include "engine/turns.h"
 #include "engine/waiting.h"
@@ -36,6 +37,15 @@ static Status patch(const Work *work, Error *error) {
     return STATUS_OK;
 }
 
+/* Before the deadline it does nothing, so that what expires never depends on who asked. */
+static Status expire(const Work *work, Error *error) {
+    double now = work->circumstances->now;
+    if (expiry_due(work->learner, work->result->deadline, now) > now) {
+        return STATUS_OK;
+    }
+    return work->learner->episodes ? turns_expire(work, error) : waiting_expire(work, error);
+}
+
 static Status run(const Work *work, Error *error) {
     switch (work->command->kind) {
     case COMMAND_PREDICT:
@@ -47,7 +57,7 @@ static Status run(const Work *work, Error *error) {
     case COMMAND_PATCH:
         return patch(work, error);
     default:
-        return work->learner->episodes ? turns_expire(work, error) : waiting_expire(work, error);
+        return expire(work, error);
     }
 }
 

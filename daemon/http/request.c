@@ -129,24 +129,36 @@ static bool is_lines(const char *type) {
            strchr("; ", type[sizeof LINES - 1]);
 }
 
-static Status check_head(Connection *connection) {
-    struct MHD_Connection *mhd = connection->mhd;
+typedef enum { HEAD_FITS, HEAD_TOO_LARGE, HEAD_LEAVES_NO_ROOM } HeadSize;
+
+static HeadSize measure_head(struct MHD_Connection *mhd) {
     size_t size =
         MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     if (size <= SMALL_HEAD) {
-        return STATUS_OK;
+        return HEAD_FITS;
     }
     const char *cookies = MHD_lookup_connection_value(mhd, MHD_HEADER_KIND, "Cookie");
     int entries = MHD_get_connection_values(
         mhd, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
-    size_t kept = (cookies ? strlen(cookies) : 0) + (size_t)entries * ENTRY_BYTES;
-    if (size <= LARGEST_HEAD && kept + REPLY_HEAD_BYTES <= CONNECTION_MEMORY / 2) {
-        return STATUS_OK;
+    size_t rest =
+        (cookies ? strlen(cookies) : 0) + (size_t)entries * ENTRY_BYTES + REPLY_HEAD_BYTES;
+    return size + rest > CONNECTION_MEMORY                       ? HEAD_LEAVES_NO_ROOM
+           : size > LARGEST_HEAD || rest > CONNECTION_MEMORY / 2 ? HEAD_TOO_LARGE
+                                                                 : HEAD_FITS;
+}
+
+static enum MHD_Result refuse_head(Connection *connection, HeadSize size) {
+    static const char BARE[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
+                               "Content-Length: 0\r\nConnection: close\r\n\r\n";
+    /* libmicrohttpd would close the connection without a word. Under TLS only it can speak. */
+    if (size == HEAD_LEAVES_NO_ROOM && !connection->loop->options->tls_cert) {
+        send(connection->fd, BARE, sizeof BARE - 1, MSG_DONTWAIT);
+        return MHD_NO;
     }
-    return error_set(&connection->exchange.call.error, STATUS_HEADERS_TOO_LARGE,
-                     "headers_too_large",
-                     "the request's headers are too large or too many; keep them within 12 KB, and "
-                     "to 50 with their cookies");
+    error_fill(&connection->exchange.call.error, STATUS_HEADERS_TOO_LARGE, "headers_too_large",
+               "the request's headers are too large or too many; keep them within 12 KB, and to 50 "
+               "with their cookies");
+    return refuse(connection);
 }
 
 /* A proxy may send the whole URL, whose host then stands in for the Host header (RFC 9112, 3.2.2).
@@ -207,8 +219,9 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
                    "send either one Content-Length or Transfer-Encoding: chunked");
         return refuse(connection);
     }
-    if (check_head(connection) != STATUS_OK) {
-        return refuse(connection);
+    HeadSize size = measure_head(connection->mhd);
+    if (size != HEAD_FITS) {
+        return refuse_head(connection, size);
     }
     size_t length = headers.length ? strtoull(headers.length, NULL, 10) : 0;
     bool admitted = admit(connection, method, url, &headers, length) == STATUS_OK;

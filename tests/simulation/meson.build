@@ -6,7 +6,9 @@ simulation_dep = declare_dependency(link_with: simulation_lib, include_directori
 # scripts/simulate runs this.
 executable('simulate', 'simulate.c', dependencies: simulation_dep)
 
-test('simulation',
-  executable('test_simulation', 'test_simulation.c', test_main,
-    dependencies: [simulation_dep, check_dep]),
-  suite: 'faults', timeout: 600)
+foreach name : ['simulation', 'time']
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c', test_main,
+      dependencies: [simulation_dep, check_dep]),
+    suite: 'faults', timeout: 600)
+endforeach
