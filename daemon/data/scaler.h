@@ -7,6 +7,8 @@
 #ifndef COPPICE_DATA_SCALER_H
 #define COPPICE_DATA_SCALER_H
 
+#include <math.h>
+
 #include "base/codec.h"
 #include "base/maths.h"
 
@@ -40,6 +42,12 @@ static inline double scaler_scale(const Scaler *scaler, double value, double lim
         return scaler->count == 0 ? 0 : (gap > 0) - (gap < 0);
     }
     return maths_clamp(gap * scaler->inverse, -limit, limit);
+}
+
+/* Whether a target is so far out that it must be a fault, or the start of a new scale. */
+static inline bool scaler_finds_wild(const Scaler *scaler, double value) {
+    static const double WILD = 100; /* deviations */
+    return scaler->changes > 30 && fabs(scaler_scale(scaler, value, WILD)) == WILD;
 }
 
 /* The inverse of scaler_scale; always finite. */

@@ -2,8 +2,8 @@
 
 #include "algorithms/network/softmax.h"
 
-/* In deviations of the target: the most that it counts for, and where it is taken for a fault. */
-static const double TARGET_LIMIT = 10, WILD_TARGET = 100;
+/* In deviations of the target: the most that it counts for. */
+static const double TARGET_LIMIT = 10;
 /* In recent mean errors: beyond this, an error pulls no harder (Huber's loss). */
 static const double HUBER = 1.6, SPREAD_SHARE = 0.01;
 static const double DEVIATION_PER_SPREAD = 1.25; /* for normal errors */
@@ -31,9 +31,7 @@ double loss_wanted(const Loss *loss, const double *label, uint32_t output) {
 
 bool loss_is_wild(const Loss *loss, const double *label) {
     for (uint32_t o = 0; loss->featuriser->targets && o < outputs_of(loss); o++) {
-        const Scaler *target = &loss->featuriser->targets[o];
-        if (target->changes > 30 &&
-            fabs(scaler_scale(target, label[o], WILD_TARGET)) == WILD_TARGET) {
+        if (scaler_finds_wild(&loss->featuriser->targets[o], label[o])) {
             return true;
         }
     }

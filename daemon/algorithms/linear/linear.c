@@ -1,4 +1,5 @@
 /* The sparse model alone: the cheapest learner, for very wide data and very many learners. */
+#include "algorithms/amounts/amounts.h"
 #include "algorithms/network/softmax.h"
 #include "algorithms/sparse/components.h"
 #include "algorithms/sparse/reports.h"
@@ -18,8 +19,8 @@ static const Param PARAMS[PARAM_COUNT] = {
                            "mean towards the median."},
 };
 
-/* In deviations of the target: the most that it counts for, and where it is taken for a fault. */
-static const double TARGET_LIMIT = 30, WILD_TARGET = 100;
+/* In deviations of the target: the most that it counts for. */
+static const double TARGET_LIMIT = 30;
 static const double LOGIT_RANGE = 50;
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
     Encoder encoder;
     Sparse sparse;
     Scaler *targets; /* NULL for classes */
-    bool *negative;  /* for each number, whether a target has been */
+    Amounts amounts;
     float *opinion, *scratch;
 } Linear;
 
@@ -35,7 +36,7 @@ static void *create(const Setup *setup) {
     Linear *linear = heap_alloc(setup->heap, 1, sizeof *linear);
     if (linear) {
         linear->setup = setup;
-        linear->encoder = (Encoder){setup->schema, .normalize = true};
+        linear->encoder = (Encoder){setup->schema, .normalize = true, .constant = true};
         sparse_init(
             &linear->sparse, setup, &linear->encoder,
             (SparseDesign){(uint32_t)setup->params[ENTRIES], .pairs = setup->params[PAIRS] != 0});
@@ -52,7 +53,7 @@ static bool grow(void *state) {
            (sparse_has_classes(&linear->sparse)
                 ? HEAP_RESERVE(heap, linear->scratch, kernel_pad(outputs))
                 : HEAP_RESERVE(heap, linear->targets, outputs) &&
-                      HEAP_RESERVE(heap, linear->negative, outputs));
+                      amounts_grow(&linear->amounts, heap, outputs));
 }
 
 static void forget(void *state, uint32_t input) {
@@ -66,7 +67,9 @@ static void codec(void *state, Codec *stored) {
     encoder_codec(&linear->encoder, stored);
     for (uint32_t o = 0; linear->targets && o < linear->setup->outputs->count; o++) {
         scaler_codec(&linear->targets[o], stored);
-        codec_bool(stored, &linear->negative[o]);
+    }
+    if (linear->amounts.count) {
+        amounts_codec(&linear->amounts, linear->setup->heap, stored);
     }
     sparse_codec(&linear->sparse, stored);
 }
@@ -84,9 +87,13 @@ static void consult(Linear *linear, const Row *row) {
     }
 }
 
-static double amount_of(const Linear *linear, uint32_t output) {
-    double amount = scaler_unscale(&linear->targets[output], linear->opinion[output]);
-    return amount > 0 || linear->negative[output] ? amount : 0;
+static bool is_robust(const Linear *linear) {
+    return linear->targets && linear->setup->params[ROBUST] != 0;
+}
+
+static double amount_of(Linear *linear, uint32_t output) {
+    return amounts_adjust(&linear->amounts, output, &linear->targets[output],
+                          linear->opinion[output], !is_robust(linear));
 }
 
 static void predict(void *state, const Row *row, double *out) {
@@ -95,29 +102,48 @@ static void predict(void *state, const Row *row, double *out) {
     consult(linear, row);
     if (!linear->targets) {
         softmax(linear->opinion, outputs, linear->scratch, out);
+    } else {
+        encoder_encode(&linear->encoder, row); /* for the quantiles */
     }
     for (uint32_t o = 0; linear->targets && o < outputs; o++) {
         out[o] = amount_of(linear, o);
     }
 }
 
+static void quantiles(void *state, const double *levels, uint32_t count, double *out) {
+    Linear *linear = state;
+    amounts_quantiles(&linear->amounts, &linear->encoder.vector, levels, count, out);
+}
+
+static bool is_wild(const Linear *linear, const double *values) {
+    for (uint32_t o = 0; o < linear->amounts.count; o++) {
+        if (scaler_finds_wild(&linear->targets[o], values[o])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool learn(void *state, const Row *row, const Lesson *lesson) {
     Linear *linear = state;
-    bool wild = false;
-    encoder_observe(&linear->encoder, row);
-    for (uint32_t o = 0; linear->targets && o < linear->setup->outputs->count; o++) {
-        Scaler *target = &linear->targets[o];
-        double value = lesson->values[o];
-        wild |=
-            target->changes > 30 && fabs(scaler_scale(target, value, WILD_TARGET)) == WILD_TARGET;
-        scaler_observe_target(target, value);
-        linear->negative[o] |= value < 0;
-        linear->sparse.outputs[o].wanted = scaler_scale(target, value, TARGET_LIMIT);
+    Amounts *amounts = &linear->amounts;
+    bool wild = is_wild(linear, lesson->values);
+    amounts_note_signs(amounts, lesson->values);
+    if (amounts->count && !wild && linear->sparse.steps &&
+        !amounts_learn(amounts, linear->setup->heap, &linear->encoder.vector, lesson->values,
+                       sparse_say(&linear->sparse, lesson->weight))) {
+        return false;
     }
-    return wild ||
-           sparse_learn(&linear->sparse, row,
-                        &(SparseLesson){lesson->weight, lesson->label,
-                                        linear->targets && linear->setup->params[ROBUST] != 0});
+    encoder_observe(&linear->encoder, row);
+    for (uint32_t o = 0; o < amounts->count; o++) {
+        if (scaler_observe_target(&linear->targets[o], lesson->values[o])) {
+            amounts_fade(amounts, 0);
+        }
+        linear->sparse.outputs[o].wanted =
+            scaler_scale(&linear->targets[o], lesson->values[o], TARGET_LIMIT);
+    }
+    return wild || sparse_learn(&linear->sparse, row,
+                                &(SparseLesson){lesson->weight, lesson->label, is_robust(linear)});
 }
 
 static bool feature(void *state, uint32_t index, Feature *out) {
@@ -142,7 +168,7 @@ static SparseMix mix_for(const Linear *linear, uint32_t output) {
     return (SparseMix){.regression = linear->targets ? linear->targets[output].deviation : 1};
 }
 
-/* The base is the bias, with whatever a limit on the prediction took away. */
+/* The base is the bias, with whatever was done to the prediction afterwards. */
 static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
     Linear *linear = state;
     uint32_t outputs = linear->setup->outputs->count;
@@ -185,6 +211,7 @@ const Algorithm linear_algorithm = {
     .forget = forget,
     .codec = codec,
     .predict = predict,
+    .quantiles = quantiles,
     .learn = learn,
     .feature = feature,
     .describe = describe,

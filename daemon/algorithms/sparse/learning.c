@@ -304,12 +304,17 @@ static uint32_t watched_output(const Sparse *sparse) {
     return best;
 }
 
+double sparse_say(const Sparse *sparse, double weight) {
+    return sparse->usual_weight > 0 ? maths_clamp(weight / sparse->usual_weight, 1e-9, MOST_SAY)
+                                    : 1;
+}
+
 bool sparse_learn(Sparse *sparse, const Row *row, const SparseLesson *lesson) {
-    double weight = maths_clamp(lesson->weight, 1e-9, MOST_WEIGHT);
-    double bounded =
-        sparse->usual_weight > 0 ? fmin(weight, MOST_SAY * sparse->usual_weight) : weight;
-    follow(&sparse->usual_weight, bounded, sparse->steps);
-    Counting counting = {weight, bounded, bounded / sparse->usual_weight};
+    double weight = maths_clamp(lesson->weight, 1e-9, MOST_WEIGHT),
+           say = sparse_say(sparse, weight);
+    Counting counting = {weight, sparse->usual_weight > 0 ? say * sparse->usual_weight : weight,
+                         say};
+    follow(&sparse->usual_weight, counting.certainty, sparse->steps);
     if (row->term_count && row->terms[0].kind >= TERM_WORD) {
         follow(&sparse->usual_length, components_text_length(sparse, row, 0, &(uint32_t){0}),
                sparse->steps);

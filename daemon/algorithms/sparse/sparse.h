@@ -32,8 +32,10 @@ typedef struct {
 
     /* Of the row at hand. */
     double sum, variance;
-    double bayes; /* the opinion of naive Bayes */
-    double error, step, sharpening, next_noise;
+    double bayes;            /* the opinion of naive Bayes */
+    double step, sharpening; /* as in learning.c */
+    double error;            /* the log likelihood's gradient in `sum` */
+    double next_noise;
     uint32_t mark;
 } SparseOutput;
 
@@ -76,6 +78,9 @@ void sparse_codec(Sparse *sparse, Codec *codec);
 
 /* Also sets each output's `bayes`. */
 void sparse_predict(Sparse *sparse, const Row *row, float *opinion);
+
+/* A weight in usual weights, and at most a few of them. */
+double sparse_say(const Sparse *sparse, double weight);
 
 /* It need not follow sparse_predict. */
 bool sparse_learn(Sparse *sparse, const Row *row, const SparseLesson *lesson);
