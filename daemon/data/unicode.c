@@ -10,9 +10,14 @@ typedef struct {
 static const Range UNSPACED[] = {{0xe01, 0xeff},    {0x1000, 0x109f}, {0x1780, 0x17ff},
                                  {0x3040, 0x30ff},  {0x3400, 0x9fff}, {0xf900, 0xfaff},
                                  {0x20000, 0x3ffff}};
-/* Where scripts are complete, or gain only letters without case. Most new characters go to the
- * higher planes, of which only the mathematical alphabets are folded. */
-static const Range SETTLED[] = {{0, 0xffff}, {0x1d400, 0x1d7ff}};
+/* What the library is not asked about: the higher planes, where most new characters go, but for the
+ * mathematical alphabets; and the gaps of the first plane that Unicode 15.1 to 17.0 filled with
+ * anything but letters without case. A test fails if a later version adds more. */
+static const Range UNSETTLED[] = {
+    {0x897, 0x897},   {0x1acf, 0x1aff}, {0x1b4e, 0x1b4f},   {0x1b7f, 0x1b7f},   {0x1c89, 0x1c8f},
+    {0x20c1, 0x20cf}, {0x2427, 0x243f}, {0x2b96, 0x2b96},   {0x2ffc, 0x2fff},   {0x31e4, 0x31ef},
+    {0xa7cb, 0xa7cf}, {0xa7d2, 0xa7d2}, {0xa7d4, 0xa7d4},   {0xa7da, 0xa7f1},   {0xfbc3, 0xfbd2},
+    {0xfd90, 0xfd91}, {0xfdc8, 0xfdce}, {0x10000, 0x1d3ff}, {0x1d800, 0x10ffff}};
 static const Range EMOJI = {0x1f000, 0x1faff}, SKIN_TONES = {0x1f3fb, 0x1f3ff};
 
 static bool within(int32_t character, const Range *ranges, size_t count) {
@@ -25,7 +30,7 @@ static bool within(int32_t character, const Range *ranges, size_t count) {
 }
 
 static bool is_settled(int32_t character) {
-    return within(character, SETTLED, COUNT_OF(SETTLED));
+    return !within(character, UNSETTLED, COUNT_OF(UNSETTLED));
 }
 
 static CharacterClass ascii_class(int32_t character) {

@@ -2,7 +2,7 @@
  *
  * A replay must find the words that the first run did. Unicode promises never to change the folding
  * or the normal form of a character once it is assigned, so only characters newer than Unicode 15.0
- * could differ. Those are never shown to the library. */
+ * could differ. Those are kept from the library, and read as letters. */
 #ifndef COPPICE_DATA_UNICODE_H
 #define COPPICE_DATA_UNICODE_H
 
@@ -21,7 +21,6 @@ typedef enum {
 /* One character can fold to 18. */
 enum { FOLDING_RUN = 64, FOLDING_ROOM = 18 * FOLDING_RUN };
 
-/* Set `rest` and the two counts; the room needs no clearing. */
 typedef struct {
     Slice rest;
     uint32_t next, count;

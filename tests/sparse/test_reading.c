@@ -1,0 +1,221 @@
+/* The input rules of the learners that read terms, and their remarks. */
+#include "sparse/examples.h"
+#include "support/suite.h"
+
+static void teach(Subject *subject, const char *first, const char *second, int count) {
+    for (int i = 0; i < count; i++) {
+        subject_update(subject, object("v=%s", i % 2 ? first : second), scalar("%d", i % 2));
+    }
+}
+
+/* `words` is part of the only remark on the example last bound, or NULL if there must be none. */
+static void expect_remark(const Subject *subject, const char *words) {
+    const Binder *binder = &subject->model->binder;
+    Buffer out = {0};
+    for (uint32_t i = 0; i < binder->remark_count; i++) {
+        remark_word(&binder->remarks[i], &out);
+    }
+    buffer_add_byte(&out, '\0');
+    ck_assert_msg(binder->remark_count == (words != NULL) && (!words || strstr(out.data, words)),
+                  "wanted %s; got %s", words ? words : "none", out.data);
+    buffer_finish(&out);
+}
+
+static double predicted(Subject *subject, Fields x) {
+    return subject_predict(subject, x).values[0];
+}
+
+START_TEST(reads_lenient_numbers_and_says_so) {
+    Subject subject;
+    start_learner(&subject, _i % LEARNER_COUNT, TASK_REGRESSION,
+                  declared("v", _i < LEARNER_COUNT ? INPUT_AUTO : INPUT_NUMBER));
+    teach(&subject, "2.5", "1", 40);
+    double high = predicted(&subject, object("v=2.5")), low = predicted(&subject, object("v=1"));
+    expect_remark(&subject, NULL);
+    ck_assert(high > low);
+    ck_assert(predicted(&subject, phrase("v", " 2.5")) == high);
+    expect_remark(&subject, "input \"v\" got \" 2.5\", which was read as 2.5");
+    ck_assert(predicted(&subject, phrase("v", "+2.5")) == high);
+    ck_assert(predicted(&subject, phrase("v", "True")) == low);
+    subject_update(&subject, phrase("v", "true"), scalar("0"));
+    expect_remark(&subject, "read as 1;");
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(remarks_on_values_that_it_cannot_use) {
+    static const struct {
+        const char *first, *second, *odd, *on_predict, *on_update;
+    } CASES[] = {
+        {"1", "2", "1,425", "not a number", "not a number"},
+        {"2024-01-05", "2024-02-06", "05.01.2024", "not a time", "not a time"},
+        {"2024-01-05", "2024-02-06", "1704441900", "not a time", "not a time"},
+        {"red", "blue", "7", "other kinds of value", "other kinds of value"},
+        {"red", "blue", "green", "not been learned from", NULL},
+        {"red", "blue", "RED", "differs from \"red\"", "differs from \"red\""},
+        {"red", "blue", "blue", NULL, NULL},
+        {"red", "blue", "+47123", "not been learned from", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Subject subject;
+        start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+        teach(&subject, CASES[i].first, CASES[i].second, 50);
+        subject_restart(&subject);
+        subject_predict(&subject, object("v=%s", CASES[i].odd));
+        expect_remark(&subject, CASES[i].on_predict);
+        subject_update(&subject, object("v=%s", CASES[i].odd), scalar("1"));
+        expect_remark(&subject, CASES[i].on_update);
+        subject_update(&subject, object("v=%s", CASES[i].odd), scalar("1"));
+        expect_remark(&subject, NULL);
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(remarks_on_a_label_much_like_another) {
+    Subject subject;
+    start_learner(&subject, _i, TASK_CLASSIFICATION, (Slice){0});
+    teach(&subject, "a", "b", 20);
+    subject_update(&subject, object("v=a"), scalar("'1.0'"));
+    expect_remark(&subject, "y got \"1.0\", a new class that differs from \"1\"");
+    subject_update(&subject, object("v=a"), scalar("spam"));
+    expect_remark(&subject, NULL);
+    subject_update(&subject, object("v=a"), scalar("Spam"));
+    expect_remark(&subject, "differs from \"spam\"");
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(says_when_a_text_is_cut) {
+    Subject subject;
+    start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, declared("v", INPUT_TEXT));
+    Buffer text = {0};
+    Draft draft = {0};
+    for (int words = 1; words <= LIMIT_WORDS + 1; words++) {
+        buffer_printf(&text, "w%d ", words);
+        if (words >= LIMIT_WORDS) {
+            draft_reset(&draft);
+            draft_add(&draft, slice_of("v"), value_text(buffer_slice(&text)));
+            subject_update(&subject, draft_fields(&draft, SHAPE_OBJECT), scalar("1"));
+            expect_remark(&subject, words > LIMIT_WORDS ? "only in part" : NULL);
+        }
+    }
+    draft_finish(&draft);
+    buffer_finish(&text);
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(ignores_the_order_and_repeats_of_tags) {
+    uint64_t states[2];
+    for (int twin = 0; twin < 2; twin++) {
+        Subject subject;
+        start_learner(&subject, _i, TASK_REGRESSION, declared("t", INPUT_TAGS));
+        for (int i = 0; i < 200; i++) {
+            int a = i % 7, b = i % 5;
+            miss(&subject,
+                 twin ? object("t.0=%d t.1=x%d t.2=z", a, b)
+                      : object("t.0=z t.1=x%d t.2='%d' t.3=z t.4=null", b, a),
+                 a + b);
+        }
+        ck_assert_uint_eq(schema_input_count(&subject.model->schema), 1);
+        states[twin] = subject_state(&subject) + subject.replies;
+        subject_finish(&subject);
+    }
+    ck_assert(states[0] == states[1]);
+}
+END_TEST
+
+START_TEST(refuses_what_a_declared_type_cannot_take) {
+    static const struct {
+        InputType type;
+        const char *x;
+        bool taken;
+    } CASES[] = {{INPUT_TAGS, "v=one", true},       {INPUT_TAGS, "v.0=1.5", false},
+                 {INPUT_TAGS, "v.0=true", false},   {INPUT_TAGS, "v.0.1=a", false},
+                 {INPUT_TAGS, "v.key=a", false},    {INPUT_TEXT, "v=42", true},
+                 {INPUT_TEXT, "v.0=a v.1=b", true}, {INPUT_TIME, "v=1704441900", true},
+                 {INPUT_TIME, "v=8:05", true},      {INPUT_TIME, "v=true", false},
+                 {INPUT_TIME, "v=1e300", false},    {INPUT_NUMBER, "v=1,425", false}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Subject subject;
+        start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, declared("v", CASES[i].type));
+        Example example = {.x = object("%s", CASES[i].x), .y = scalar("1"), .weight = 1};
+        Status status = subject_try_update(&subject, example, &(Prediction){0});
+        EXPECT(&subject, status == (CASES[i].taken ? STATUS_OK : STATUS_INVALID), "for %s",
+               CASES[i].x);
+        EXPECT(&subject, subject.model->schema.inputs[0].count == CASES[i].taken, "for %s",
+               CASES[i].x);
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(only_learners_that_read_terms_take_text_and_tags) {
+    for (InputType type = INPUT_TEXT; type <= INPUT_TAGS; type++) {
+        Subject subject;
+        subject_create(&subject, registry_case(_i));
+        bool taken =
+            subject_try_change(&subject, (Definition){.inputs = declared("v", type)}) == STATUS_OK;
+        EXPECT(&subject, taken == subject.model->algorithm->reads_terms, "for %s",
+               input_type_names[type]);
+        ck_assert(taken || strstr(subject.error.detail, "revision 2"));
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(reads_phrases_as_levels_while_they_repeat) {
+    for (int distinct = 5; distinct <= 5000; distinct *= 1000) {
+        Subject subject;
+        start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+        for (int i = 0; i < 300; i++) {
+            miss(&subject, phrase("v", "item number %d", i % distinct), i % 5);
+        }
+        ck_assert_uint_eq(input_read_as(subject.model, 0),
+                          1u << READ_AS_TEXT | (distinct == 5) << READ_AS_CATEGORY);
+        ck_assert_uint_le(subject.model->schema.inputs[0].words.count, 64);
+        ck_assert_uint_eq(subject.model->schema.inputs[0].count, 300);
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(keeps_a_wide_table_as_inputs_and_takes_any_further_key) {
+    Subject subject;
+    start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+    Draft draft = {0};
+    for (int i = 0; i < LIMIT_INPUTS; i++) {
+        char name[NUMBER_TEXT_SIZE];
+        draft_add(&draft, (Slice){name, number_format_integer(i, name)}, value_number(i));
+    }
+    miss(&subject, draft_fields(&draft, SHAPE_OBJECT), 1);
+    ck_assert_uint_eq(schema_input_count(&subject.model->schema), LIMIT_INPUTS);
+    miss(&subject, object("late=1 city=Oslo list.0=a"), 2);
+    ck_assert_uint_eq(subject.model->binder.row.term_count, 3);
+    subject_restart(&subject);
+    ck_assert_uint_eq(input_read_as(subject.model, input_named(&subject, OTHER_KEYS)),
+                      1u << READ_AS_KEYS);
+    ck_assert_int_eq(
+        subject_try_change(&subject, (Definition){.inputs = declared(OTHER_KEYS, INPUT_IGNORE)}),
+        STATUS_OK);
+    miss(&subject, object("late=1"), 2);
+    ck_assert_uint_eq(subject.model->binder.row.term_count, 0);
+    draft_finish(&draft);
+    subject_finish(&subject);
+}
+END_TEST
+
+const char *test_suite(TCase *tests) {
+    tcase_add_loop_test(tests, reads_lenient_numbers_and_says_so, 0, 2 * LEARNER_COUNT);
+    tcase_add_test(tests, remarks_on_values_that_it_cannot_use);
+    tcase_add_loop_test(tests, remarks_on_a_label_much_like_another, 0, LEARNER_COUNT);
+    tcase_add_test(tests, says_when_a_text_is_cut);
+    tcase_add_loop_test(tests, ignores_the_order_and_repeats_of_tags, 0, LEARNER_COUNT);
+    tcase_add_test(tests, refuses_what_a_declared_type_cannot_take);
+    tcase_add_loop_test(tests, only_learners_that_read_terms_take_text_and_tags, 0,
+                        registry_cases());
+    tcase_add_test(tests, reads_phrases_as_levels_while_they_repeat);
+    tcase_add_test(tests, keeps_a_wide_table_as_inputs_and_takes_any_further_key);
+    return "reading";
+}
