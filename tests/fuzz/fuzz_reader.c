@@ -10,11 +10,6 @@
 #include "fuzz/promise.h"
 #include "reader/reader.h"
 
-void target_broken(const char *condition, const char *file, int line) {
-    fprintf(stderr, "%s:%d: %s does not hold\n", file, line, condition);
-    abort();
-}
-
 static void check_note(void *unused, const Problem *note) {
     (void)unused;
     PROMISE(*note->message);

@@ -6,12 +6,20 @@ corpora = {
   'reader': [here / 'corpus/reader/*'],
   'routing': [here / 'corpus/routing/*'],
   'snapshot': [here / 'corpus/snapshot/*', here / '../fixtures/*/*.snapshot'],
+  'times': [here / 'corpus/times/*'],
+  'words': [here / 'corpus/words/*'],
+}
+
+promise_dep = declare_dependency(sources: 'promise.c', dependencies: check_dep)
+serverless = {
+  'reader': [reader_dep, promise_dep],
+  'times': [core_dep, promise_dep],
+  'words': [core_dep, promise_dep],
 }
 
 foreach name, corpus : corpora
   source = 'fuzz_' + name + '.c'
-  subject = (name == 'reader' ? [reader_dep, check_dep]
-    : [declare_dependency(link_with: fuzz_lib), rig_dep])
+  subject = serverless.get(name, [declare_dependency(link_with: fuzz_lib), rig_dep])
   test('replay_' + name,
     executable('replay_' + name, source, 'replay.c', dependencies: subject),
     args: corpus, suite: 'fuzz', timeout: 300)
