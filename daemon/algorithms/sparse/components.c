@@ -2,6 +2,7 @@
 
 enum {
     KNOTS = 10,
+    KEY_TRIAL = 4,          /* rows */
     WIDEST_WITH_KNOTS = 64, /* cells */
     MOST_PAIRED = 24,       /* of a row's levels and parts of times */
     MOST_PAIRS = MOST_PAIRED * (MOST_PAIRED - 1) / 2
@@ -35,11 +36,9 @@ static uint64_t emit_part(const Walk *walk, Source source, uint32_t which, doubl
     return key;
 }
 
-static void emit_term(const Walk *walk, const Term *term, double value) {
-    emit(walk, (Component){.key = term->key,
-                           .first = source_of(term->input, term->kind),
-                           .value = value,
-                           .term = term});
+static void emit_term(const Walk *walk, const Term *term, Entry *entry, double value) {
+    walk->visitor(walk->context, &(Component){term->key, source_of(term->input, term->kind), 0,
+                                              value, term, entry});
 }
 
 static void pair(Walk *walk, uint64_t key, Source source) {
@@ -100,8 +99,14 @@ double components_text_value(const Sparse *sparse, uint32_t kind, uint32_t rows)
                                                                       : 0.5);
 }
 
-static double text_value(const Sparse *sparse, const Term *term, const Entry *entry) {
-    return components_text_value(sparse, term->kind, entry ? entry->rows : 0);
+double components_term_value(const Sparse *sparse, const Term *term, const Entry *entry) {
+    uint32_t rows = entry ? entry->rows : 0;
+    if (term->kind >= TERM_WORD) {
+        return components_text_value(sparse, term->kind, rows);
+    }
+    /* Most keys never come back. At full value they would take up the errors of those that do. */
+    return term->kind == TERM_KEY && rows < KEY_TRIAL ? term->value * (rows + 1.0) / KEY_TRIAL
+                                                      : term->value;
 }
 
 double components_text_length(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end) {
@@ -110,7 +115,7 @@ double components_text_length(const Sparse *sparse, const Row *row, uint32_t fir
     for (; term < row->terms + row->term_count && term->kind >= TERM_WORD &&
            term->input == row->terms[first].input;
          term++) {
-        double value = text_value(sparse, term, table_find(&sparse->table, term->key));
+        double value = components_term_value(sparse, term, table_find(&sparse->table, term->key));
         squares += value * value;
     }
     *end = (uint32_t)(term - row->terms);
@@ -123,9 +128,7 @@ static uint32_t walk_text(const Walk *walk, const Row *row, uint32_t first) {
     double scale = 1 / components_text_length(walk->sparse, row, first, &end);
     for (const Term *term = row->terms + first; term < row->terms + end; term++) {
         Entry *entry = table_find(&walk->sparse->table, term->key);
-        walk->visitor(walk->context,
-                      &(Component){term->key, source_of(term->input, term->kind), 0,
-                                   scale * text_value(walk->sparse, term, entry), term, entry});
+        emit_term(walk, term, entry, scale * components_term_value(walk->sparse, term, entry));
     }
     return end;
 }
@@ -142,7 +145,7 @@ void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, vo
     }
     for (uint32_t i = 0; i < row->id_count; i++) {
         const Term *id = &row->ids[i];
-        emit_term(&walk, id, 1);
+        emit_term(&walk, id, table_find(&sparse->table, id->key), 1);
         if (id->kind != TERM_CODE || components_are_codes(sparse, id->input)) {
             pair(&walk, id->key, source_of(id->input, id->kind));
         }
@@ -151,8 +154,9 @@ void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, vo
         if (row->terms[i].kind >= TERM_WORD) {
             i = walk_text(&walk, row, i);
         } else {
-            emit_term(&walk, &row->terms[i], row->terms[i].value);
-            i++;
+            const Term *term = &row->terms[i++];
+            Entry *entry = table_find(&sparse->table, term->key);
+            emit_term(&walk, term, entry, components_term_value(sparse, term, entry));
         }
     }
 }

@@ -14,6 +14,9 @@ size_t components_most(const Row *row);
 /* The value of a text's term that so many rows have had, before the text is scaled to length 1. */
 double components_text_value(const Sparse *sparse, uint32_t kind, uint32_t rows);
 
+/* The same for any of a row's `terms`. `entry` is NULL if it has none. */
+double components_term_value(const Sparse *sparse, const Term *term, const Entry *entry);
+
 /* The length of the text whose terms start at `first`. It sets *end to where they end. */
 double components_text_length(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end);
 

@@ -138,10 +138,8 @@ static double contribution_of(const Reckoner *reckoner, const Term *term, uint32
     if (!entry) {
         return 0;
     }
-    double value = term->kind >= TERM_WORD
-                       ? components_text_value(reckoner->sparse, term->kind, entry->rows)
-                       : term->value;
-    return value * unit_effect(reckoner, entry, &output);
+    return components_term_value(reckoner->sparse, term, entry) *
+           unit_effect(reckoner, entry, &output);
 }
 
 /* The share of a term's letters that are the word's. */
