@@ -1,2 +1,2 @@
-algorithm_sources += files('components.c', 'groups.c', 'learning.c', 'reports.c', 'sparse.c',
+algorithm_sources += files('components.c', 'groups.c', 'learning.c', 'prediction.c', 'reports.c', 'sparse.c',
   'table.c')
