@@ -52,3 +52,25 @@ CREATE TRIGGER checkpoint_deleted AFTER DELETE ON checkpoints WHEN old.kind != '
         WHERE EXISTS (SELECT 1 FROM traces WHERE learner = old.learner AND checkpoint = old.id)
            OR EXISTS (SELECT 1 FROM history WHERE learner = old.learner AND checkpoint = old.id);
 END;
+
+-- A trace lists each expert too, as a feature of the network "expert:NAME".
+DROP VIEW utility_traces;
+CREATE VIEW utility_traces AS
+SELECT learners.name AS learner, traces.step, traces.time,
+       json_extract(feature.value, '$[0]') AS feature,
+       json_extract(feature.value, '$[1]') AS network,
+       json_extract(feature.value, '$[2]') AS slot,
+       json_extract(feature.value, '$[3]') AS utility
+FROM learners
+JOIN traces ON traces.learner = learners.id AND traces.checkpoint = 0
+JOIN json_each(traces.features) AS feature
+WHERE json_extract(feature.value, '$[1]') NOT GLOB 'expert:*';
+
+CREATE VIEW expert_shares AS
+SELECT learners.name AS learner, traces.step, traces.time,
+       substr(json_extract(expert.value, '$[1]'), length('expert:') + 1) AS expert,
+       json_extract(expert.value, '$[3]') AS share
+FROM learners
+JOIN traces ON traces.learner = learners.id AND traces.checkpoint = 0
+JOIN json_each(traces.features) AS expert
+WHERE json_extract(expert.value, '$[1]') GLOB 'expert:*';

@@ -76,6 +76,7 @@ typedef struct {
     bool discrete;      /* every value of an undeclared input is a level */
     bool reads_terms;   /* text, tags, and no end of levels and keys: the rules of reading.h */
     bool single_output; /* a regression target is one number */
+    bool bare_metrics;  /* its stored metrics were released without TargetTotals */
     ParamTable params;
 
     /* Optional. Sets the defaults that depend on the task or on other parameters. A parameter that

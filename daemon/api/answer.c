@@ -1,5 +1,6 @@
 #include "api/answer.h"
 
+#include "api/inputs.h"
 #include "api/problem.h"
 #include "base/json.h"
 #include "engine/answers.h"
@@ -34,6 +35,39 @@ static void put_forecast(const Model *model, Slice bytes, Buffer *out) {
         json_key(out, "probabilities");
         fields_write_json(&forecast.probabilities, out);
     }
+}
+
+static void write_shaped_like(const Fields *pattern, const double *values, Buffer *out) {
+    Draft draft = {0};
+    for (uint32_t i = 0; i < pattern->count; i++) {
+        draft_value(&draft, value_number(values[i]));
+    }
+    Fields fields = draft_fields(&draft, pattern->shape);
+    fields.names = pattern->names;
+    fields_write_json(&fields, out);
+    out->failed |= draft_failed(&draft);
+    draft_finish(&draft);
+}
+
+/* A forecast has the shape that the target had then, which a restore may since have changed. */
+static void put_quantiles(const Model *model, const Answer *answer, Buffer *out) {
+    const Quantiles *quantiles = &answer->quantiles;
+    if (quantiles->width == 0) {
+        json_put_null(out, "quantiles");
+        return;
+    }
+    bool stored = answer->parts & ANSWER_FORECAST;
+    Fields then = stored ? forecast_read(answer->forecast).said[BY_MODEL] : (Fields){0};
+    json_put_open(out, "quantiles", '[');
+    for (size_t i = 0; i < quantiles->count; i++) {
+        const double *values = quantiles->values + i * quantiles->width;
+        if (stored) {
+            write_shaped_like(&then, values, out);
+        } else {
+            outputs_write_json(&model->outputs, values, 1, out);
+        }
+    }
+    json_close(out, ']');
 }
 
 static void put_outcome(const Model *model, const Outcome *outcome, Buffer *out) {
@@ -72,6 +106,19 @@ static void write_part(const Model *model, const double *values, Buffer *out) {
     }
 }
 
+static void put_terms(const Model *model, Slice packed, Buffer *out) {
+    json_put_open(out, "terms", '[');
+    for (Codec codec = codec_reader(packed); codec_left(&codec);) {
+        TermEffect term;
+        term_effect_codec(&term, &codec);
+        json_open(out, '{');
+        json_put_string(out, "input", schema_input_name(&model->schema, term.input));
+        inputs_put_term(model, &term, out);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 static void put_explanation(const Model *model, const Explanation *explanation, Buffer *out) {
     if (explanation->width == 0) {
         json_put_null(out, "explanation");
@@ -89,6 +136,9 @@ static void put_explanation(const Model *model, const Explanation *explanation, 
         write_part(model, explanation->values + i * explanation->width, out);
     }
     json_close(out, '}');
+    if (explanation->has_terms) {
+        put_terms(model, explanation->terms, out);
+    }
     if (explanation->further.size) {
         json_raw(out, explanation->further);
     }
@@ -102,6 +152,9 @@ static void put_answer(const Model *model, const Answer *answer, Buffer *out) {
     }
     if (answer->parts & ANSWER_FORECAST) {
         put_forecast(model, answer->forecast, out);
+    }
+    if (answer->parts & ANSWER_QUANTILES) {
+        put_quantiles(model, answer, out);
     }
     if (answer->parts & ANSWER_OUTCOME) {
         put_outcome(model, &answer->outcome, out);

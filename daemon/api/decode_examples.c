@@ -41,13 +41,40 @@ static void add(Batch *batch, Example *example) {
     decoder->x.names = spare;
 }
 
+/* `room` backs the levels. */
+static Status read_quantiles(const cJSON *list, double room[LIMIT_QUANTILES], Slice *levels,
+                             Error *error) {
+    if (!list) {
+        return STATUS_OK;
+    }
+    if (!cJSON_IsArray(list) || !list->child || cJSON_GetArraySize(list) > LIMIT_QUANTILES) {
+        return error_invalid(error, "invalid_quantiles",
+                             "quantiles must be an array of 1 to %d levels, as in [0.1, 0.5, 0.9]",
+                             LIMIT_QUANTILES);
+    }
+    size_t count = 0;
+    for (const cJSON *item = list->child; item; item = item->next) {
+        if (!cJSON_IsNumber(item) || item->valuedouble <= 0 || item->valuedouble >= 1) {
+            return error_invalid(
+                error, "invalid_quantiles",
+                "quantiles[%zu] must be a number above 0 and below 1; for the 90th "
+                "percentile, send 0.9",
+                count);
+        }
+        room[count++] = item->valuedouble;
+    }
+    *levels = (Slice){(const char *)room, count * sizeof *room};
+    return STATUS_OK;
+}
+
 static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
     /* predict takes y and weight too, and ignores them, so that one body serves both routes. */
-    enum { X, Y, WEIGHT, ID, EXPLAIN, COUNT };
-    static const char *const PREDICT[] = {"x", "y", "weight", "id", "explain", NULL};
-    static const char *const UPDATE[] = {"x", "y", "weight", "id", NULL};
+    enum { X, Y, WEIGHT, ID, QUANTILES, EXPLAIN, COUNT };
+    static const char *const PREDICT[] = {"x", "y", "weight", "id", "quantiles", "explain", NULL};
+    static const char *const UPDATE[] = {"x", "y", "weight", "id", "quantiles", NULL};
     const cJSON *members[COUNT] = {0};
     char room[NUMBER_TEXT_SIZE];
+    double levels[LIMIT_QUANTILES];
     Example example = {.weight = 1};
     if (tree_members(tree, "an example", batch->learning ? UPDATE : PREDICT, members, error) !=
         STATUS_OK) {
@@ -61,6 +88,7 @@ static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
     TRY(tree_flat(members[Y], &batch->decoder->y, &example.y, error));
     TRY(tree_number(members[WEIGHT], &example.weight, error));
     TRY(tree_name(members[ID], room, &example.id, error));
+    TRY(read_quantiles(members[QUANTILES], levels, &example.quantiles, error));
     TRY(tree_bool(members[EXPLAIN], &example.explain, error));
     add(batch, &example);
     return STATUS_OK;

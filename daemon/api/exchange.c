@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/inputs.h"
 #include "api/problem.h"
 #include "api/routes.h"
 #include "api/undone.h"
@@ -44,7 +45,7 @@ void exchange_reset(Exchange *exchange) {
     buffer_reset(&exchange->body);
     decoder_reset(&exchange->decoder);
     exchange->route = NULL;
-    exchange->lines = false;
+    exchange->lines = exchange->has_output = false;
     exchange->word[0] = exchange->allow[0] = '\0';
     exchange->content_type = NULL;
 }
@@ -55,8 +56,8 @@ void exchange_finish(Exchange *exchange) {
     decoder_finish(&exchange->decoder);
 }
 
-/* Undoes percent-encoding into a name's room. False if the result is too long, or holds a NUL. */
-static bool unescape(Slice text, char out[NAME_BYTES + 1]) {
+/* Undoes percent-encoding into `room` bytes. False if the result is too long, or holds a NUL. */
+static bool unescape(Slice text, char *out, size_t room) {
     size_t size = 0;
     for (size_t i = 0; i < text.size; i++) {
         char byte = text.data[i];
@@ -65,7 +66,7 @@ static bool unescape(Slice text, char out[NAME_BYTES + 1]) {
             byte = (char)strtol((char[]){text.data[i + 1], text.data[i + 2], '\0'}, NULL, 16);
             i += 2;
         }
-        if (byte == '\0' || size == NAME_BYTES) {
+        if (byte == '\0' || size + 1 == room) {
             out[0] = '\0';
             return false;
         }
@@ -86,10 +87,19 @@ static bool read_integer(Slice text, uint64_t *value) {
     return text.size >= 1 && text.size <= 18;
 }
 
+static Status read_name(const char *what, Slice text, char out[LIMIT_NAME_BYTES + 1],
+                        Error *error) {
+    if (unescape(text, out, LIMIT_NAME_BYTES + 1)) {
+        return STATUS_OK;
+    }
+    return error_invalid(error, "invalid_name", "%s is at most %d bytes, with no NUL", what,
+                         LIMIT_NAME_BYTES);
+}
+
 static Status read_parts(Exchange *exchange, const PathParts *parts, Error *error) {
     Call *call = &exchange->call;
-    if (parts->name.data &&
-        !(unescape(parts->name, call->name) && call_name_is_valid(slice_of(call->name)))) {
+    if (parts->name.data && !(unescape(parts->name, call->name, sizeof call->name) &&
+                              call_name_is_valid(slice_of(call->name)))) {
         return error_invalid(error, "invalid_name",
                              "a learner's name is 1 to 128 of A-Z a-z 0-9 . _ - and starts with a "
                              "letter or digit; \"%.*s\" is not",
@@ -100,7 +110,11 @@ static Status read_parts(Exchange *exchange, const PathParts *parts, Error *erro
                          "\"%.*s\" is not an id; ids are integers", SLICE_ARGS(parts->id));
     }
     if (parts->file.data) {
-        unescape(parts->file, exchange->word);
+        unescape(parts->file, exchange->word, sizeof exchange->word);
+    }
+    if (parts->input.data) {
+        call->args.limit = USUAL_TERMS;
+        return read_name("an input's name", parts->input, exchange->input, error);
     }
     return STATUS_OK;
 }
@@ -138,9 +152,10 @@ static Status read_query_integer(const char *key, const char *value, uint64_t le
 static const struct {
     const char *key;
     unsigned flag;
-} QUERIES[] = {{"on_error", QUERY_ON_ERROR},  {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
-               {"from", QUERY_STEPS},         {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
-               {"drop_keys", QUERY_DROP_KEYS}};
+} QUERIES[] = {{"on_error", QUERY_ON_ERROR},   {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
+               {"from", QUERY_STEPS},          {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
+               {"drop_keys", QUERY_DROP_KEYS}, {"class", QUERY_TERMS}, {"output", QUERY_TERMS},
+               {"name", QUERY_TERMS}};
 
 static Status refuse_query(const Route *route, const char *key, Error *error) {
     Suggestion suggestion = {.typed = slice_of(key)};
@@ -169,18 +184,24 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
                    ? STATUS_OK
                    : error_invalid(error, "invalid_query", "on_error must be skip or fail");
     case QUERY_AFTER:
-        return unescape(slice_of(value), exchange->word)
+        return unescape(slice_of(value), exchange->word, sizeof exchange->word)
                    ? STATUS_OK
                    : error_invalid(error, "invalid_query",
                                    "after must be the next of an earlier page");
     case QUERY_LIMIT:
-        return read_query_integer(key, value, 1, MOST_LIMIT, &args->limit, error);
+        return read_query_integer(key, value, 1,
+                                  exchange->route->queries & QUERY_TERMS ? MOST_TERMS : MOST_LIMIT,
+                                  &args->limit, error);
     case QUERY_STEPS:
         return read_query_integer(key, value, 0, most, key[0] == 'f' ? &args->from : &args->to,
                                   error);
     case QUERY_FEATURE:
         args->has_id = true;
         return read_query_integer(key, value, 0, most, &args->id, error);
+    case QUERY_TERMS:
+        exchange->has_output |= key[0] != 'n';
+        return read_name(key, slice_of(value), key[0] == 'n' ? exchange->input : exchange->output,
+                         error);
     case QUERY_DROP_KEYS:
         args->drop_keys = strcmp(value, "true") == 0;
         return args->drop_keys || strcmp(value, "false") == 0

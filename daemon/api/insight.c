@@ -3,24 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/order.h"
 #include "base/json.h"
-
-typedef struct {
-    double value;
-    uint32_t index;
-} Ranked;
-
-static int greatest_first(const void *left, const void *right) {
-    const Ranked *a = left, *b = right;
-    if (a->value != b->value) {
-        return a->value > b->value ? -1 : 1;
-    }
-    return a->index < b->index ? -1 : 1;
-}
-
-static double finite_or_zero(double value) {
-    return isfinite(value) ? value : 0;
-}
 
 static void put_feature(const Model *model, uint32_t index, bool full, Buffer *out) {
     Feature feature;
@@ -49,7 +33,7 @@ Status present_features(Exchange *exchange, const Findings *findings, Error *err
         model->algorithm->feature(model->state, i, &feature);
         order[i] = (Ranked){finite_or_zero(feature.utility), i};
     }
-    qsort(order, count, sizeof *order, greatest_first);
+    order_greatest_first(order, count);
     json_open(out, '{');
     json_put_integer(out, "step", model->step);
     json_put_open(out, "features", '[');
@@ -83,21 +67,61 @@ Status present_feature(Exchange *exchange, const Findings *findings, Error *erro
                      id, id);
 }
 
+Status present_experts(Exchange *exchange, const Findings *findings, Error *error) {
+    (void)error;
+    const Model *model = findings->learner->model;
+    const Algorithm *algorithm = model->algorithm;
+    Buffer *out = exchange_out(exchange);
+    json_open(out, '{');
+    json_put_integer(out, "step", model->step);
+    json_put_open(out, "experts", '[');
+    ExpertShare expert;
+    for (uint32_t i = 0; algorithm->expert && algorithm->expert(model->state, i, &expert); i++) {
+        json_open(out, '{');
+        json_put_integer(out, "id", expert.id);
+        json_put_text(out, "name", expert.name);
+        json_put_bool(out, "awake", expert.awake);
+        json_put_number(out, "weight", number_shorten(finite_or_zero(expert.weight)));
+        json_put_number(out, "share", number_shorten(finite_or_zero(expert.share)));
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+    return STATUS_OK;
+}
+
+static void write_traced(const TracedFeature *traced, Buffer *out) {
+    json_open(out, '{');
+    json_put_integer(out, "id", traced->id);
+    if (traced->expert) {
+        json_put_string(out, "name", traced->network);
+        json_put_number(out, "share", traced->utility);
+    } else {
+        json_put_string(out, "network", traced->network);
+        json_put_integer(out, "slot", traced->slot);
+        json_put_number(out, "utility", traced->utility);
+    }
+    json_close(out, '}');
+}
+
 static void write_trace(const TraceRow *row, Buffer *out) {
+    Buffer experts = {0};
     json_open(out, '{');
     json_put_integer(out, "step", row->step);
     json_put_number(out, "time", row->time);
     json_put_open(out, "features", '[');
     for (TraceCursor at = {.rest = row->features}; trace_text_next(&at);) {
-        json_open(out, '{');
-        json_put_integer(out, "id", at.feature.id);
-        json_put_string(out, "network", at.feature.network);
-        json_put_integer(out, "slot", at.feature.slot);
-        json_put_number(out, "utility", at.feature.utility);
-        json_close(out, '}');
+        write_traced(&at.feature, at.feature.expert ? &experts : out);
     }
     json_close(out, ']');
+    if (experts.size) {
+        json_put_open(out, "experts", '[');
+        buffer_add_slice(out, buffer_slice(&experts));
+        json_close(out, ']');
+    }
     json_close(out, '}');
+    out->failed |= experts.failed;
+    buffer_finish(&experts);
 }
 
 Status present_traces(Exchange *exchange, const Findings *findings, Error *error) {
@@ -113,72 +137,5 @@ Status present_traces(Exchange *exchange, const Findings *findings, Error *error
     json_close(out, ']');
     json_put_number(out, "next", findings->more ? (double)findings->next : NAN);
     json_close(out, '}');
-    return STATUS_OK;
-}
-
-static void put_levels(const Input *input, Buffer *out) {
-    uint64_t hashed = 0;
-    json_put_open(out, "levels", '{');
-    for (uint32_t level = 0; level < input->words.count; level++) {
-        Slice word = dictionary_word(&input->words, level);
-        if (level_is_bucket(word)) {
-            hashed += input->levels[level].count;
-        } else {
-            json_key_slice(out, word);
-            json_integer(out, input->levels[level].count);
-        }
-    }
-    json_close(out, '}');
-    json_put_integer(out, "hashed", hashed);
-}
-
-static void write_input(const Model *model, uint32_t index, double importance, Buffer *out) {
-    static const Input OWN = {0};
-    bool own = index == schema_input_count(&model->schema) && model->algorithm->own_input;
-    const Input *input = own ? &OWN : &model->schema.inputs[index];
-    json_open(out, '{');
-    json_put_string(out, "name",
-                    own ? slice_of(model->algorithm->own_input)
-                        : schema_input_name(&model->schema, index));
-    json_put_number(out, "importance", importance);
-    json_put_text(out, "type", input_type_names[input->type]);
-    json_put_integer(out, "count", input->count);
-    json_put_integer(out, "numbers", input->numbers);
-    json_put_integer(out, "times", input->times);
-    json_put_number(out, "mean", input->numbers ? input->mean : NAN);
-    json_put_number(out, "deviation", sqrt(input->squares / (double)input->numbers));
-    put_levels(input, out);
-    json_close(out, '}');
-}
-
-Status present_inputs(Exchange *exchange, const Findings *findings, Error *error) {
-    const Model *model = findings->learner->model;
-    Buffer *out = exchange_out(exchange);
-    uint32_t count = schema_input_count(&model->schema);
-    Heap scratch = {0};
-    double *importance = heap_alloc(&scratch, count + 1, sizeof *importance), total = 0;
-    Ranked *order = heap_alloc(&scratch, count + 1, sizeof *order);
-    if (!importance || !order) {
-        heap_finish(&scratch);
-        return error_no_memory(error);
-    }
-    if (model->trained) {
-        model->algorithm->importance(model->state, importance);
-    }
-    count += model->algorithm->own_input && importance[count] > 0;
-    for (uint32_t i = 0; i < count; i++) {
-        order[i] = (Ranked){finite_or_zero(importance[i]), i};
-        total += order[i].value;
-    }
-    qsort(order, count, sizeof *order, greatest_first);
-    json_open(out, '{');
-    json_put_integer(out, "step", model->step);
-    json_put_open(out, "inputs", '[');
-    for (uint32_t i = 0; i < count; i++) {
-        write_input(model, order[i].index, total > 0 ? order[i].value / total : 0, out);
-    }
-    json_close(out, ']');
-    json_close(out, '}');
-    heap_finish(&scratch);
     return STATUS_OK;
 }

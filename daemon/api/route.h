@@ -22,7 +22,8 @@ enum {
     QUERY_STEPS = 8,
     QUERY_FEATURE = 16,
     QUERY_DROP_KEYS = 32,
-    QUERY_ANY = 64
+    QUERY_TERMS = 64,
+    QUERY_ANY = 128
 };
 
 /* Writes what an operation found as the reply. */
@@ -30,7 +31,7 @@ typedef Status Presenter(Exchange *exchange, const Findings *findings, Error *er
 
 typedef struct {
     const char *method;
-    const char *path; /* with {name}, {id} and {file} for the parts that vary */
+    const char *path; /* with {name}, {id}, {file} and {input} for the parts that vary */
     Role role;
     /* Fills in the call's arguments, or, for a route with no operation, the reply. May be NULL. */
     Status (*handle)(Exchange *exchange, Error *error);
@@ -46,11 +47,14 @@ struct Exchange {
     Role role;          /* the caller's */
     Call call;
     Buffer body;
-    bool lines;                /* the body is NDJSON */
-    char key[KEY_BYTES + 1];   /* backs call.args.key */
-    char word[NAME_BYTES + 1]; /* a {file}, or the query's `after` */
-    char allow[48];            /* after a 405, the methods that the path has */
-    const char *content_type;  /* of the reply, if not the call's own */
+    bool lines;                        /* the body is NDJSON */
+    char key[KEY_BYTES + 1];           /* backs call.args.key */
+    char word[NAME_BYTES + 1];         /* a {file}, or the query's `after` */
+    char allow[48];                    /* after a 405, the methods that the path has */
+    const char *content_type;          /* of the reply, if not the call's own */
+    char input[LIMIT_NAME_BYTES + 1];  /* an {input}, or the query's `name` */
+    char output[LIMIT_NAME_BYTES + 1]; /* the query's `class` or `output`, */
+    bool has_output;                   /* if it has one */
     Decoder decoder;
 };
 

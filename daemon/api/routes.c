@@ -6,6 +6,7 @@
 #include "api/catalogue.h"
 #include "api/checkpoints.h"
 #include "api/describe.h"
+#include "api/inputs.h"
 #include "api/insight.h"
 #include "api/scores.h"
 #include "api/telemetry.h"
@@ -145,8 +146,11 @@ const Route routes[] = {
     {"GET", L "/metrics/history", ROLE_READ, NULL, &op_history, present_history, PAGES},
     {"GET", L "/features", ROLE_READ, NULL, &op_inspect, .present = present_features},
     {"GET", L "/features/{id}", ROLE_READ, NULL, &op_inspect, .present = present_feature},
+    {"GET", L "/experts", ROLE_READ, NULL, &op_inspect, .present = present_experts},
     {"GET", L "/traces", ROLE_READ, NULL, &op_traces, present_traces, PAGES | QUERY_FEATURE},
     {"GET", L "/inputs", ROLE_READ, NULL, &op_inspect, .present = present_inputs},
+    {"GET", L "/inputs/{input}", ROLE_READ, NULL, &op_inspect, present_input,
+     .queries = QUERY_LIMIT | QUERY_TERMS},
     {"GET", L "/checkpoints", ROLE_READ, NULL, &op_checkpoints, .present = present_checkpoints},
     {"POST", L "/checkpoints", ROLE_FULL, on_checkpoint, &op_checkpoint,
      .present = present_checkpoint},
@@ -176,9 +180,12 @@ static bool matches(const char *pattern, const char *path, PathParts *parts) {
             continue;
         }
         Slice *part = pattern[1] == 'n'   ? &parts->name
-                      : pattern[1] == 'i' ? &parts->id
-                                          : &parts->file;
-        *part = (Slice){path, (size_t)(strchrnul(path, '/') - path)};
+                      : pattern[1] == 'f' ? &parts->file
+                      : pattern[2] == 'd' ? &parts->id
+                                          : &parts->input;
+        /* An input's name may hold slashes, which some proxies decode. */
+        char end = part == &parts->input ? '\0' : '/';
+        *part = (Slice){path, (size_t)(strchrnul(path, end) - path)};
         if (part->size == 0) {
             return false;
         }

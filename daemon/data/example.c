@@ -1,11 +1,20 @@
 #include "data/example.h"
 
-enum { SAME_NAMES = 1, WEIGHTED = 2, HAS_ID = 4, EXPLAINED = 8, HAS_FORECAST = 16, ALL_FLAGS = 31 };
+enum {
+    SAME_NAMES = 1,
+    WEIGHTED = 2,
+    HAS_ID = 4,
+    EXPLAINED = 8,
+    HAS_FORECAST = 16,
+    HAS_QUANTILES = 32,
+    ALL_FLAGS = 63
+};
 
 static uint32_t flags_of(const Example *example, Slice names) {
     return (names.size && slice_equal(example->x.names, names) ? SAME_NAMES : 0) |
            (example->weight != 1 ? WEIGHTED : 0) | (example->id.size ? HAS_ID : 0) |
-           (example->explain ? EXPLAINED : 0) | (example->forecast.size ? HAS_FORECAST : 0);
+           (example->explain ? EXPLAINED : 0) | (example->forecast.size ? HAS_FORECAST : 0) |
+           (example->quantiles.size ? HAS_QUANTILES : 0);
 }
 
 void example_codec(Example *example, Slice *names, Codec *codec) {
@@ -32,6 +41,9 @@ void example_codec(Example *example, Slice *names, Codec *codec) {
     }
     if (flags & HAS_FORECAST) {
         codec_slice(codec, &example->forecast);
+    }
+    if (flags & HAS_QUANTILES) {
+        codec_slice(codec, &example->quantiles);
     }
 }
 

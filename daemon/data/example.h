@@ -4,11 +4,15 @@
 
 #include "data/fields.h"
 
+enum { LIMIT_QUANTILES = 128 };
+
 typedef struct {
     Fields x, y;
     double weight;
     Slice id; /* empty when there is none */
     bool explain;
+    /* The levels of the quantiles that it asks for: doubles in (0, 1), not aligned. */
+    Slice quantiles;
     /* For a late label: the step at which its id was stored, as a varint, then the prediction. */
     Slice forecast;
 } Example;

@@ -1,9 +1,12 @@
 #include "engine/annotation.h"
 
+enum { EXPLAINED_TERMS = 12 };
+
 void annotation_finish(Annotation *annotation) {
     if (annotation->table) {
         heap_finish(&annotation->heap);
         buffer_finish(&annotation->names);
+        buffer_finish(&annotation->terms);
         buffer_finish(&annotation->further);
     }
     if (annotation->ignored.data || annotation->warnings.data || annotation->sentence.data) {
@@ -98,18 +101,28 @@ bool annotation_explain(Annotation *annotation, const Model *model, Answer *answ
         return false;
     }
     memset(annotation->table, 0, width * columns * sizeof *annotation->table);
+    TermEffect strongest[EXPLAINED_TERMS];
+    Ranking ranking = {.list = strongest, .room = EXPLAINED_TERMS};
+    explanation->has_terms = model->algorithm->explain_terms && model->binder.row.term_count;
     for (uint32_t i = 0; i < width; i++) {
         double *row = annotation->table + i * columns;
-        row[columns - 1] = model->algorithm->explain(model->state, &model->binder.row,
-                                                     labelled ? prediction->best : i, row);
+        uint32_t output = labelled ? prediction->best : i;
+        row[columns - 1] = model->algorithm->explain(model->state, &model->binder.row, output, row);
+        if (explanation->has_terms) {
+            model->algorithm->explain_terms(model->state, &model->binder.row, output, &ranking);
+        }
     }
-    annotation->names.size = annotation->further.size = 0;
+    annotation->names.size = annotation->terms.size = annotation->further.size = 0;
+    for (uint32_t i = 0; i < ranking.count; i++) {
+        term_effect_codec(&strongest[i], &(Codec){.out = &annotation->terms});
+    }
     gather_parts(annotation, model, explanation);
     if (model->algorithm->explain_further) {
         model->algorithm->explain_further(model->state, &model->binder.row, &annotation->further);
     }
     explanation->names = buffer_slice(&annotation->names);
     explanation->values = annotation->parts;
+    explanation->terms = buffer_slice(&annotation->terms);
     explanation->further = buffer_slice(&annotation->further);
-    return !annotation->names.failed && !annotation->further.failed;
+    return !annotation->names.failed && !annotation->terms.failed && !annotation->further.failed;
 }

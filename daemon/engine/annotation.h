@@ -7,7 +7,7 @@
 /* Backs those parts until its next use. Zero it, and set heap.budget. */
 typedef struct {
     Heap heap;
-    Buffer ignored, warnings, sentence, names, further;
+    Buffer ignored, warnings, sentence, names, terms, further;
     double *table, *parts;
 } Annotation;
 

@@ -27,12 +27,22 @@ static void outcome_codec(Outcome *outcome, uint32_t actions, Codec *codec) {
     }
 }
 
+void term_effect_codec(TermEffect *term, Codec *codec) {
+    codec_slice(codec, &term->text);
+    codec_bytes(codec, &term->kind, sizeof term->kind);
+    codec_u32(codec, &term->input, NONE);
+    codec_u32(codec, &term->output, NONE);
+    codec_bytes(codec, &term->effect, sizeof term->effect);
+}
+
 static void explanation_codec(Explanation *explanation, Codec *codec) {
     codec_u32(codec, &explanation->width, NONE);
     codec_u32(codec, &explanation->count, NONE);
     codec_slice(codec, &explanation->names);
     numbers_codec(&explanation->values, (explanation->count + (size_t)1) * explanation->width,
                   codec);
+    codec_bool(codec, &explanation->has_terms);
+    codec_slice(codec, &explanation->terms);
     codec_slice(codec, &explanation->further);
 }
 
@@ -46,6 +56,12 @@ static void answer_codec(Answer *answer, const Model *model, Codec *codec) {
     }
     if (answer->parts & ANSWER_FORECAST) {
         codec_slice(codec, &answer->forecast);
+    }
+    if (answer->parts & ANSWER_QUANTILES) {
+        Quantiles *quantiles = &answer->quantiles;
+        codec_u32(codec, &quantiles->count, NONE);
+        codec_u32(codec, &quantiles->width, NONE);
+        numbers_codec(&quantiles->values, (size_t)quantiles->count * quantiles->width, codec);
     }
     if (answer->parts & ANSWER_OUTCOME) {
         outcome_codec(&answer->outcome, model->outputs.count, codec);

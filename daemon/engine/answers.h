@@ -14,13 +14,22 @@ enum {
     ANSWER_LOSS = 8,
     ANSWER_NOTES = 16,
     ANSWER_EXPLANATION = 32,
+    ANSWER_QUANTILES = 64, /* of the prediction or the forecast */
 };
+
+typedef struct {
+    uint32_t count;       /* levels */
+    uint32_t width;       /* the numbers for each; 0 if there was no prediction */
+    const double *values; /* level by level */
+} Quantiles;
 
 typedef struct {
     uint32_t width;       /* the numbers in a part; 0 if there was no prediction to explain */
     uint32_t count;       /* inputs */
     Slice names;          /* theirs */
     const double *values; /* the base, then each input's part */
+    bool has_terms;       /* the example had words, tags or keys */
+    Slice terms;          /* the strongest, packed with term_effect_codec */
     Slice further;        /* whatever the algorithm's explain_further wrote */
 } Explanation;
 
@@ -30,12 +39,15 @@ typedef struct {
     uint64_t step;
     Prediction prediction;
     Slice forecast;
+    Quantiles quantiles;
     Outcome outcome;
     double loss;
     /* The notes: names that the learner has never learned from, and sentences. */
     Slice ignored, warnings;
     Explanation explanation;
 } Answer;
+
+void term_effect_codec(TermEffect *term, Codec *codec);
 
 void answers_add(Buffer *answers, const Model *model, Answer *answer);
 

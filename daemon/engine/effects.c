@@ -14,6 +14,7 @@ static void effect_codec(Effect *effect, Codec *codec) {
         codec_double(codec, &effect->sample.time);
         codec_bytes(codec, &effect->sample.interval, sizeof effect->sample.interval);
         codec_slice(codec, &effect->sample.features);
+        codec_slice(codec, &effect->sample.experts);
     } else if (effect->kind == EFFECT_THIN) {
         codec_bytes(codec, &effect->thinning, sizeof effect->thinning);
     } else {

@@ -15,19 +15,20 @@ typedef struct {
 
 void held_id_codec(HeldId *held, Codec *codec);
 
-/* The utility of every feature, and the scores since the sample before. */
+/* The utility of every feature, the experts' shares, and the scores since the sample before. */
 typedef struct {
     uint64_t ordinal, step;
     double time;
     Tally interval;
-    Slice features; /* an array of Feature, not aligned: read it with sample_feature */
+    Slice features; /* an array of Feature, not aligned: read it with sample_item */
+    Slice experts;  /* likewise, of ExpertShare */
 } Sample;
 
 /* False past the last. */
-static inline bool sample_feature(const Sample *sample, size_t index, Feature *feature) {
-    bool there = index < sample->features.size / sizeof *feature;
+static inline bool sample_item(Slice array, size_t index, void *item, size_t size) {
+    bool there = index < array.size / size;
     if (there) {
-        memcpy(feature, sample->features.data + index * sizeof *feature, sizeof *feature);
+        memcpy(item, array.data + index * size, size);
     }
     return there;
 }

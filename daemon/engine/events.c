@@ -58,6 +58,10 @@ Status event_apply(Learner *learner, Event *event, Consequence *consequence, Err
 /* Remembers the example's names for the next. */
 static bool update_codec(Learner *learner, Example *example, Codec *codec) {
     Slice names = {learner->names, learner->names_size};
+    if (example->forecast.size) {
+        /* The quantiles that were kept with an id have no part in what its label does. */
+        example->forecast.size = forecast_read(example->forecast).scored_size;
+    }
     example_codec(example, &names, codec);
     if (names.data != learner->names && names.size) {
         if (!HEAP_RESERVE(&learner->heap, learner->names, names.size)) {

@@ -2,6 +2,7 @@
 
 #include "engine/annotation.h"
 #include "engine/batch.h"
+#include "engine/quantiles.h"
 #include "engine/waiting.h"
 
 enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32, LARGEST_CHANGE = 768 << 20 };
@@ -13,6 +14,8 @@ typedef struct {
     Plan *plan; /* set in a rehearsal, which only checks */
     Waiting waiting;
     Annotation annotation;
+    Buffer quantiles, forecast; /* back those of the example in hand */
+    uint64_t numbers;           /* that the reply will have, as far as is known */
 } Pass;
 
 /* Handles one example. An error that blames it must leave no trace of it. */
@@ -22,10 +25,16 @@ static bool blames_example(Status status) {
     return status != STATUS_FULL && status != STATUS_UNAVAILABLE && status != STATUS_DAMAGED;
 }
 
-static Status check_progress(const Work *work, Error *error) {
+static Status check_progress(const Pass *pass, Error *error) {
+    const Work *work = pass->work;
     const Result *result = work->result;
     if (result->answers.failed || result->effects.failed) {
         return error_no_memory(error);
+    }
+    if (pass->numbers * BYTES_PER_OUTPUT > LARGEST_REPLY) {
+        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
+                         "with these quantiles the reply would pass %d MiB; send smaller batches",
+                         LARGEST_REPLY >> 20);
     }
     /* With a sample at every step, a batch writes far more than its body holds. */
     if (result->events.size + result->effects.size > LARGEST_CHANGE) {
@@ -51,28 +60,44 @@ static Status each_example(Pass *pass, Step *step, Error *error) {
         if (status != STATUS_OK) {
             batch_add_error(&pass->work->result->answers, error);
         }
-        TRY(check_progress(pass->work, error));
+        TRY(check_progress(pass, error));
     }
     return pass->plan ? STATUS_OK : work_emit_ledger(pass->work, pass->waiting.ledger, error);
 }
 
 static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
     Model *model = work->learner->model;
-    if ((uint64_t)work->command->count * model->outputs.count * BYTES_PER_OUTPUT > LARGEST_REPLY) {
+    Pass pass;
+    pass.numbers = (uint64_t)work->command->count * model->outputs.count;
+    if (pass.numbers * BYTES_PER_OUTPUT > LARGEST_REPLY) {
         return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
                          "with %u outputs the reply would pass %d MiB; send smaller batches",
                          model->outputs.count, LARGEST_REPLY >> 20);
     }
-    Pass pass;
     pass.work = work;
     pass.model = model;
     pass.plan = plan;
+    pass.quantiles = pass.forecast = (Buffer){0};
     pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};
     Status status = waiting_start(&pass.waiting, work, plan, error);
     status = status ? status : each_example(&pass, step, error);
     waiting_finish(&pass.waiting);
     annotation_finish(&pass.annotation);
+    if (pass.quantiles.data || pass.forecast.data) {
+        buffer_finish(&pass.quantiles);
+        buffer_finish(&pass.forecast);
+    }
     return status;
+}
+
+static Status check_quantiles(Pass *pass, const Example *example, Error *error) {
+    if (example->quantiles.size == 0) {
+        return STATUS_OK;
+    }
+    TRY(quantiles_check(pass->model, error));
+    uint32_t outputs = pass->model->outputs.count ? pass->model->outputs.count : example->y.count;
+    pass->numbers += example->quantiles.size / sizeof(double) * outputs;
+    return STATUS_OK;
 }
 
 static Status find_held(Pass *pass, const Example *example, Example *held, Error *error) {
@@ -90,40 +115,49 @@ static Status find_held(Pass *pass, const Example *example, Example *held, Error
     return STATUS_OK;
 }
 
-static Status hold(Pass *pass, Example *example, const Prediction *prediction, Error *error) {
-    Buffer forecast = {0};
-    metrics_forecast(&pass->work->learner->metrics, prediction, &forecast);
-    example->forecast = buffer_slice(&forecast);
-    Status status =
-        forecast.failed ? error_no_memory(error) : waiting_hold(&pass->waiting, example, error);
-    buffer_finish(&forecast);
-    return status;
+/* Gives an example that has just been predicted the forecast that will wait with its id. */
+static bool add_forecast(Pass *pass, Example *example, const Prediction *prediction) {
+    pass->forecast.size = 0;
+    metrics_forecast(&pass->work->learner->metrics, prediction, &pass->forecast);
+    quantiles_keep(pass->model, prediction, example->quantiles, &pass->forecast);
+    example->forecast = buffer_slice(&pass->forecast);
+    return !pass->forecast.failed;
+}
+
+static Status repeat_forecast(Pass *pass, Slice forecast, Slice levels, Error *error) {
+    Answer answer = {
+        .parts = ANSWER_FORECAST, .step = forecast_read(forecast).step, .forecast = forecast};
+    if (levels.size && !quantiles_recall(forecast, levels, &pass->quantiles, &answer)) {
+        return error_no_memory(error);
+    }
+    answers_add(&pass->work->result->answers, pass->model, &answer);
+    return STATUS_OK;
 }
 
 static Status predict_one(Pass *pass, Example *example, Error *error) {
     Model *model = pass->model;
-    Buffer *answers = &pass->work->result->answers;
-    Answer answer;
+    Slice levels = example->quantiles;
+    TRY(check_quantiles(pass, example, error));
     if (example->id.size) {
         Example held;
         TRY(find_held(pass, example, &held, error));
         if (held.x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE) {
-            answer = (Answer){.parts = ANSWER_FORECAST,
-                              .step = forecast_read(held.forecast).step,
-                              .forecast = held.forecast};
-            answers_add(answers, model, &answer);
-            return STATUS_OK;
+            return repeat_forecast(pass, held.forecast, levels, error);
         }
     }
+    Answer answer;
     answer.parts = ANSWER_PREDICTION;
     answer.step = model->step;
     TRY(model_predict(model, &example->x, &answer.prediction, error));
-    if (!annotation_note(&pass->annotation, model, true, &answer) ||
+    if ((levels.size &&
+         !quantiles_predict(model, &answer.prediction, levels, &pass->quantiles, &answer)) ||
+        (example->id.size && !add_forecast(pass, example, &answer.prediction)) ||
+        !annotation_note(&pass->annotation, model, true, &answer) ||
         (example->explain && !annotation_explain(&pass->annotation, model, &answer))) {
         return error_no_memory(error);
     }
-    answers_add(answers, model, &answer);
-    return example->id.size ? hold(pass, example, &answer.prediction, error) : STATUS_OK;
+    answers_add(&pass->work->result->answers, model, &answer);
+    return example->id.size ? waiting_hold(&pass->waiting, example, error) : STATUS_OK;
 }
 
 Status examples_predict(const Work *work, Error *error) {
@@ -140,6 +174,7 @@ static bool is_outdated(Pass *pass, const Fields *x) {
 
 /* Gives a late label its inputs, checks the example, and ends its id. */
 static Status check_one(Pass *pass, Example *example, Error *error) {
+    TRY(check_quantiles(pass, example, error));
     if (example->id.size == 0) {
         return model_check_update(pass->model, example, pass->plan, error);
     }
@@ -164,15 +199,33 @@ static Status check_one(Pass *pass, Example *example, Error *error) {
     return STATUS_OK;
 }
 
+/* They are read before the example is learned, by a prediction of their own, so that the event is
+ * the same with or without them. */
+static Status take_quantiles(Pass *pass, Example *example, Answer *answer, Error *error) {
+    Slice levels = example->quantiles;
+    example->quantiles = (Slice){0};
+    if (example->forecast.size) {
+        return quantiles_recall(example->forecast, levels, &pass->quantiles, answer)
+                   ? STATUS_OK
+                   : error_no_memory(error);
+    }
+    Prediction prediction;
+    TRY(model_predict(pass->model, &example->x, &prediction, error));
+    return quantiles_predict(pass->model, &prediction, levels, &pass->quantiles, answer)
+               ? STATUS_OK
+               : error_no_memory(error);
+}
+
 static Status update_one(Pass *pass, Example *example, Error *error) {
     TRY(check_one(pass, example, error));
+    Answer answer;
+    answer.parts = ANSWER_LOSS | (example->forecast.size ? ANSWER_FORECAST : ANSWER_PREDICTION);
+    TRY(example->quantiles.size ? take_quantiles(pass, example, &answer, error) : STATUS_OK);
     Event event;
     event.kind = EVENT_UPDATE;
     event.example = *example;
     Consequence consequence;
     TRY(work_emit(pass->work, &event, &consequence, error));
-    Answer answer;
-    answer.parts = ANSWER_LOSS | (example->forecast.size ? ANSWER_FORECAST : ANSWER_PREDICTION);
     answer.step = pass->model->step;
     answer.prediction = consequence.prediction;
     answer.forecast = example->forecast;

@@ -6,9 +6,19 @@
 static const double LARGEST_SUM = 1e300;
 
 enum { MARK_DOUBLES = 2 * PREDICTOR_COUNT };
+enum { PREDICTED = MARK_DOUBLES, ACTUAL, BOUNDED, COVERED, TOTALS_END };
+
+static bool keeps_totals(const Metrics *metrics) {
+    const Model *model = metrics->model;
+    return !model->algorithm->bare_metrics && model->task->target && model->task->target->totals;
+}
+
+static size_t record_start(const Metrics *metrics) {
+    return keeps_totals(metrics) ? TOTALS_END : MARK_DOUBLES;
+}
 
 static size_t stride_of(const Metrics *metrics) {
-    return MARK_DOUBLES + metrics->model->task->record_size(&metrics->model->outputs);
+    return record_start(metrics) + metrics->model->task->record_size(&metrics->model->outputs);
 }
 
 /* The entry of the ring that is `age` places after the oldest. */
@@ -42,7 +52,7 @@ bool metrics_grow(Metrics *metrics) {
     /* The scratch has room for the truth too. */
     return HEAP_RESERVE(model->setup.heap, metrics->baselines.outputs, model->outputs.count) &&
            HEAP_RESERVE(model->setup.heap, metrics->baselines.scratch,
-                        (PREDICTOR_COUNT + 1) * model->outputs.count) &&
+                        (SCRATCH_ROWS + 1) * model->outputs.count) &&
            (window == metrics->window || resize_ring(metrics, window));
 }
 
@@ -55,7 +65,23 @@ static void tally_add(Tally *tally, const Mark marks[PREDICTOR_COUNT]) {
     }
 }
 
-/* Counts the marks, and returns the room for their record in the ring. */
+static void add_totals(TargetTotals *totals, const double *entry) {
+    totals->predicted =
+        maths_clamp(totals->predicted + entry[PREDICTED], -LARGEST_SUM, LARGEST_SUM);
+    totals->actual = maths_clamp(totals->actual + entry[ACTUAL], -LARGEST_SUM, LARGEST_SUM);
+    totals->bounded += entry[BOUNDED];
+    totals->covered += entry[COVERED];
+}
+
+static void enter_totals(Metrics *metrics, TargetTotals totals, double *entry) {
+    entry[PREDICTED] = totals.predicted;
+    entry[ACTUAL] = totals.actual;
+    entry[BOUNDED] = totals.bounded;
+    entry[COVERED] = totals.covered;
+    add_totals(&metrics->totals, entry);
+}
+
+/* Counts the marks, and returns their entry in the ring, for the caller to complete. */
 static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
     size_t stride = stride_of(metrics), place = metrics->oldest;
     if (metrics->held < metrics->window) {
@@ -74,24 +100,28 @@ static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
         entry[2 * by] = marks[by].score;
         entry[2 * by + 1] = marks[by].loss;
     }
-    return entry + MARK_DOUBLES;
+    return entry;
 }
 
-Tally metrics_recent(const Metrics *metrics, OutputStats *outputs) {
+Span metrics_recent(const Metrics *metrics, OutputStats *outputs) {
     const Model *model = metrics->model;
-    Tally tally = {0};
+    Span span = {.outputs = outputs};
     for (uint32_t age = 0; age < metrics->held; age++) {
         const double *entry = entry_at(metrics, age);
         Mark marks[PREDICTOR_COUNT];
         for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
             marks[by] = (Mark){entry[2 * by], entry[2 * by + 1]};
         }
-        tally_add(&tally, marks);
+        tally_add(&span.tally, marks);
+        if (keeps_totals(metrics)) {
+            add_totals(&span.totals, entry);
+        }
         if (model->task->target) {
-            model->task->target->count(&model->outputs, entry + MARK_DOUBLES, tally.count, outputs);
+            model->task->target->count(&model->outputs, entry + record_start(metrics),
+                                       span.tally.count, outputs);
         }
     }
-    return tally;
+    return span;
 }
 
 /* False if there is nothing to score. */
@@ -121,7 +151,7 @@ bool metrics_score(Metrics *metrics, const Example *example, const Prediction *p
     }
     Lesson truth = {0};
     bool known = rules->read(outputs, &example->y,
-                             baselines->scratch + PREDICTOR_COUNT * outputs->count, &truth);
+                             baselines->scratch + SCRATCH_ROWS * outputs->count, &truth);
     Guess guesses[PREDICTOR_COUNT];
     *loss = NAN;
     if (gather_guesses(metrics, example, prediction, &truth, guesses)) {
@@ -129,10 +159,14 @@ bool metrics_score(Metrics *metrics, const Example *example, const Prediction *p
         for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
             marks[by] = rules->mark(outputs, &truth, &guesses[by]);
         }
-        double *record = enter(metrics, marks);
-        if (!record) {
+        double *entry = enter(metrics, marks);
+        if (!entry) {
             return false;
         }
+        if (keeps_totals(metrics)) {
+            enter_totals(metrics, rules->totals(outputs, &truth, &guesses[BY_MODEL]), entry);
+        }
+        double *record = entry + record_start(metrics);
         rules->record(outputs, &truth, &guesses[BY_MODEL], record);
         rules->count(outputs, record, metrics->all.count, baselines->outputs);
         *loss = marks[BY_MODEL].loss;
@@ -168,6 +202,15 @@ static void tally_codec(Tally *tally, Codec *codec) {
     }
 }
 
+static void totals_codec(TargetTotals *totals, Codec *codec) {
+    codec_double(codec, &totals->predicted);
+    codec_double(codec, &totals->actual);
+    codec_double(codec, &totals->bounded);
+    codec_double(codec, &totals->covered);
+    codec_require(codec, totals->covered >= 0 && totals->covered <= totals->bounded &&
+                             totals->bounded < LARGEST_SUM);
+}
+
 static void baselines_codec(Baselines *baselines, uint32_t outputs, Codec *codec) {
     for (OutputStats *stats = baselines->outputs; stats < baselines->outputs + outputs; stats++) {
         double *fields[] = {&stats->prior,   &stats->last, &stats->actual, &stats->guessed,
@@ -186,6 +229,9 @@ void metrics_codec(Metrics *metrics, Codec *codec) {
     tally_codec(&metrics->all, codec);
     tally_codec(&metrics->interval, codec);
     baselines_codec(&metrics->baselines, outputs, codec);
+    if (keeps_totals(metrics)) {
+        totals_codec(&metrics->totals, codec);
+    }
     codec_count(codec, &metrics->held, outputs ? metrics->window : 0);
     codec_u32(codec, &metrics->oldest, metrics->held == metrics->window ? metrics->held - 1 : 0);
     size_t doubles = metrics->held * stride_of(metrics);

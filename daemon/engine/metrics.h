@@ -9,7 +9,8 @@ typedef struct {
     const Model *model;
     Tally all, interval; /* the interval runs from the last sample */
     Baselines baselines; /* whose `outputs` also have the statistics of `all` */
-    /* The recent examples, in a ring: their marks, then the task's record. */
+    TargetTotals totals; /* of `all` */
+    /* The recent examples, in a ring: their marks, their totals if any, then the task's record. */
     double *ring;
     uint32_t held, oldest, window;
 } Metrics;
@@ -27,7 +28,7 @@ bool metrics_score_episode(Metrics *metrics, double total);
 void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out);
 
 /* Sums the recent examples, and counts them into `outputs`, which starts zeroed. */
-Tally metrics_recent(const Metrics *metrics, OutputStats *outputs);
+Span metrics_recent(const Metrics *metrics, OutputStats *outputs);
 
 void metrics_codec(Metrics *metrics, Codec *codec);
 

@@ -11,10 +11,18 @@ void samples_take(const Learner *learner, const Tally *interval, double now, Buf
         feature.utility = isfinite(feature.utility) ? number_shorten(feature.utility) : 0;
         buffer_add(&features, &feature, sizeof feature);
     }
-    Sample sample = {learner->samples, model->step, now, *interval, buffer_slice(&features)};
+    Buffer experts = {0};
+    ExpertShare expert = {0};
+    for (uint32_t i = 0;
+         model->algorithm->expert && model->algorithm->expert(model->state, i, &expert); i++) {
+        buffer_add(&experts, &expert, sizeof expert);
+    }
+    Sample sample = {learner->samples,        model->step,           now, *interval,
+                     buffer_slice(&features), buffer_slice(&experts)};
     effects_add(effects, &(Effect){EFFECT_SAMPLE, .sample = sample});
-    effects->failed |= features.failed;
+    effects->failed |= features.failed || experts.failed;
     buffer_finish(&features);
+    buffer_finish(&experts);
 }
 
 /* The newest half of the allowance is kept whole. Of the older samples, the other half keeps every

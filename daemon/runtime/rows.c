@@ -58,9 +58,16 @@ static void write_sample(const Sample *sample, Change *change) {
     buffer_room(&text, sample->features.size);
     trace_text_open(&text);
     Feature feature;
-    for (size_t i = 0; sample_feature(sample, i, &feature); i++) {
+    for (size_t i = 0; sample_item(sample->features, i, &feature, sizeof feature); i++) {
         trace_text_add(&text, &(TracedFeature){feature.id, slice_of(feature.network), feature.slot,
-                                               feature.utility});
+                                               feature.utility, .expert = false});
+    }
+    ExpertShare expert;
+    for (size_t i = 0; sample_item(sample->experts, i, &expert, sizeof expert); i++) {
+        if (expert.awake) {
+            trace_text_add(&text, &(TracedFeature){expert.id, slice_of(expert.name), i,
+                                                   expert.share, .expert = true});
+        }
     }
     trace_text_close(&text);
     TraceRow trace = {sample->ordinal, sample->step, sample->time, buffer_slice(&text)};

@@ -7,6 +7,8 @@
 #include "base/maths.h"
 #include "base/number.h"
 
+static const char EXPERT[] = "expert:";
+
 void trace_text_open(Buffer *out) {
     json_open(out, '[');
 }
@@ -14,7 +16,11 @@ void trace_text_open(Buffer *out) {
 void trace_text_add(Buffer *out, const TracedFeature *feature) {
     json_open(out, '[');
     json_integer(out, feature->id);
-    json_string(out, feature->network);
+    if (feature->expert) {
+        buffer_printf(out, ",\"%s%.*s\"", EXPERT, SLICE_ARGS(feature->network));
+    } else {
+        json_string(out, feature->network);
+    }
     json_integer(out, feature->slot);
     json_number(out, isfinite(feature->utility) ? number_shorten(feature->utility) : 0);
     json_close(out, ']');
@@ -84,6 +90,12 @@ bool trace_text_next(TraceCursor *cursor) {
         !take_integer(&rest, &feature->slot) || !take(&rest, ',') ||
         !take_number(&rest, &feature->utility) || !take(&rest, ']') || rest.size == 0) {
         return false;
+    }
+    Slice *network = &feature->network;
+    size_t prefix = sizeof EXPERT - 1;
+    feature->expert = network->size > prefix && memcmp(network->data, EXPERT, prefix) == 0;
+    if (feature->expert) {
+        *network = (Slice){network->data + prefix, network->size - prefix};
     }
     cursor->rest = rest;
     cursor->started = true;

@@ -1,5 +1,6 @@
 /* The features of a trace, to and from the text that databases and snapshots hold, and that the
- * view utility_traces takes apart: [[id, "network", slot, utility], ...]. */
+ * view utility_traces takes apart: [[id, "network", slot, utility], ...].
+ * An expert is traced as a feature of the network "expert:NAME", with its share for a utility. */
 #ifndef COPPICE_STORE_TRACE_TEXT_H
 #define COPPICE_STORE_TRACE_TEXT_H
 
@@ -10,6 +11,7 @@ typedef struct {
     Slice network;
     uint64_t slot;
     double utility;
+    bool expert; /* `network` is then its name */
 } TracedFeature;
 
 /* Into an empty buffer: open, add each, close. */

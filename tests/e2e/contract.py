@@ -22,7 +22,7 @@ def inlined(node):
     return {key: inlined(value) for key, value in node.items()}
 
 
-PATHS = {re.compile(re.sub(r"{\w+}", "[^/]+", path)): inlined(item)
+PATHS = {re.compile(re.sub(r"{\w+}", "[^/]+", path.replace("{input}", ".+"))): inlined(item)
          for path, item in DOCUMENT["paths"].items()}
 UNROUTED = {"responses": {
     status: inlined(DOCUMENT["components"]["responses"][name])

@@ -6,8 +6,9 @@
 
 #include "algorithms/registry.h"
 
-const char *const calls_views[] = {
-    "", "/metrics", "/metrics/history", "/features", "/traces", "/inputs", NULL};
+const char *const calls_views[] = {"",         "/metrics", "/metrics/history", "/features",
+                                   "/traces",  "/inputs",  "/inputs/note",     "/inputs/colour",
+                                   "/experts", NULL};
 
 static uint32_t below(Clients *clients, uint32_t bound) {
     return random_below(&clients->random, bound);
@@ -59,6 +60,10 @@ static void write_example(Clients *clients, Form form, Buffer *out) {
         buffer_add_text(out, ", \"explain\": true");
     } else if (twist < 10) {
         buffer_printf(out, ", \"weight\": %g", twist ? twist * twist / 20.0 - 0.05 : -1);
+    }
+    /* Rarely, since most of the learners refuse them, and with them the batch. */
+    if (below(clients, form == PLAIN ? 60 : 10) == 0) {
+        buffer_printf(out, ", \"quantiles\": [0.9, 0.%u]", below(clients, 10));
     }
     buffer_add_text(out, "}");
 }

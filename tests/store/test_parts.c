@@ -24,8 +24,8 @@ END_TEST
 START_TEST(a_trace_reads_back) {
     Buffer out = {0};
     trace_text_open(&out);
-    trace_text_add(&out, &(TracedFeature){UINT64_MAX, slice_of("actor"), 3, 0.123456001});
-    trace_text_add(&out, &(TracedFeature){0, slice_of(""), 0, NAN});
+    trace_text_add(&out, &(TracedFeature){UINT64_MAX, slice_of("actor"), 3, 0.123456001, false});
+    trace_text_add(&out, &(TracedFeature){0, slice_of(""), 0, NAN, false});
     trace_text_close(&out);
     ck_assert(
         slice_is(buffer_slice(&out), "[[18446744073709551615,\"actor\",3,0.123456],[0,\"\",0,0]]"));

@@ -52,6 +52,7 @@ const Algorithm adaptive_algorithm = {
     .summary = "A blend of a steady network, a quick one and a linear model, with Generate and "
                "Test to keep them learning. It needs no tuning.",
     .revision = 1,
+    .bare_metrics = true,
     .params = {FIRST_PARAMS, ADAPTIVE_PARAM_COUNT},
     .create = create_first,
 };

@@ -172,6 +172,7 @@ const Algorithm generate_and_test_algorithm = {
                "Elsayed (2022). Every choice is a parameter.",
     .tasks = TASKS_SUPERVISED,
     .revision = 1,
+    .bare_metrics = true,
     .params = {search_params, SEARCH_PARAM_COUNT},
     .derive = search_derive,
     .check = search_check,

@@ -446,6 +446,7 @@ const Algorithm elf_algorithm = {
                "in Utgoff (1996). It needs very many examples.",
     .tasks = TASKS(TASK_REGRESSION),
     .revision = 1,
+    .bare_metrics = true,
     .discrete = true,
     .single_output = true,
     .params = {PARAMS, PARAM_COUNT},

@@ -264,6 +264,7 @@ const Algorithm rules_algorithm = {
                "the recent examples.",
     .tasks = TASKS_SUPERVISED,
     .revision = 1,
+    .bare_metrics = true,
     .params = {PARAMS, PARAM_COUNT},
     .create = create,
     .grow = grow,

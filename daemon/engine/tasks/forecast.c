@@ -17,15 +17,37 @@ void forecast_add_outputs(const Outputs *outputs, const double *values, Draft *d
     forecast_add_draft(draft, outputs->names.count ? SHAPE_OBJECT : outputs->shape, out);
 }
 
+void forecast_add_numbers(const double *values, size_t count, Buffer *out) {
+    Draft draft = {0};
+    for (size_t i = 0; i < count; i++) {
+        draft_value(&draft, value_number(values[i]));
+    }
+    forecast_add_draft(&draft, SHAPE_ARRAY, out);
+    draft_finish(&draft);
+}
+
+void forecast_numbers(const Fields *member, double *values) {
+    Codec codec = codec_reader(member->values);
+    for (uint32_t i = 0; i < member->count; i++) {
+        values[i] = value_read(&codec).number;
+    }
+}
+
 Forecast forecast_read(Slice bytes) {
     Forecast forecast = {0};
     Codec codec = codec_reader(bytes);
     codec_u64(&codec, &forecast.step);
-    Fields *parts[] = {&forecast.said[BY_MODEL], &forecast.said[BY_PRIOR],
+    Fields *parts[] = {&forecast.said[BY_MODEL],      &forecast.said[BY_PRIOR],
                        &forecast.said[BY_LAST_LABEL], &forecast.probabilities,
-                       &forecast.prior_odds};
+                       &forecast.prior_odds,          &forecast.interval};
     for (size_t i = 0; i < COUNT_OF(parts) && codec_left(&codec); i++) {
         fields_codec(parts[i], &codec);
     }
-    return codec_ok(&codec) ? forecast : (Forecast){.step = forecast.step};
+    forecast.scored_size = bytes.size - codec_left(&codec);
+    if (codec_left(&codec)) {
+        fields_codec(&forecast.levels, &codec);
+        fields_codec(&forecast.quantiles, &codec);
+    }
+    return codec_ok(&codec) ? forecast
+                            : (Forecast){.step = forecast.step, .scored_size = bytes.size};
 }

@@ -25,6 +25,7 @@ static void guess(const Baselines *baselines, const Outputs *outputs, const Pred
         lasts[o] = baselines->outputs[o].last;
     }
     guesses[BY_MODEL].values = prediction->values;
+    guesses[BY_MODEL].interval = prediction->interval;
     guesses[BY_PRIOR].values = means;
     guesses[BY_LAST_LABEL].values = lasts;
 }
@@ -35,6 +36,11 @@ static void forecast(const Baselines *baselines, const Outputs *outputs,
     guess(baselines, outputs, prediction, NULL, guesses);
     for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
         forecast_add_outputs(outputs, guesses[by].values, draft, out);
+    }
+    if (prediction->interval) {
+        forecast_add_draft(draft, SHAPE_NONE, out); /* no probabilities, */
+        forecast_add_draft(draft, SHAPE_NONE, out); /* and no odds */
+        forecast_add_numbers(prediction->interval, 2 * (size_t)outputs->count, out);
     }
 }
 
@@ -48,7 +54,12 @@ static bool recall(const Baselines *baselines, const Outputs *outputs, const For
         }
         double *values = baselines->scratch + by * outputs->count;
         outputs_numbers(outputs, &kept->said[by], values);
-        guesses[by].values = values;
+        guesses[by] = (Guess){.values = values};
+    }
+    if (kept->interval.count == 2 * outputs->count) {
+        double *interval = baselines->scratch + PREDICTOR_COUNT * outputs->count;
+        forecast_numbers(&kept->interval, interval);
+        guesses[BY_MODEL].interval = interval;
     }
     return true;
 }
@@ -93,6 +104,18 @@ static void count_record(const Outputs *outputs, const double *record, double co
     }
 }
 
+static TargetTotals totals(const Outputs *outputs, const Lesson *truth, const Guess *said) {
+    const double *interval = said->interval;
+    TargetTotals sum = {.bounded = interval ? outputs->count : 0};
+    for (uint32_t o = 0; o < outputs->count; o++) {
+        double target = truth->values[o];
+        sum.predicted += bounded(said->values[o]);
+        sum.actual += bounded(target);
+        sum.covered += interval && target >= interval[o] && target <= interval[outputs->count + o];
+    }
+    return sum;
+}
+
 static size_t figures(const Outputs *outputs, const Span *span, Predictor by, Figure *out) {
     Mark sum = span->tally.sums[by];
     out[0] = (Figure){"mae", sum.score / span->tally.count};
@@ -105,7 +128,12 @@ static size_t figures(const Outputs *outputs, const Span *span, Predictor by, Fi
         squares += span->outputs[o].squares;
     }
     out[2] = (Figure){"r2", 1 - sum.loss * outputs->count / squares};
-    return 3;
+    if (by != BY_MODEL) {
+        return 3;
+    }
+    out[3] = (Figure){"total_ratio", span->totals.predicted / span->totals.actual};
+    out[4] = (Figure){"coverage", span->totals.covered / span->totals.bounded};
+    return 5;
 }
 
 static const TargetRules TARGET = {
@@ -119,6 +147,7 @@ static const TargetRules TARGET = {
     .mark = mark,
     .record = write_record,
     .count = count_record,
+    .totals = totals,
 };
 
 const TaskRules regression_rules = {

@@ -31,6 +31,8 @@ typedef struct {
     void (*record)(const Outputs *outputs, const Lesson *truth, const Guess *guess, double *record);
     /* Counts a record into the statistics of `count` examples, of which it is the last. */
     void (*count)(const Outputs *outputs, const double *record, double count, OutputStats *stats);
+    /* Optional. What a scored example adds to the totals. */
+    TargetTotals (*totals)(const Outputs *outputs, const Lesson *truth, const Guess *guess);
 } TargetRules;
 
 typedef struct {

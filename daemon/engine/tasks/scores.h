@@ -16,9 +16,10 @@ typedef struct {
 
 /* What one predictor said of one example. */
 typedef struct {
-    uint32_t label;       /* NONE for one that the model does not have */
-    double probability;   /* that it gave to the true label */
-    const double *values; /* for regression */
+    uint32_t label;         /* NONE for one that the model does not have */
+    double probability;     /* that it gave to the true label */
+    const double *values;   /* for regression */
+    const double *interval; /* the model's, as in Prediction; the baselines leave it unset */
 } Guess;
 
 /* A score is a hit, an absolute error or a return; a loss is a cross-entropy or a squared error. */
@@ -31,16 +32,25 @@ typedef struct {
     Mark sums[PREDICTOR_COUNT];
 } Tally;
 
+/* Sums over the outputs of the scored examples, for the model alone. */
+typedef struct {
+    double predicted, actual;
+    double bounded, covered; /* targets that had an 80% interval, and that lay in it */
+} TargetTotals;
+
 typedef struct {
     double prior, last;              /* a class's count; or a target's mean, and its last value */
     double actual, guessed, correct; /* of a class, among the scored examples */
     double mean, squares;            /* of a target, among the scored examples */
 } OutputStats;
 
+enum { SCRATCH_ROWS = PREDICTOR_COUNT + 2 };
+
 /* What the prior and the last label know. */
 typedef struct {
     OutputStats *outputs;
-    double *scratch; /* room for every output, for each predictor */
+    double
+        *scratch; /* room for every output, for each predictor and then each end of an interval */
     uint64_t learned;
     uint32_t commonest, last_label;
 } Baselines;
@@ -49,6 +59,7 @@ typedef struct {
 typedef struct {
     Tally tally;
     const OutputStats *outputs;
+    TargetTotals totals; /* zero where they are not kept */
 } Span;
 
 /* One figure of a report, such as an accuracy; NaN where there is none. */
