@@ -20,7 +20,7 @@ static void add_input(Text *json, const Known *known, const char *name, const ch
     } else if (record_has(&known->roles[ROLE_TAGS], name)) {
         tags_write(value, 0, json);
     } else if (record_has(&known->roles[ROLE_TIME], name) && !date_is_iso(value) &&
-               date_read(value, ORDER_UNKNOWN, &date)) {
+               (date_read(value, ORDER_UNKNOWN, &date) || date_read_compact(value, &date))) {
         coppice_text_add(json, date.json);
     } else {
         (cell_is_code(value) ? coppice_text_quote : session_add_value)(json, value);
@@ -61,7 +61,8 @@ static bool depends_on_learner(const Record *pairs, const Record *targets) {
     bool depends = targets->count == 1 && strchr(record_cell(targets, 0), '.');
     for (size_t i = 0; i < pairs->count; i++) {
         const char *value = strchr(record_cell(pairs, i), '=') + 1;
-        depends |= !cell_number(value, '.', &spelling) || cell_spelling_matters(value, '.');
+        depends |= !cell_number(value, '.', &spelling) || cell_spelling_matters(value, '.') ||
+                   date_read_compact(value, &spelling);
     }
     return depends;
 }

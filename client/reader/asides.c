@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL_CELLS = 3, LABEL_BYTES = 48, FOOTNOTE_LIMIT = 50, LONG_SUM = 10 };
+enum { LABEL_CELLS = 3, LABEL_BYTES = 48, KEY_BYTES = 3, FOOTNOTE_LIMIT = 50, LONG_SUM = 10 };
 
 /* Published figures are rounded, each on its own. */
 static const double ROUNDED = 0.005, EXACT = 1e-9;
@@ -128,15 +128,27 @@ static bool looks_like_total(const Match *match, double first) {
            (match->exact > 1 && match->exact == match->figures && isnan(first));
 }
 
+static bool is_empty_or_when(const char *rest) {
+    static const char *const leads[] = {":", " as of ", " as at ", " on ", " at "};
+    for (size_t i = 0; i < sizeof leads / sizeof *leads; i++) {
+        if (!strncasecmp(rest, leads[i], strlen(leads[i]))) {
+            return true;
+        }
+    }
+    return !cell_has_letter(rest);
+}
+
 /* A statement carries its balance in and out on rows that look like payments. */
 static bool is_balance(const Record *record) {
     static const char *const names[] = {"opening balance",         "closing balance",
                                         "beginning balance",       "ending balance",
-                                        "balance brought forward", "balance carried forward"};
+                                        "balance brought forward", "balance carried forward",
+                                        "starting balance",        "previous balance"};
     for (size_t at = 0; at < LABEL_CELLS; at++) {
         const char *cell = record_cell(record, at);
         for (size_t i = 0; strchr(cell, ' ') && i < sizeof names / sizeof *names; i++) {
-            if (!strcasecmp(cell, names[i])) {
+            size_t size = strlen(names[i]);
+            if (!strncasecmp(cell, names[i], size) && is_empty_or_when(cell + size)) {
                 return true;
             }
         }
@@ -196,7 +208,10 @@ static bool is_footnote(const AsideSearch *search, const Record *record, const d
     size_t filled = record_filled(record);
     bool apart = search->found.footnotes || record->line > search->last_line + 1;
     bool wordy = strchr(first, ':') || strchr("*([", *first) || (gap && strchr(gap + 1, ' '));
-    if (!search->last_example || !cell_has_letter(first) || date_is_iso(first)) {
+    /* Below a heading such as "Footnotes:", a note starts with its number or its symbol. */
+    bool keyed = search->found.footnotes && filled == 2 && strlen(first) <= KEY_BYTES &&
+                 cell_has_letter(record_cell(record, 1));
+    if (!search->last_example || !(cell_has_letter(first) || keyed) || date_is_iso(first)) {
         return false;
     }
     if (!values) {

@@ -112,6 +112,10 @@ static void see_extreme(Extreme *extreme, double value, size_t line, const char 
 
 static double see_number(Column *column, size_t line, const char *text, const Spelling *spelling) {
     double value = strtod(spelling->json, NULL);
+    Spelling date;
+    /* One number that is no date settles it, so other columns pay nothing. */
+    column->compact_dates +=
+        column->compact_dates == column->numbers.count && date_read_compact(text, &date);
     sight(&column->numbers, line, text);
     column->fractions += value != floor(value);
     see_extreme(&column->low, value, line, text);

@@ -42,8 +42,8 @@ typedef struct {
     Sighting amounts, other_unit; /* amounts are among the numbers */
     char unit[AMOUNT_UNIT_SIZE];
 
-    size_t iso_dates;
-    Sighting undated;                                     /* the other words */
+    size_t iso_dates, compact_dates; /* those such as 20240131 are among the numbers */
+    Sighting undated;                /* the other words */
     Sighting dates, day_first, month_first, either_order; /* dates are among the words */
 
     Record levels;      /* the first few different words */

@@ -21,7 +21,9 @@ static const struct {
     {"%Y-%m-%d", ORDER_UNKNOWN},     {"%d %b %Y", ORDER_UNKNOWN},
     {"%d %b %y", ORDER_UNKNOWN},     {"%d-%b-%Y", ORDER_UNKNOWN},
     {"%d-%b-%y", ORDER_UNKNOWN},     {"%b %d, %Y", ORDER_UNKNOWN},
-    {"%b %d %Y", ORDER_UNKNOWN},
+    {"%b %d %Y", ORDER_UNKNOWN},     {"%a, %d %b %Y", ORDER_UNKNOWN},
+    {"%a %d %b %Y", ORDER_UNKNOWN},  {"%a, %b %d, %Y", ORDER_UNKNOWN},
+    {"%a %b %d %Y", ORDER_UNKNOWN},  {"%Y\u5e74%m\u6708%d\u65e5", ORDER_UNKNOWN},
 };
 
 bool date_is_iso(const char *text) {
@@ -44,7 +46,7 @@ static const char *read_clock(const char *text, struct tm *time) {
         const char *rest = strptime(text, clocks[i], &tried);
         if (rest) {
             *time = tried;
-            rest = strcmp(rest, " UTC") ? rest : "Z";
+            rest = !strcmp(rest, " UTC") || !strcmp(rest, " GMT") ? "Z" : rest;
             bool fits = strchr(".+-Z", *rest) && !rest[strspn(rest, DIGITS ".+-:Z")];
             return fits ? rest : NULL;
         }
@@ -70,7 +72,8 @@ static bool read_as(const char *text, const char *format, Spelling *spelling) {
 }
 
 bool date_read(const char *text, DateOrder order, Spelling *spelling) {
-    if (strnlen(text, LONGEST) == LONGEST || !strpbrk(text, DIGITS) || !strpbrk(text, "/-. ")) {
+    if (strnlen(text, LONGEST) == LONGEST || !strpbrk(text, DIGITS) ||
+        !(strpbrk(text, "/-. ") || strstr(text, "\u5e74"))) {
         return false;
     }
     for (size_t i = 0; i < sizeof days / sizeof *days; i++) {
@@ -80,4 +83,13 @@ bool date_read(const char *text, DateOrder order, Spelling *spelling) {
         }
     }
     return false;
+}
+
+bool date_read_compact(const char *text, Spelling *spelling) {
+    char parted[sizeof "2024-01-31"];
+    if (strspn(text, DIGITS) != 8 || text[8]) {
+        return false;
+    }
+    snprintf(parted, sizeof parted, "%.4s-%.2s-%.2s", text, text + 4, text + 6);
+    return read_as(parted, "%Y-%m-%d", spelling);
 }

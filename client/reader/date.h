@@ -13,4 +13,7 @@ bool date_read(const char *text, DateOrder order, Spelling *spelling);
 /* Whether the daemon needs no help with it. */
 bool date_is_iso(const char *text);
 
+/* The same for 20240131, which only its column can tell from a number. */
+bool date_read_compact(const char *text, Spelling *spelling);
+
 #endif

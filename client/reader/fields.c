@@ -123,6 +123,17 @@ static ReadResult type_text(Reader *reader, Field *field, FieldStore *store, Pro
     return column->reads_dates ? read_date(reader, field, &store->spelling, problem) : READ_OK;
 }
 
+/* As Unix seconds, 20240131 would be a day in 1970. */
+static void read_compact_date(const Column *column, Field *field, Spelling *spelling) {
+    Spelling date;
+    if (column->role == ROLE_TIME && column->compact_dates == column->numbers.count &&
+        date_read_compact(field->text, &date)) {
+        *spelling = date;
+        field->kind = FIELD_DATE;
+        field->json = spelling->json;
+    }
+}
+
 static ReadResult type_cell(Reader *reader, Field *field, FieldStore *store, Problem *problem) {
     const Column *column = &reader->columns[field->column];
     bool verbatim = column_is_verbatim(column);
@@ -138,6 +149,7 @@ static ReadResult type_cell(Reader *reader, Field *field, FieldStore *store, Pro
         } else if (result != READ_OK) {
             return result;
         }
+        read_compact_date(column, field, &store->spelling);
     }
     return field->kind == FIELD_TEXT ? type_text(reader, field, store, problem) : READ_OK;
 }
@@ -222,6 +234,9 @@ static ReadResult type_members(Reader *reader, Row *row, Problem *problem) {
         bool listed = field->column != SIZE_MAX;
         field->name =
             listed ? record_cell(&reader->names, field->column) : record_cell(record, 3 * i);
+        if (listed && field->kind != FIELD_MISSING) {
+            read_compact_date(&reader->columns[field->column], field, &reader->stores[i].spelling);
+        }
         if (listed && field->kind == FIELD_TEXT) {
             result = type_text(reader, field, &reader->stores[i], problem);
         }

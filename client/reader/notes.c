@@ -56,7 +56,11 @@ static void tell_of_amounts(const Reader *reader, const Column *column, const ch
 }
 
 static bool holds_serial_dates(const Column *column, const char *name) {
-    bool named = strcasestr(name, "date") && !strcasestr(name, "update");
+    static const char *const words[] = {"date", "datum", "fecha", "day", "when", "timestamp"};
+    bool named = false;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        named |= strcasestr(name, words[i]) && !strcasestr(name, "update");
+    }
     return (named || column->role == ROLE_TIME) && column->numbers.count &&
            column->low.value >= FIRST_SERIAL && -column->high.value <= LAST_SERIAL;
 }
@@ -101,6 +105,12 @@ static void tell_of_kind(const Reader *reader, const Column *column, const char 
              "days, "
              "format the column as dates and save it again",
              column->numbers.text, name);
+    } else if (column->compact_dates == column->present && column->role == ROLE_NONE &&
+               !column->is_target) {
+        TELL(listener, column->numbers.line,
+             "\"%s\" in column \"%.80s\" is read as a number; if it is a date, add --type "
+             "'%.80s=time'",
+             column->numbers.text, name, name);
     } else if (column->lookalike.count) {
         TELL(listener, column->lookalike.line,
              "\"%s\" and \"%s\" in column \"%.80s\" look alike, but count as two values",

@@ -118,6 +118,7 @@ def test_a_bad_row_changes_nothing_or_is_skipped(daemon, coppice, save, tail, me
     (["1", "2", "3", "ca. 4"], 'line 5: column "n" holds numbers, but "ca. 4" is not one'),
     (["1/2/2024", "2/2/2024"], 'line 2: column "n" is read as text'),
     (["2024-01-31"] * 4 + ["soon"], 'line 6: column "n" holds dates, but "soon" is not one'),
+    (['="12.5"', '="7"'], 'line 2: column "n" is read as text'),
     (["1,5", "2"], "line 2: numbers are read with a decimal comma"),
 ])
 def test_what_may_be_a_slip_is_noted(coppice, cells, note):

@@ -56,6 +56,12 @@ def test_a_published_table_teaches_what_the_clean_one_does(coppice):
         (HEADER + lines() + total("Summe") + "\nSource: our books, 2024\n* Provisional\n",
          "line 44: left out from here on"),
         (HEADER + "Opening balance,,,,5\n" + lines() + ",Closing balance,,,9\n", "(2 such rows)"),
+        (HEADER + ",Beginning balance as of 1 May,,,5\n" + lines(), "line 2: left out"),
+        (HEADER + lines() + "\nLegend:\n..,not known\n\nFootnotes:\n1,Rounded.\n2,See page 2.\n",
+         "line 43: left out from here on"),
+        (HEADER + lines(change=lambda n: f"{abs(n)} {'Dr' if n < 0 else 'Cr'}"), 'column "change"'),
+        (HEADER + lines("%a, %d %B %Y"), ""),
+        (HEADER + lines("%Y年%-m月%-d日"), ""),
         (HEADER + lines() + "Figures are rounded.,,,,\n", "line 42: left out from here on"),
         (HEADER + lines(change=accounting, sales=accounting), 'column "sales" are read so that "$'),
         (HEADER + lines(change=lambda n: f"{abs(n):,.2f}{'-' * (n < 0)}"), 'column "change"'),
@@ -101,6 +107,16 @@ def test_dates_that_read_two_ways_are_never_guessed(daemon, coppice):
                                                                             text=text)
     iso = daemon.call("POST", "/v1/learners/a/predict", {"x": {"day": "2024-02-13"}})
     assert coppice.json("predict", "a", text="day\n02/13/2024\n") == iso
+
+
+def test_dates_without_separators_are_named_and_never_taken_for_unix_time(daemon, coppice):
+    text = "day,y\n20240131,1.5\n20240705,2.5\n"
+    assert "--type 'day=time'" in coppice("learn", "b", "-t", "y", *SMALL, text=text).stderr
+    coppice("learn", "a", "-t", "y", "--type", "day=time", "--algorithm", "linear", text=text)
+    iso = daemon.call("POST", "/v1/learners/a/predict", {"x": {"day": "2024-07-05"}})
+    for asked in "day\n20240705\n", '{"day": 20240705}', '{"day": "20240705"}':
+        assert coppice.json("predict", "a", text=asked) == iso
+    assert coppice.json("predict", "a", "-x", "day=20240705") == iso
 
 
 def test_amounts_that_a_learner_knows_as_levels_stay_levels(daemon, coppice):
