@@ -8,8 +8,8 @@ extern const Algorithm adaptive_algorithm, adaptive2_algorithm, adaptive_agent_a
 
 /* The first row that does a task is its default, so newer revisions come first. */
 static const Algorithm *const ALGORITHMS[] = {
-    &adaptive_algorithm,
     &adaptive2_algorithm,
+    &adaptive_algorithm,
     &adaptive_agent_algorithm,
     &generate_and_test_algorithm,
     &generate_and_test_agent_algorithm,

@@ -29,3 +29,10 @@ bool stream_classify(Subject *subject, Fields x, int label) {
     return prediction.count &&
            outputs_label(&subject->model->outputs, prediction.best).number == label;
 }
+
+void stream_revision(Subject *subject, uint32_t revision, Task task, const char *params) {
+    subject_create(subject, (Definition){.task = task,
+                                         .algorithm = slice_of("adaptive"),
+                                         .revision = revision,
+                                         .params = object("%s", params)});
+}

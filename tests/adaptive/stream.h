@@ -9,6 +9,9 @@
 void stream_learner(Subject *subject, const char *algorithm, Task task, uint64_t seed,
                     const char *params);
 
+/* One revision of adaptive. */
+void stream_revision(Subject *subject, uint32_t revision, Task task, const char *params);
+
 /* An array of numbers. It stays valid until the second call after this one. */
 Fields stream_numbers(const double *values, int count);
 

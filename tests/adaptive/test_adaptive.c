@@ -117,7 +117,7 @@ static double mean_prediction_of_rare_claims(const char *params) {
 
 START_TEST(predicts_the_mean_when_not_robust) {
     ck_assert_double_eq_tol(mean_prediction_of_rare_claims("robust=false"), 10, 1.5);
-    ck_assert_double_lt(mean_prediction_of_rare_claims(""), 5);
+    ck_assert_double_lt(mean_prediction_of_rare_claims("robust=true"), 5);
 }
 END_TEST
 
@@ -149,7 +149,7 @@ static uint32_t replaced_features(const char *params) {
     Feature feature;
     for (uint32_t i = 0; subject.model->algorithm->feature(subject.model->state, i, &feature);
          i++) {
-        replaced += feature.age < 2000;
+        replaced += feature.age < 1800;
     }
     subject_finish(&subject);
     return replaced;

@@ -71,7 +71,7 @@ START_TEST(the_mixer_finds_the_best_weights_of_the_terms_that_are_there) {
     enum { TERMS = 4, ABSENT = 1 };
     Heap heap = {0};
     Mixer mixer;
-    ck_assert(mixer_init(&mixer, &heap, TERMS, (MixerPace){0.9985, 5}));
+    ck_assert(mixer_init(&mixer, &heap, TERMS, (MixerPace){.decay = 0.9985, .prior = 5}));
     float opinions[TERMS];
     Random random = random_start(4, 0);
     for (int t = 0; t < 2000; t++) {

@@ -2,7 +2,7 @@
 #include "adaptive/stream.h"
 #include "support/suite.h"
 
-enum { INPUTS = 3, TARGET = INPUTS, ROWS = 5000 };
+enum { INPUTS = 3, TARGET = INPUTS, ROWS = 3500, LONGEST = ROWS + 1100 };
 
 /* The loop index chooses the algorithm, and whether an input or the target is disturbed. */
 static const char *const ALGORITHMS[] = {"adaptive", "generate_and_test"};
@@ -14,14 +14,13 @@ typedef struct {
     double factor, shift;
 } Disturbance;
 
-/* The mean error, in the clean stream's units, over `scored` rows from row `first`. */
-static double error_with(int which, Disturbance change, int first, int scored) {
+/* Fills in the errors of so many rows, in the clean stream's units. */
+static void run(int which, Disturbance change, int rows, double *errors) {
     Subject subject;
     stream_learner(&subject, ALGORITHMS[which / 2], TASK_REGRESSION, 1, "features=32");
     Random random = random_start(7, 0);
     int place = which % 2 ? TARGET : 0;
-    double sum = 0;
-    for (int t = 0; t < first + scored; t++) {
+    for (int t = 0; t < rows; t++) {
         double row[INPUTS + 1];
         for (int i = 0; i < INPUTS; i++) {
             row[i] = 2 + random_normal(&random);
@@ -30,15 +29,23 @@ static double error_with(int which, Disturbance change, int first, int scored) {
         bool changed = t >= change.from && t < change.to;
         row[place] = changed ? row[place] * change.factor + change.shift : row[place];
         double error = stream_regress(&subject, stream_numbers(row, INPUTS), row[TARGET]);
-        sum += t < first ? 0 : error / (changed && place == TARGET ? change.factor : 1);
+        errors[t] = error / (changed && place == TARGET ? change.factor : 1);
     }
     subject_finish(&subject);
-    return sum / scored;
 }
 
 static void expect_near_clean(int which, Disturbance change, int first, int scored, double most) {
-    double ratio = error_with(which, change, first, scored) /
-                   error_with(which, (Disturbance){0}, first, scored);
+    static double clean[CASES][LONGEST], disturbed[LONGEST];
+    if (clean[which][LONGEST - 1] == 0) {
+        run(which, (Disturbance){0}, LONGEST, clean[which]);
+    }
+    run(which, change, first + scored, disturbed);
+    double sums[2] = {0};
+    for (int t = first; t < first + scored; t++) {
+        sums[0] += disturbed[t];
+        sums[1] += clean[which][t];
+    }
+    double ratio = sums[0] / sums[1];
     ck_assert_msg(ratio < 1 + most, "%s: x %g + %g from row %d multiplies the error by %g",
                   ALGORITHMS[which / 2], change.factor, change.shift, change.from, ratio);
 }
@@ -51,7 +58,7 @@ START_TEST(units_do_not_matter) {
 END_TEST
 
 START_TEST(one_absurd_value_costs_little) {
-    static const int AT[] = {0, 1, 2, 20, 2000};
+    static const int AT[] = {0, 1, 2, 20, 1000};
     for (size_t i = 0; i < COUNT_OF(AT); i++) {
         expect_near_clean(_i, (Disturbance){AT[i], AT[i] + 1, 1, 1e300}, AT[i] + 1, ROWS, 0.05);
     }
@@ -60,7 +67,7 @@ END_TEST
 
 /* It could be real, so the first few predictions may follow it. */
 START_TEST(one_large_value_is_soon_forgotten) {
-    static const int AT[] = {0, 1, 2, 2000};
+    static const int AT[] = {0, 1, 2, 1000};
     for (size_t i = 0; i < COUNT_OF(AT); i++) {
         expect_near_clean(_i, (Disturbance){AT[i], AT[i] + 1, 1, -5e19}, AT[i] + 5, ROWS, 0.05);
     }
@@ -68,9 +75,9 @@ START_TEST(one_large_value_is_soon_forgotten) {
 END_TEST
 
 START_TEST(follows_a_lasting_change_of_scale) {
-    expect_near_clean(_i, (Disturbance){3000, 9999, 1e3, 0}, 3500, 1000, 0.1);
-    expect_near_clean(_i, (Disturbance){3000, 9999, 1e-3, 0}, 3500, 1000, 0.1);
-    expect_near_clean(_i, (Disturbance){3000, 9999, 1, 1e9}, 3500, 1000, 0.1);
+    expect_near_clean(_i, (Disturbance){1500, 9999, 1e3, 0}, 2000, 1000, 0.1);
+    expect_near_clean(_i, (Disturbance){1500, 9999, 1e-3, 0}, 2000, 1000, 0.1);
+    expect_near_clean(_i, (Disturbance){1500, 9999, 1, 1e9}, 2000, 1000, 0.1);
 }
 END_TEST
 

@@ -223,10 +223,11 @@ START_TEST(a_fingerprint_ignores_order_and_missing_values) {
 END_TEST
 
 START_TEST(examples_survive_the_journal) {
-    Example sent[] = {{object("a=1 b=x"), scalar("1"), .weight = 1},
-                      {object("a=2 b=y"), array("1 2"), 0.5, slice_of("id"), true, slice_of("f")},
-                      {array("1 2"), .weight = 0},
-                      {object("a=1 b=x"), scalar("z"), .weight = 1}};
+    Example sent[] = {
+        {object("a=1 b=x"), scalar("1"), .weight = 1},
+        {object("a=2 b=y"), array("1 2"), 0.5, slice_of("id"), true, .forecast = slice_of("f")},
+        {array("1 2"), .weight = 0},
+        {object("a=1 b=x"), scalar("z"), .weight = 1}};
     Buffer bytes = {0};
     Codec codec = codec_writer(&bytes);
     Slice names = {0};

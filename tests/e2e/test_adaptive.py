@@ -42,8 +42,9 @@ def test_learns_raw_mixed_inputs_and_shows_what_it_learned(daemon):
                                                                           abs=0.01)
 
     features = daemon.call("GET", f"{LEARNER}/features")["features"]
-    assert {feature["network"] for feature in features} == {"steady", "quick"}
-    feature = daemon.call("GET", f"{LEARNER}/features/{features[0]['id']}")
+    assert {feature["network"] for feature in features} == {"steady", "quick", "sparse"}
+    unit = next(feature for feature in features if feature["network"] == "steady")
+    feature = daemon.call("GET", f"{LEARNER}/features/{unit['id']}")
     assert {"price", "city=Oslo", "when.sin24"} <= feature["inputs"].keys()
     assert len(feature["knots"]["price"]) == 12
     assert list(feature["presence"]) == ["luck"]

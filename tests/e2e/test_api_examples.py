@@ -48,7 +48,7 @@ def test_weights(create):
 
 
 def test_how_values_are_read(create):
-    learner = create("regression")
+    learner = create("regression", revision=1)
     values = [2, "4", True, False, "more", "N/A", "12e45678", "007", " 1", None, "",
               "2024-05-17", "2024-05-17T09:30:00+02:00"]
     replies = [learner.update({"v": value}, 1) for value in values + ["8"]]
@@ -66,7 +66,7 @@ def test_equal_examples_in_other_words_give_equal_replies(create):
                   "gone": None, "blank": "", "empty": {}}]
     replies = []
     for x in spellings:
-        learner = create("regression")
+        learner = create("regression", revision=1)
         replies.append([learner.update(x if i % 2 else {"a": i}, i) for i in range(12)])
         assert set(inputs_of(learner)) == {"a", "n.b.0", "n.b.1", "t"}
     assert replies[0] == replies[1]
@@ -92,7 +92,7 @@ def test_declared_types(create):
     assert (seen["zip"]["levels"], seen["skip"]["count"], seen["n"]["mean"]) == ({"150": 2}, 0, 1.5)
     assert seen["size"]["levels"] == {"s": 1, "m": 0, "xl": 1}
     for route in ["/predict", "/update"]:
-        for x, named in [({"n": "N/A"}, "N/A"), ({"t": 5}, "3339"), ({"zip": 2 ** 63}, "quote")]:
+        for x, named in [({"n": "N/A"}, "N/A"), ({"t": "z"}, "3339"), ({"zip": 2**63}, "quote")]:
             refused(learner.request("POST", route, {"x": x, "y": 1}), 422, "invalid_input", named)
 
 

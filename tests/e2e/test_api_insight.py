@@ -1,6 +1,7 @@
 """Metrics, history, features, traces and inputs, against figures worked out here."""
 
 import collections
+import itertools
 import math
 import time
 from statistics import fmean, pvariance
@@ -26,7 +27,8 @@ def every_page(learner, route, key):
 
 def test_undefined_figures_are_null(create):
     learner = create("regression")
-    assert learner.get("/metrics")["all"] == {"count": 0, "mae": None, "rmse": None, "r2": None}
+    undefined = dict.fromkeys(["mae", "rmse", "r2", "total_ratio", "coverage"])
+    assert learner.get("/metrics")["all"] == {"count": 0, **undefined}
     learner.learn([{"x": {}, "y": 1}] * 2)
     learner.post("/predict", [{"x": {}}] * 100)
     scores = learner.get("/metrics")["all"]
@@ -45,6 +47,8 @@ def test_regression_scores(daemon, create):
         metrics = learner.get("/metrics")
         for name, said in guesses.items():
             shown = metrics["baselines"].get(name, metrics)
+            for span, own in itertools.product(["all", "recent"], ["total_ratio", "coverage"]):
+                assert (shown[span].pop(own, None) is not None) == (name == "model")
             assert shown["all"] == pytest.approx(regression_scores(ys[1:], said))
             assert shown["recent"] == pytest.approx(regression_scores(ys[-window:], said[-window:]))
 

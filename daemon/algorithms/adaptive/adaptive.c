@@ -385,10 +385,10 @@ bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
     ExpertLesson lesson = {
         .example = {.row = *row, .label = label, .past = learner->past, .weight = weight.relative},
         .share = context->counts_weights ? 1 : maths_clamp(given->weight / LIGHT_WEIGHT, 0, 1)};
-    bool wild = loss_is_wild(&context->loss, label), late = given->late || !weight.in_series;
+    bool wild = loss_is_wild(&context->loss, label);
     amounts_note_signs(&learner->amounts, label);
     if (!wild && lesson.share == 1) {
-        if (featuriser->encoder.rows > 1 && !review(learner, label, weight.cautious, late)) {
+        if (featuriser->encoder.rows > 1 && !review(learner, label, weight.cautious, given->late)) {
             return false;
         }
         featuriser_stretch(featuriser, row, label);
@@ -401,7 +401,7 @@ bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
         return false;
     }
     remember_label(learner, label);
-    learner->echoing = !late;
+    learner->echoing = !given->late && weight.in_series;
     return context->steps != SETTLED_STEPS ||
            (featuriser_settle(featuriser) && adaptive_grow(learner));
 }

@@ -93,6 +93,7 @@ void loss_teach_mixer(Loss *loss, Mixer *mixer, Stage stage, double weight) {
     uint32_t outputs = outputs_of(loss);
     bool numbers = loss->featuriser->targets;
     double share = maths_clamp(1 / (double)loss->featuriser->encoder.rows, SPREAD_SHARE, 1);
+    double precision = 0;
     for (uint32_t o = 0; numbers && o < outputs; o++) {
         double size = fabs(loss->slope[o]), spread = spread_of(loss, stage, o);
         loss->spread[stage][o] = spread + share * (size - spread);
@@ -100,6 +101,10 @@ void loss_teach_mixer(Loss *loss, Mixer *mixer, Stage stage, double weight) {
         double most = bearable(loss, spread);
         loss->curvature[o] = (size > most ? most / size : 1) / (spread * spread);
         loss->slope[o] *= loss->curvature[o];
+        precision += 1 / (spread * spread);
+    }
+    if (numbers) {
+        mixer_heed_noise(mixer, precision);
     }
     mixer_learn(mixer, outputs, loss->slope, loss->curvature, !numbers, weight);
 }

@@ -6,7 +6,7 @@
 
 enum { MOST = MIXER_MOST_TERMS };
 
-static const double MOST_WEIGHT = 8;
+static const double MOST_WEIGHT = 8, MOST_NOISIER = 4;
 
 static size_t triangle(size_t rows) {
     return rows * (rows + 1) / 2;
@@ -40,6 +40,28 @@ static void solve(double system[MOST][MOST + 1], int size, double *solution) {
     }
     for (int i = 0; i < size; i++) {
         solution[i] = system[i][size] * inverse[i];
+    }
+}
+
+/* Holds at 0 each weight that the step would take below it, and solves again for the others. */
+static void solve_positive(double system[MOST][MOST + 1], int size, MixerTerm *const *terms,
+                           double *step) {
+    bool held[MOST] = {0};
+    for (bool again = true; again;) {
+        double reduced[MOST][MOST + 1];
+        for (int i = 0; i < size; i++) {
+            for (int j = 0; j < size; j++) {
+                reduced[i][j] = held[i] ? i == j : system[i][j];
+            }
+            reduced[i][size] = held[i] ? terms[i]->weight : system[i][size];
+        }
+        solve(reduced, size, step);
+        again = false;
+        for (int i = 0; i < size; i++) {
+            if (!held[i] && step[i] > terms[i]->weight) {
+                held[i] = again = true;
+            }
+        }
     }
 }
 
@@ -80,11 +102,28 @@ void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const doub
         system[i][size] =
             weight * gradient[i] + (1 - decay) * prior * (terms[i]->weight - terms[i]->start);
     }
-    solve(system, size, step);
+    if (mixer->pace.positive) {
+        solve_positive(system, size, terms, step);
+    } else {
+        solve(system, size, step);
+    }
     for (int i = 0; i < size; i++) {
         double moved = maths_clamp(terms[i]->weight - step[i], -MOST_WEIGHT, MOST_WEIGHT);
         terms[i]->weight = fabs(moved) < 1e-9 ? 0 : moved;
     }
+}
+
+void mixer_heed_noise(Mixer *mixer, double precision) {
+    if (!mixer->pace.heeds_noise) {
+        return;
+    }
+    double decay = mixer->pace.decay;
+    mixer->precision = decay * mixer->precision + (1 - decay) * precision;
+    double keep = MOST_NOISIER * precision / mixer->precision;
+    for (size_t i = 0; keep < 1 && i < triangle(mixer->count); i++) {
+        mixer->curvature[i] *= keep;
+    }
+    mixer->precision *= fmin(keep, 1);
 }
 
 void mixer_codec(Mixer *mixer, Codec *codec) {
@@ -93,4 +132,7 @@ void mixer_codec(Mixer *mixer, Codec *codec) {
         codec_require(codec, fabs(term->weight) <= MOST_WEIGHT);
     }
     codec_doubles(codec, mixer->curvature, triangle(mixer->count));
+    if (mixer->pace.heeds_noise) {
+        codec_double(codec, &mixer->precision);
+    }
 }

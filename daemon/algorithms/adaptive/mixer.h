@@ -20,6 +20,8 @@ typedef struct {
 
 typedef struct {
     double decay, prior;
+    bool positive;    /* no weight may fall below 0 */
+    bool heeds_noise; /* see mixer_heed_noise */
 } MixerPace;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     uint32_t count;
     MixerTerm *terms;
     double *curvature; /* the lower triangle of A, row by row */
+    double precision;  /* its recent mean */
 } Mixer;
 
 /* Every weight starts at 0. False when memory runs out. */
@@ -39,6 +42,10 @@ void mixer_add(const Mixer *mixer, uint32_t outputs, float *out);
  * output. For a softmax, `curvature` is the probabilities. */
 void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const double *curvature,
                  bool softmax, double weight);
+
+/* For numbers, given 1 / the errors' variance. Curvature from a time of far smaller errors would
+ * hold the weights still long after they had stopped being right, so this scales it down. */
+void mixer_heed_noise(Mixer *mixer, double precision);
 
 void mixer_codec(Mixer *mixer, Codec *codec);
 

@@ -68,8 +68,8 @@ static const double BLEND_DECAY = 0.9985, BLEND_PRIOR = 5, ECHO_DECAY = 0.9985, 
 
 static void *create_second(const Setup *setup) {
     return adaptive_create(setup, (Revision){SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS),
-                                             .blend = {BLEND_DECAY, BLEND_PRIOR},
-                                             .echo = {ECHO_DECAY, ECHO_PRIOR},
+                                             .blend = {BLEND_DECAY, BLEND_PRIOR, true, true},
+                                             .echo = {ECHO_DECAY, ECHO_PRIOR, false, true},
                                              .counts_weights = true, .amounts = true});
 }
 

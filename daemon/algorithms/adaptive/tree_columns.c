@@ -4,7 +4,7 @@
 static const double FEW_LEVELS = 16;
 /* A level's mean is drawn to that of all rows as if by this many more of them. */
 static const double MEAN_PRIOR = 3;
-static const double CODES = 1, STEPS = 1, COUNTS = 1;
+static const double CODES = 1, COUNTS = 1;
 
 #define KIND(kind) (1u << (kind))
 
@@ -76,7 +76,7 @@ static bool set_column(TreeColumns *columns, uint32_t index, TreeColumn column) 
     }
     columns->columns[index] = column;
     columns->count += index == columns->count;
-    if (column.kind != TREE_UNUSED && column.kind != TREE_STEP) {
+    if (column.kind != TREE_UNUSED) {
         columns->kinds[column.input] |= (uint16_t)KIND(column.kind);
     }
     return true;
@@ -100,8 +100,7 @@ static bool add_columns(TreeColumns *columns, uint32_t input, unsigned kinds) {
 
 bool tree_columns_adopt(TreeColumns *columns, const Row *row) {
     const Schema *schema = setup_of(columns)->schema;
-    bool added =
-        columns->count || !STEPS || set_column(columns, 0, (TreeColumn){TREE_STEP, NONE, {0, 1}});
+    bool added = true;
     for (const Cell *cell = row->cells; added && cell < row->cells + row->count; cell++) {
         added = add_columns(columns, cell->input, kinds_of_cell(schema, cell));
     }
@@ -152,14 +151,13 @@ static float read_cell(const Schema *schema, const TreeColumn *column, const Cel
     }
 }
 
-const float *tree_columns_read(TreeColumns *columns, const Row *row, uint64_t step) {
+const float *tree_columns_read(TreeColumns *columns, const Row *row) {
     static const unsigned OF_IDS =
         KIND(TREE_LEVEL_MEAN) | KIND(TREE_LEVEL_COUNT) | KIND(TREE_DAY_OF_YEAR);
     for (uint32_t i = 0; i < columns->count; i++) {
         const TreeColumn *column = &columns->columns[i];
         columns->values[i] =
-            column->kind == TREE_STEP ? (float)step
-            : KIND(column->kind) & OF_IDS
+            KIND(column->kind) & OF_IDS
                 ? read_id(columns, column->kind, id_of(row, column->input))
                 : read_cell(setup_of(columns)->schema, column, row_cell(row, column->input));
     }
@@ -202,7 +200,7 @@ void tree_columns_codec(TreeColumns *columns, Codec *codec) {
         TreeColumn column = codec_reading(codec) ? (TreeColumn){.input = NONE, .frame.unit = 1}
                                                  : columns->columns[i];
         CODEC_ENUM(codec, column.kind, TREE_KIND_COUNT);
-        if (column.kind != TREE_UNUSED && column.kind != TREE_STEP) {
+        if (column.kind != TREE_UNUSED) {
             codec_u32(codec, &column.input, LIMIT_INPUTS);
             codec_require(codec, column.input < schema_input_count(setup->schema));
         }

@@ -18,7 +18,6 @@ typedef enum {
     TREE_HOUR,
     TREE_WEEKDAY,
     TREE_DAY_OF_YEAR,
-    TREE_STEP,
     TREE_KIND_COUNT
 } TreeKind;
 
@@ -55,7 +54,7 @@ bool tree_columns_grow(TreeColumns *columns);
 /* Adds the columns that the row calls for. */
 bool tree_columns_adopt(TreeColumns *columns, const Row *row);
 
-const float *tree_columns_read(TreeColumns *columns, const Row *row, uint64_t step);
+const float *tree_columns_read(TreeColumns *columns, const Row *row);
 
 /* Counts the row into its levels' means. */
 bool tree_columns_observe(TreeColumns *columns, const Row *row, float target, float weight);

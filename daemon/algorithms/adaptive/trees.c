@@ -90,7 +90,7 @@ static Frame standardised(const Trees *trees, uint32_t output) {
 
 static void predict(void *state, const Row *row, float *opinion) {
     Trees *trees = state;
-    const float *values = tree_columns_read(&trees->columns, row, trees->context->steps);
+    const float *values = tree_columns_read(&trees->columns, row);
     trees->spoke = booster_predict(&trees->booster, values, opinion);
     for (uint32_t o = 0; o < outputs_of(trees->context); o++) {
         Frame frame = standardised(trees, o);
@@ -121,13 +121,13 @@ static float bearable(const Trees *trees) {
     return (float)fmin(most, KERNEL_BOUND);
 }
 
-static bool keep(Trees *trees, const ReplayExample *example, uint64_t step) {
+static bool keep(Trees *trees, const ReplayExample *example) {
     float label[FOREST_MOST_OUTPUTS];
     frame_label(trees, example->label, label);
     float target = trees->targets ? label[0] : label[0] == 0;
     return tree_columns_adopt(&trees->columns, &example->row) &&
-           booster_keep(&trees->booster, tree_columns_read(&trees->columns, &example->row, step),
-                        label, example->weight) &&
+           booster_keep(&trees->booster, tree_columns_read(&trees->columns, &example->row), label,
+                        example->weight) &&
            tree_columns_observe(&trees->columns, &example->row, target, example->weight);
 }
 
@@ -141,7 +141,7 @@ static bool start(Trees *trees) {
     bool kept = true;
     for (uint32_t age = context->memory.count; kept && age-- > 0;) {
         ReplayExample past = memory_recall(&context->memory, age);
-        kept = keep(trees, &past, context->steps - 1 - age);
+        kept = keep(trees, &past);
     }
     return kept;
 }
@@ -161,7 +161,7 @@ static bool learn(void *state, const ExpertLesson *lesson) {
         frame_label(trees, lesson->example.label, label);
         booster_test(&trees->booster, label, lesson->example.weight, bearable(trees));
     }
-    return keep(trees, &lesson->example, context->steps) &&
+    return keep(trees, &lesson->example) &&
            booster_work(&trees->booster,
                         (RefitOrder){hash_mix(context->setup->seed) + context->steps,
                                      bearable(trees), lesson->say >= HEEDED});
@@ -176,9 +176,7 @@ static double share_out(const Trees *trees, uint32_t output, double scale, bool 
     Frame frame = standardised(trees, output);
     for (uint32_t i = 0; i < columns->count; i++) {
         double part = scale * frame.unit * by_column[i];
-        if (columns->columns[i].input == NONE) {
-            base += by_column[i];
-        } else {
+        if (columns->columns[i].input != NONE) {
             by_input[columns->columns[i].input] += absolute ? fabs(part) : part;
         }
     }
