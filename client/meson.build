@@ -29,7 +29,8 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
 coppice = executable('coppice',
   'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
   'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',
-  'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/warnings.c',
+  'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/terms.c',
+  'cli/warnings.c',
   dependencies: reader_dep, install: true)
 
 install_man('man/coppice.1', 'man/libcoppice.3')

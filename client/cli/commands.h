@@ -30,6 +30,7 @@ Exit command_history(Session *session);
 Exit command_features(Session *session);
 Exit command_traces(Session *session);
 Exit command_inputs(Session *session);
+Exit command_experts(Session *session);
 Exit command_checkpoints(Session *session);
 Exit command_health(Session *session);
 Exit command_prometheus(Session *session);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/terms.h"
 
 static Exit show_view(Session *session, const char *view, void (*show)(cJSON *)) {
     return session_show(session, coppice_read(session->client, session->name, view, session->reply),
@@ -132,7 +133,26 @@ static void show_inputs(cJSON *inputs) {
 }
 
 Exit command_inputs(Session *session) {
+    if (session->arguments.operands[1]) {
+        return terms_show_input(session, session->arguments.operands[1]);
+    }
+    if (session_option(session, OPT_CLASS)) {
+        return fail(EXIT_USAGE, "--class needs an input, as in: coppice inputs %s INPUT",
+                    session->name);
+    }
     return show_listing(session, (Listing){"inputs", "inputs", NULL, show_inputs});
+}
+
+static void show_experts(cJSON *experts) {
+    if (experts->child) {
+        print_table(experts);
+    } else {
+        print_note("This learner blends no experts.");
+    }
+}
+
+Exit command_experts(Session *session) {
+    return show_listing(session, (Listing){"experts", "experts", NULL, show_experts});
 }
 
 Exit command_checkpoints(Session *session) {
@@ -152,6 +172,23 @@ static cJSON *add_row(cJSON *table, const char *heading, const char *label, cons
     return row;
 }
 
+/* A row for each sample that has experts, with a column for each one's share. */
+static cJSON *tabulate_shares(const cJSON *samples) {
+    cJSON *table = memory_check(cJSON_CreateArray());
+    for (const cJSON *sample = samples->child; sample; sample = sample->next) {
+        const cJSON *experts = coppice_json_at(sample, "/experts");
+        cJSON *row = NULL;
+        for (const cJSON *one = experts ? experts->child : NULL; one; one = one->next) {
+            row = row ? row
+                      : add_row(table, "step", coppice_json_text(coppice_json_at(sample, "/step")),
+                                NULL);
+            cJSON_AddNumberToObject(row, coppice_json_text(coppice_json_at(one, "/name")),
+                                    cJSON_GetNumberValue(coppice_json_at(one, "/share")));
+        }
+    }
+    return table;
+}
+
 static void show_traces(cJSON *samples) {
     cJSON *table = memory_check(cJSON_CreateArray());
     for (cJSON *sample = samples->child; sample; sample = sample->next) {
@@ -160,7 +197,15 @@ static void show_traces(cJSON *samples) {
             add_row(table, "step", coppice_json_text(coppice_json_at(sample, "/step")), one);
         }
     }
-    print_table(table);
+    cJSON *shares = tabulate_shares(samples);
+    if (table->child || !shares->child) {
+        print_table(table);
+    }
+    if (shares->child) {
+        printf("%sThe experts' shares:\n\n", table->child ? "\n" : "");
+        print_table(shares);
+    }
+    cJSON_Delete(shares);
     cJSON_Delete(table);
 }
 

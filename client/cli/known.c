@@ -43,8 +43,13 @@ static Role learned_role(const cJSON *input) {
     const cJSON *levels = coppice_json_at(input, "/levels");
     const cJSON *level = levels ? levels->child : NULL;
     bool numeric = 2 * cJSON_GetNumberValue(coppice_json_at(input, "/numbers")) > count;
-    return !numeric && level && level->string && is_amount_or_date(level->string) ? ROLE_WORDED
-                                                                                  : ROLE_NONE;
+    if (!numeric && level && level->string && is_amount_or_date(level->string)) {
+        return ROLE_WORDED;
+    }
+    /* One short file cannot show that its column is prose, or that a|b is two tags. */
+    Role only = coppice_json_at(input, "/read_as/1") ? ROLE_NONE
+                                                     : declared_role(text_at(input, "/read_as/0"));
+    return only == ROLE_TEXT || only == ROLE_TAGS ? only : ROLE_NONE;
 }
 
 static void add_input(Known *known, const char *name, size_t size, Role role) {

@@ -1,14 +1,21 @@
 /* coppice learn: settles the task, creates the learner if need be, and reports its score. */
+#include <ctype.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/feed.h"
 #include "cli/remarks.h"
 #include "cli/targets.h"
+#include "cli/terms.h"
+
+enum { NAME_BYTES = 64 };
 
 typedef struct {
     Targets targets;
     bool sending;
+    char file_name[NAME_BYTES + 1]; /* the learner's, if it is named after its file */
     Remarks remarks;
 } Learning;
 
@@ -150,7 +157,7 @@ static Exit report(const Feed *feed, Task task) {
     printf(". Test-then-train scores of %s, at step %s:\n\n", session->name,
            coppice_reply_text(session->reply, "/step"));
     inspect_scores(session_at(session, ""));
-    return EXIT_OK;
+    return terms_summarise(session);
 }
 
 /* A learner does not know its target's name, but one of its inputs is surely another column. */
@@ -169,9 +176,52 @@ static Exit check_targets(const Feed *feed) {
     return EXIT_OK;
 }
 
+/* A lone operand is a learner's name whenever it can be one and rows may come by standard input. */
+static bool is_lone_file(const Session *session) {
+    struct stat file, input;
+    if (session->arguments.operands[1] || stat(session->name, &file) != 0 ||
+        !S_ISREG(file.st_mode)) {
+        return false;
+    }
+    if (strchr(session->name, '/') || fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode)) {
+        return true;
+    }
+    if (strchr(session->name, '.')) {
+        print_note(
+            "Reading standard input into the learner %s; for the file of that name, write ./%s",
+            session->name, session->name);
+    }
+    return false;
+}
+
+static void name_after_file(Session *session, char name[NAME_BYTES + 1]) {
+    const char *at = basename(session->name), *end = strchrnul(at, '.');
+    size_t size = 0;
+    for (; at < end && size < NAME_BYTES; at++) {
+        if ((isalnum((unsigned char)*at) && isascii(*at)) || (size && *at == '_')) {
+            name[size++] = *at;
+        } else if (size && name[size - 1] != '-') {
+            name[size++] = '-';
+        }
+    }
+    snprintf(name + size, NAME_BYTES + 1 - size, "%s", size ? "" : "learner");
+    session->arguments.operands[1] = session->name;
+    session->name = name;
+}
+
 static Exit learn(Session *session, Feed *feed, Learning *learning) {
     Targets *targets = &learning->targets;
+    if (is_lone_file(session)) {
+        name_after_file(session, learning->file_name);
+    }
     CHECK(intake_open(&feed->intake, session, true));
+    /* Many unrelated files are called train.csv. */
+    if (*learning->file_name && feed->intake.known.learner) {
+        return fail(
+            EXIT_FAILED,
+            "%s exists; to teach it more, or to make another, give the name: coppice learn NAME %s",
+            session->name, feed->intake.label);
+    }
     CHECK(check_targets(feed));
     CHECK(choose_task(feed, targets));
     CHECK(feed_rehearse(feed));
@@ -182,15 +232,15 @@ static Exit learn(Session *session, Feed *feed, Learning *learning) {
     if (!feed->intake.known.learner || defines_something(feed->intake.session)) {
         CHECK(create(feed, targets->task));
     }
+    /* The last reply is the new learner's definition. Whoever gave --param has chosen. */
+    bool robust = !feed->intake.known.learner && !session_option(session, OPT_PARAM) &&
+                  cJSON_IsTrue(session_at(session, "/params/robust"));
     learning->sending = true;
     feed->labels = targets->task == CLASSIFICATION;
     Exit status = feed_run(feed);
     if (status == EXIT_OK || status == EXIT_INTERRUPTED) {
         CHECK(report(feed, targets->task));
-        remarks_print(&learning->remarks,
-                      !feed->intake.known.learner &&
-                          !session_option(feed->intake.session, OPT_ALGORITHM) &&
-                          !session_option(feed->intake.session, OPT_PARAM));
+        remarks_print(&learning->remarks, robust);
     }
     if (status == EXIT_OK && feed->bad && !feed->sent) {
         return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->intake.label);

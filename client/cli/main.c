@@ -11,16 +11,16 @@
 
 static const Command commands[] = {
     {"learn", "NAME [FILE]", "Learn from CSV, TSV or JSON Lines",
-     "coppice learn prices houses.csv --target price",
+     "coppice learn prices houses.csv --target price\n"
+     "  coppice learn tickets.csv --target team --type labels=tags   # names it \"tickets\"",
      WITH(TARGET) | DEFINING | WITH(ID_COLUMN) | WITH(WEIGHT_COLUMN) | READING, command_learn},
     {"predict", "NAME [FILE]", "Predict for a file's rows, or for one example",
-     "coppice predict prices new.csv --keep address > predictions.csv\n"
+     "coppice predict prices new.csv --keep address --quantiles 0.1,0.9 > predictions.csv\n"
      "  coppice predict prices -x rooms=3 -x town=Oslo --explain",
-     WITH(INPUT) | WITH(ID) | WITH(ID_COLUMN) | WITH(KEEP) | WITH(EXPLAIN) | WITH(QUANTILES) |
-         READING,
+     WITH(INPUT) | WITH(ID) | WITH(ID_COLUMN) | WITH_RANGE(KEEP, QUANTILES) | READING,
      command_predict},
     {"update", "NAME", "Learn from one example", "coppice update prices -x rooms=3 -y 410000",
-     WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(WEIGHT) | WITH(KEY), command_update},
+     WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(WEIGHT) | WITH(QUANTILES) | WITH(KEY), command_update},
     {"act", "NAME", "Take one step of an episode",
      "coppice act pilot --episode e1 -x angle=0.1 --reward 1",
      WITH(INPUT) | WITH_RANGE(EPISODE, KEY), command_act},
@@ -40,10 +40,13 @@ static const Command commands[] = {
     {"delete", "NAME", "Delete a learner and all it has learned", NULL, 0, command_delete},
     {"metrics", "NAME", "Show test-then-train scores beside baselines", NULL, 0, command_metrics},
     {"history", "NAME", "Show the scores over time", NULL, STEPS, command_history},
-    {"inputs", "NAME", "List inputs, the most important first", NULL, WITH(LIMIT), command_inputs},
+    {"inputs", "NAME [INPUT]", "List inputs, or one's words, tags or levels",
+     "coppice inputs sms message --class spam --limit 50", WITH(CLASS) | WITH(LIMIT),
+     command_inputs},
+    {"experts", "NAME", "Show each expert's share of the blend", NULL, 0, command_experts},
     {"features", "NAME [ID]", "List features by utility, or show one", NULL, WITH(LIMIT),
      command_features},
-    {"traces", "NAME", "Show the features' utility over time",
+    {"traces", "NAME", "Show utilities and experts' shares over time",
      "coppice traces churn --feature 12 --from 1000", WITH(FEATURE) | STEPS, command_traces},
     {"checkpoint", "NAME", "Take a checkpoint", "coppice checkpoint churn --label 'before March'",
      WITH(LABEL), command_checkpoint},

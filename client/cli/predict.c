@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/feed.h"
+#include "cli/terms.h"
 #include "reader/cell.h"
 
 typedef struct {
@@ -124,6 +125,11 @@ static void write_header(Feed *feed, Output *output, const cJSON *reply) {
                             : record_cell(&output->headings, i - kept),
                    i == 0);
     }
+    if (session_option(feed->intake.session, OPT_TERMS)) {
+        write_cell("terms", false);
+    } else if (cJSON_GetArraySize(coppice_json_at(reply, "/explanation/terms"))) {
+        print_note("--terms adds a column of the words and tags that weighed most.");
+    }
     putchar('\n');
     output->begun = true;
 }
@@ -145,6 +151,12 @@ static void write_row(Feed *feed, size_t item, const char *json) {
         const char *text =
             coppice_reply_text(feed->intake.session->reply, record_cell(&output->pointers, i));
         write_cell(text ? text : "", kept + i == 0);
+    }
+    if (session_option(feed->intake.session, OPT_TERMS)) {
+        Text terms = {0};
+        terms_spell(session_at(feed->intake.session, "/explanation/terms"), &terms);
+        write_cell(text_string(memory_check(terms.failed ? NULL : &terms)), false);
+        coppice_text_finish(&terms);
     }
     putchar('\n');
 }

@@ -29,7 +29,14 @@ double print_clock(void) {
 static void add_visibly(Text *out, const char *text) {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         bool c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        if (*at < ' ' || *at == 0x7f || c1) {
+        /* These would have the terminal show the rest of the line backwards. */
+        unsigned wide = at[0] == 0xe2 && (at[1] & 0xfe) == 0x80 && (at[2] & 0xc0) == 0x80
+                            ? 0x2000 | (at[1] & 1U) << 6 | (at[2] & 0x3fU)
+                            : 0;
+        if ((wide >= 0x202a && wide <= 0x202e) || (wide >= 0x2066 && wide <= 0x2069)) {
+            at += 2;
+            coppice_text_printf(out, "\\u%04x", wide);
+        } else if (*at < ' ' || *at == 0x7f || c1) {
             at += c1;
             coppice_text_printf(out, "\\x%02x", *at);
         } else {

@@ -184,7 +184,7 @@ void session_add_list(Text *json, const Record *words, void (*add)(Text *, const
 
 void session_add_questions(const Session *session) {
     const Record *levels = &session->arguments.values[OPT_QUANTILES];
-    if (session_option(session, OPT_EXPLAIN)) {
+    if (session_option(session, OPT_EXPLAIN) || session_option(session, OPT_TERMS)) {
         coppice_example_explain(session->example);
     }
     if (levels->count) {

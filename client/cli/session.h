@@ -48,7 +48,7 @@ Exit session_read_file(const char *path, Text *contents);
 void session_catch_signals(void);
 bool session_interrupted(void);
 
-/* Has the session's example ask for what --explain and --quantiles ask for. */
+/* Has the session's example ask for what --explain, --terms and --quantiles ask for. */
 void session_add_questions(const Session *session);
 
 /* Adds an argument as the JSON number or boolean that it spells, or else as a string. */

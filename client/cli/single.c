@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/known.h"
+#include "cli/terms.h"
 #include "reader/tags.h"
 
 /* Leaves `json` empty if the value is missing. */
@@ -82,6 +83,23 @@ static Exit add_values(Session *session) {
     return status;
 }
 
+/* Each quantile goes under its level, as in the CSV of a file's predictions. */
+static void name_quantiles(cJSON *reply, const Record *levels) {
+    cJSON *quantiles = cJSON_DetachItemFromObjectCaseSensitive(reply, "quantiles");
+    Text name = {0};
+    for (size_t i = 0; quantiles && quantiles->child && i < levels->count; i++) {
+        coppice_text_cut(&name, 0);
+        coppice_text_printf(&name, "quantile_%s", record_cell(levels, i));
+        cJSON_AddItemToObject(reply, text_string(&name), cJSON_DetachItemFromArray(quantiles, 0));
+    }
+    coppice_text_finish(&name);
+    cJSON_Delete(quantiles);
+}
+
+static void show_answer(cJSON *reply) {
+    terms_show_below(reply, coppice_json_at(reply, "/explanation"));
+}
+
 typedef coppice_status ExampleCall(coppice_client *, const char *, const coppice_example *,
                                    coppice_reply *);
 
@@ -111,8 +129,9 @@ static Exit send_example(Session *session, ExampleCall *call) {
         }
     }
     coppice_client_next_key(session->client, session_option(session, OPT_KEY));
-    return session_show(session, call(session->client, session->name, example, session->reply),
-                        NULL);
+    CHECK(session_check(session, call(session->client, session->name, example, session->reply)));
+    name_quantiles(session_at(session, ""), &values[OPT_QUANTILES]);
+    return session_show(session, COPPICE_OK, show_answer);
 }
 
 Exit single_predict(Session *session) {

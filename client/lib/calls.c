@@ -124,10 +124,7 @@ coppice_status coppice_read_input(coppice_client *client, const char *learner, c
                                   coppice_reply *reply) {
     Text path = {0};
     coppice_text_add(&path, "/inputs/");
-    /* Even a dot is encoded, since ".." would change the route. */
-    for (const char *at = input ? input : ""; *at; at++) {
-        coppice_text_printf(&path, "%%%02X", (unsigned char)*at);
-    }
+    coppice_text_escape(&path, input ? input : "");
     Call call = call_to("GET", learner, text_string(&path));
     if (path.failed) {
         call.fault = FAULT_NO_MEMORY;

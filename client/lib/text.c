@@ -88,3 +88,10 @@ const char *coppice_text_number(double value, char spelling[NUMBER_SIZE]) {
     }
     return spelling;
 }
+
+/* Even a dot is encoded, since ".." would change the route. */
+void coppice_text_escape(Text *text, const char *string) {
+    for (; *string; string++) {
+        coppice_text_printf(text, "%%%02X", (unsigned char)*string);
+    }
+}

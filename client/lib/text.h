@@ -26,6 +26,9 @@ __attribute__((format(printf, 2, 3))) void coppice_text_printf(Text *text, const
 /* Adds `string` as a JSON string. */
 void coppice_text_quote(Text *text, const char *string);
 
+/* Adds `string` as one part of a URL. */
+void coppice_text_escape(Text *text, const char *string);
+
 /* Spells a finite number as JSON does, in any locale, with enough digits to be read back exactly.
  */
 const char *coppice_text_number(double value, char spelling[NUMBER_SIZE]);

@@ -88,6 +88,9 @@ static bool see_date(Column *column, size_t line, const char *text) {
 static void see_word(Column *column, size_t line, const char *text) {
     sight(&column->words, line, text);
     column->capital_pairs += strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 2 && !text[2];
+    if (strchr(text, '|') || (*text == '[' && strchr(text, ',') && text[strlen(text) - 1] == ']')) {
+        sight(&column->lists, line, text);
+    }
     if (cell_is_near_number(text)) {
         sight(&column->near_numbers, line, text);
     }

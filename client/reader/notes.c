@@ -193,6 +193,12 @@ void reader_notes(const Reader *reader, ReaderNote *note, void *context) {
                  "out");
         } else if (column->present && !*name) {
             TELL(listener, 0, "column %zu has no name, and is left out", i + 1);
+        } else if (3 * column->lists.count > column->present && column->role == ROLE_NONE &&
+                   !column->is_target) {
+            TELL(listener, column->lists.line,
+                 "\"%s\" in column \"%.80s\" is read as text; if it is a list, add --type "
+                 "'%.80s=tags'",
+                 column->lists.text, name, name);
         } else if (column->present && !column_is_verbatim(column)) {
             tell_of_kind(reader, column, name, listener);
             tell_of_missing(reader, column, name, listener);
