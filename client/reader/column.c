@@ -7,7 +7,14 @@
 
 #include "reader/name.h"
 
-enum { LEVELS_KEPT = 64, PATIENCE = 100, PHRASE_BYTES = 24, MANY_PHRASES = 32, SENTENCE = 6 };
+enum {
+    LEVELS_KEPT = 64,
+    PATIENCE = 100,
+    PHRASE_BYTES = 24,
+    MANY_PHRASES = 32,
+    SENTENCE = 6,
+    HASH_BYTES = 6
+};
 
 static void sight(Sighting *sighting, size_t line, const char *text) {
     if (!sighting->count++) {
@@ -85,9 +92,17 @@ static bool see_date(Column *column, size_t line, const char *text) {
     return by_day || by_month;
 }
 
+static bool is_hash(const char *text) {
+    size_t size = strspn(text, "0123456789abcdefABCDEF");
+    return size >= HASH_BYTES && !text[size] && strpbrk(text, "0123456789");
+}
+
 static void see_word(Column *column, size_t line, const char *text) {
     sight(&column->words, line, text);
     column->capital_pairs += strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 2 && !text[2];
+    if (is_hash(text)) {
+        sight(&column->hashes, line, text);
+    }
     if (strchr(text, '|') || (*text == '[' && strchr(text, ',') && text[strlen(text) - 1] == ']')) {
         sight(&column->lists, line, text);
     }
@@ -193,6 +208,10 @@ static bool holds_prose(const Column *column) {
 
 void column_settle(Column *column) {
     column->prose = column->role == ROLE_TEXT || (column->role == ROLE_NONE && holds_prose(column));
+    /* Among hashes, 18859862 and 12345e12 look like numbers only by chance. */
+    if (2 * column->hashes.count > column->present) {
+        column->codes = column->hashes;
+    }
     /* A column with fractions holds measurements, whatever one of its cells looks like. */
     if (column->prose || column->role == ROLE_TAGS || column->points.count ||
         column->commas.count) {

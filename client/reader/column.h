@@ -50,8 +50,9 @@ typedef struct {
     Sighting lookalike; /* a word that differs from one of them only as a slip would */
     size_t original;    /* which one */
     size_t capital_pairs;
-    Sighting lists; /* words such as a|b and ['a', 'b'] */
-    Sighting na;    /* among `missing` */
+    Sighting hashes; /* words such as 1fbe01fe */
+    Sighting lists;  /* words such as a|b and ['a', 'b'] */
+    Sighting na;     /* among `missing` */
 
     size_t phrases, most_words; /* a phrase has three words or more */
     uint64_t phrase_bits[4];    /* a bit for each, by its hash, to tell prose from a few levels */

@@ -72,8 +72,8 @@ static void tell_of_kind(const Reader *reader, const Column *column, const char 
     bool undeclared = column->role != ROLE_CATEGORY;
     if (column->codes.count && undeclared) {
         TELL(listener, column->codes.line,
-             "\"%s\" looks like a code, so column \"%.80s\" is read as text", column->codes.text,
-             name);
+             "\"%s\" looks like a code, so column \"%.80s\" is read as a category",
+             column->codes.text, name);
     } else if (column->other_unit.count) {
         TELL(listener, column->other_unit.line,
              "amounts in column \"%.80s\" are read as text, since \"%s\" is not in %s as those "

@@ -148,6 +148,14 @@ def test_labels_that_look_like_numbers_are_classes(daemon, coppice, labels, flag
     assert classes_of(daemon) == classes
 
 
+def test_hashes_that_look_like_numbers_are_levels(daemon, coppice):
+    hashes = ["1fbe01fe", "18859862", "6c5b482c", "12345e12", "d0c37097"]
+    said = coppice("learn", "a", "-t", "y", *SMALL,
+                   text="site,y\n" + "".join(f"{one},up\n" for one in hashes)).stderr
+    assert "read as a category" in said and "Warning" not in said
+    assert list(inputs_of(daemon)["site"]["levels"]) == hashes
+
+
 def test_na_among_country_codes(daemon, coppice):
     text = "land,y\nNO,1\nNZ,0\nNA,1\nNG,0\nNL,1\n"
     assert "add --missing ''" in coppice("learn", "b", "-t", "y", *SMALL, text=text).stderr
