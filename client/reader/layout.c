@@ -82,6 +82,21 @@ char layout_separator(Source *source) {
     return best;
 }
 
+bool layout_is_one_column(Source *source, Dialect dialect, const Record *names) {
+    Record record = {0};
+    source_rewind(source);
+    bool alone = next_record(&record, source, dialect) && record.count == 1 &&
+                 name_find(names, record_cell(&record, 0)) != SIZE_MAX;
+    /* The name might be a title too, over a header that has it again. */
+    if (alone && next_record(&record, source, dialect)) {
+        for (size_t i = 0; i < record.count; i++) {
+            alone &= name_find(names, record_cell(&record, i)) == SIZE_MAX;
+        }
+    }
+    record_finish(&record);
+    return alone;
+}
+
 static size_t count_numbers(const Record *record) {
     size_t numbers = 0;
     for (size_t i = 0; i < record->count; i++) {

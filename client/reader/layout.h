@@ -15,4 +15,7 @@ size_t layout_header(Source *source, Dialect dialect, const Record *expected, bo
 /* Whether the records that follow the header start with a name of their own, as R writes them. */
 bool layout_has_row_names(Source *source, Dialect dialect, const Record *header);
 
+/* Whether the header is one of `names`, and nothing more. */
+bool layout_is_one_column(Source *source, Dialect dialect, const Record *names);
+
 #endif

@@ -9,6 +9,9 @@
 /* Keys past this many are forgotten after their row, which keeps memory constant. */
 enum { KEY_LIMIT = 20000 };
 
+/* ASCII's unit separator, which no one types. */
+static const char NO_SEPARATOR = '\x1f';
+
 static const Record no_names, no_roles[ROLE_NONE];
 
 /* The user's own spelling of an id or an ignored column may be loose. */
@@ -110,6 +113,12 @@ static ReadResult start_table(Reader *reader, Problem *problem) {
     ReaderOptions *options = &reader->options;
     if (!options->dialect.separator) {
         options->dialect.separator = layout_separator(reader->source);
+        /* In a file of messages or tags alone, a comma is part of the cell. */
+        if (!options->targets->count && !options->columns->count &&
+            (layout_is_one_column(reader->source, options->dialect, &options->roles[ROLE_TEXT]) ||
+             layout_is_one_column(reader->source, options->dialect, &options->roles[ROLE_TAGS]))) {
+            options->dialect.separator = NO_SEPARATOR;
+        }
     }
     for (size_t i = 0; i < options->columns->count; i++) {
         const char *name = record_cell(options->columns, i);

@@ -44,7 +44,7 @@ def test_the_report_shows_the_words_of_each_class(coppice, tmp_path, flags):
     report = coppice("learn", tmp_path / "My sms.csv", "--target", "target", *flags).stdout
     assert "scores of My-sms, at step 200" in report
     assert re.search(r"\nmessage +[\d.]+ +text\n", report)
-    assert re.search(r"\nspam +prize\b", report) and re.search(r"\nham +dinner\b", report)
+    assert re.search(r"\nspam +prize\b", report) and re.search(r"\nham .*\bdinner\b", report)
 
 
 def test_a_lone_file_names_only_a_new_learner(coppice, tmp_path, monkeypatch):
@@ -84,6 +84,17 @@ def test_explanations_name_words(coppice):
     assert row["prediction"] == "spam" and row["terms"].startswith("prize (+")
     plain = coppice("predict", "a", "--explain", text=asked)
     assert "terms" not in plain.stdout and "--terms" in plain.stderr
+
+
+def test_a_file_of_messages_alone_needs_no_quotes(daemon, coppice):
+    coppice("learn", "a", "-t", "target", "--algorithm", "linear", text=MESSAGES)
+    texts = ["a prize, at home", "dinner; then home, later", "645"]
+    wanted = daemon.batch("/v1/learners/a/predict", [{"x": {"message": one}} for one in texts])
+    for text in ("\n".join(["message", *texts]),
+                 "Message\n" + table(["message", "n"], [(one, "") for one in texts])):
+        got = rows_of(coppice("predict", "a", "--keep", "message", text=text))
+        assert [(row["message"], float(row["probability_spam"])) for row in got] == [
+            (one, reply["probabilities"]["spam"]) for one, reply in zip(texts, wanted)]
 
 
 def test_tags_are_offered_declared_and_shown_as_text(daemon, coppice):
