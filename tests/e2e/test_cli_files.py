@@ -126,16 +126,17 @@ def test_what_may_be_a_slip_is_noted(coppice, cells, note):
     assert note in coppice("learn", "a", "-t", "y", *SMALL, text=text).stderr
 
 
-@pytest.mark.parametrize("targets, note", [
-    (["low"] * 20 + ["high"] * 20 + ["middle"] * 20, "sorted by their target"),
-    ([100 - i / 2 for i in range(60)], "sorted by their target"),
-    ([0 if i % 4 else 10.5 * i for i in range(60)], "Most targets are 0"),
-    (["low"] * 20 + ["high"] * 20 + ["low"] * 20, None),
-    ([i % 7 + 0.5 for i in range(60)], None),
+@pytest.mark.parametrize("targets, flags, note", [
+    (["low"] * 20 + ["high"] * 20 + ["middle"] * 20, [], "sorted by their target"),
+    ([100 - i / 2 for i in range(60)], [], "sorted by their target"),
+    ([0 if i % 4 else 10.5 * i for i in range(60)], ["--revision", 1], "Most targets are 0"),
+    ([0 if i % 4 else 10.5 * i for i in range(60)], [], None),
+    (["low"] * 20 + ["high"] * 20 + ["low"] * 20, [], None),
+    ([i % 7 + 0.5 for i in range(60)], [], None),
 ])
-def test_scores_that_would_mislead_get_a_remark(coppice, save, targets, note):
+def test_scores_that_would_mislead_get_a_remark(coppice, save, targets, flags, note):
     file = save(table([{"n": i, "y": y} for i, y in enumerate(targets)]))
-    said = coppice("learn", "a", file, "-t", "y").stderr
+    said = coppice("learn", "a", file, "-t", "y", *flags).stderr
     assert [each for each in ("sorted by their target", "Most targets are 0") if each in said] == (
         [note] if note else [])
 
