@@ -58,13 +58,17 @@ def main() -> None:
         def calls(connections: int, count: int, route: str, daemon: Daemon) -> None:
             load(daemon.port, connections, count, updates, f"{LEARNER}/{route}")
 
-        print("| CPU time, µs | This build | The other | Ratio, with its quartiles |\n|---|---|---|---|")
+        def batches(daemon: Daemon) -> None:
+            for _ in range(4):
+                send_batch(daemon, "bench", batch)
+
+        print("| CPU time, µs | This build | The other | Ratio, with its quartiles |")
+        print("|---|---|---|---|")
         for connections, count, route in ((1, 5000, "update"), (32, 20_000, "update"),
                                           (32, 20_000, "predict")):
             compare(f"`{route}`, {connections} at once", options.rounds, daemons, count,
                     partial(calls, connections, count, route))
-        compare("`update` in batches of 5,000", options.rounds, daemons, 20_000,
-                lambda daemon: [send_batch(daemon, "bench", batch) for _ in range(4)])
+        compare("`update` in batches of 5,000", options.rounds, daemons, 20_000, batches)
         for daemon in daemons:
             add_idle_learners(daemon)
         compare(f"A second with {IDLE_LEARNERS:,} idle learners", 5, daemons, 1,

@@ -125,16 +125,18 @@ static int add_row(void *out, int count, char **values, char **names) {
     return 0;
 }
 
+/* The rows of a deleted learner go a few at a time. */
+#define KEPT "learner NOT IN (SELECT learner FROM purges WHERE checkpoint = 0)"
+
 /* All that a user can see of the learners, and the rows behind them. */
 static Buffer digest(Rig *rig) {
     static const char ROWS[] =
         "SELECT name, step, features FROM traces JOIN learners ON learner = id"
         " WHERE checkpoint = 0 ORDER BY 1, 2;"
         "SELECT name, pending.id FROM pending LEFT JOIN learners ON learner = learners.id"
-        " WHERE learner NOT IN (SELECT id FROM deleted_learners);"
-        "SELECT key FROM replies WHERE learner NOT IN (SELECT id FROM deleted_learners) ORDER BY 1;"
-        "SELECT kind, label, step FROM checkpoints WHERE kind != 'auto'"
-        " AND learner NOT IN (SELECT id FROM deleted_learners) ORDER BY kind;"
+        " WHERE " KEPT ";"
+        "SELECT key FROM replies WHERE " KEPT " ORDER BY 1;"
+        "SELECT kind, label, step FROM checkpoints WHERE kind != 'auto' AND " KEPT " ORDER BY kind;"
         "PRAGMA integrity_check";
     static const char *const VIEWS[] = {"metrics", "inputs", "features"};
     Buffer out = {0};
