@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "data/binder_review.h"
 #include "data/binder_terms.h"
 
 /* Position 2 of an array is the third declared name, or "2". In a nested array the same goes for
@@ -236,16 +237,6 @@ static void interpret(const Schema *schema, Slot *slot, const Input *input, Cell
     }
 }
 
-void binder_remark(Binder *binder, Remark remark) {
-    if (binder->remark_count >= LIMIT_REMARKS && remark.cause != REMARK_QUOTED_NUMBER) {
-        binder->remarks_left_out++;
-    } else if (HEAP_RESERVE(binder->terms.heap, binder->remarks, binder->remark_count + 1)) {
-        binder->remarks[binder->remark_count++] = remark;
-    } else {
-        binder->terms.failed = true;
-    }
-}
-
 /* As interpret, where terms are read. False if the value fills no cell. */
 static bool interpret_widely(Binder *binder, const Schema *schema, Slot *slot, bool remarking,
                              Cell *cell) {
@@ -287,7 +278,9 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
         slot->quoted = slot->level = slot->text = false;
         slot->month = 0;
         if (slot->value.kind == VALUE_MISSING ||
-            (input ? input->type == INPUT_IGNORE : binder->overflowing)) {
+            (input ? input->type == INPUT_IGNORE
+                   : binder->overflowing ||
+                         (schema->reads_terms && binder_is_only_tag(schema, slot)))) {
             continue;
         }
         *cell = (Cell){0};
@@ -365,17 +358,6 @@ Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error
                : error_no_memory(error);
 }
 
-/* A level that is being learned is no longer unseen. */
-static void drop_remarks_for_predictions(Binder *binder) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < binder->remark_count; i++) {
-        if (binder->remarks[i].cause != REMARK_UNSEEN_LEVEL) {
-            binder->remarks[kept++] = binder->remarks[i];
-        }
-    }
-    binder->remark_count = kept;
-}
-
 bool binder_adopt(Binder *binder, Schema *schema, const Fields *x) {
     if (x->shape == SHAPE_ARRAY) {
         schema->array_length = x->length;
@@ -386,7 +368,7 @@ bool binder_adopt(Binder *binder, Schema *schema, const Fields *x) {
             return false;
         }
     }
-    drop_remarks_for_predictions(binder);
+    binder_review_as_learned(binder);
     for (uint32_t i = 0; binder->quoted && !binder->partial && i < binder->count; i++) {
         if (binder->slots[i].quoted) {
             schema->inputs[binder->slots[i].input].quoted = true;
@@ -396,6 +378,9 @@ bool binder_adopt(Binder *binder, Schema *schema, const Fields *x) {
 }
 
 bool binder_ignores(const Binder *binder, const Schema *schema, const Slot *slot) {
+    if (schema->reads_terms && binder_is_known_as_tag(schema, slot)) {
+        return false;
+    }
     uint32_t input = slot->input == NONE && binder->overflowing ? schema->other_keys : slot->input;
     return input == NONE ||
            (schema->inputs[input].count == 0 && schema->inputs[input].type != INPUT_IGNORE);

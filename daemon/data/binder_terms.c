@@ -2,7 +2,7 @@
 
 #include "base/maths.h"
 #include "base/text.h"
-#include "data/spelling.h"
+#include "data/binder_review.h"
 #include "data/words.h"
 
 enum {
@@ -11,8 +11,8 @@ enum {
     NAMED_WIDTHS = 4,
     /* In a row of more cells, whole numbers are counts or pixels, not codes. */
     WIDEST_WITH_CODES = 128,
-    /* An input's levels seem all known once it has had so many values for each. */
-    VALUES_PER_KNOWN_LEVEL = 20
+    /* The strings of a list are only tags after so many. */
+    MOST_POSITIONS = 128
 };
 
 bool binder_overflows(const Binder *binder, const Schema *schema, uint32_t count) {
@@ -22,6 +22,29 @@ bool binder_overflows(const Binder *binder, const Schema *schema, uint32_t count
     }
     return schema->other_keys != NONE || total > LIMIT_INPUTS ||
            (total > NAMED_INPUTS && total > NAMED_WIDTHS * count);
+}
+
+/* The input that is, or will be, the list in which the slot's string stands; NULL if none can be.
+ */
+static const Input *list_of(const Schema *schema, const Slot *slot) {
+    static const Input FRESH;
+    Slice array = name_array(slot->name);
+    if (slot->value.kind != VALUE_TEXT || array.size == 0) {
+        return NULL;
+    }
+    uint32_t owner = dictionary_find(&schema->names, array);
+    const Input *list = owner == NONE ? &FRESH : &schema->inputs[owner];
+    return list->type == INPUT_AUTO ? list : NULL;
+}
+
+bool binder_is_only_tag(const Schema *schema, const Slot *slot) {
+    return slot->input == NONE && name_is_item_from(slot->name, MOST_POSITIONS) &&
+           list_of(schema, slot);
+}
+
+bool binder_is_known_as_tag(const Schema *schema, const Slot *slot) {
+    const Input *list = list_of(schema, slot);
+    return list && list->sets;
 }
 
 static void add_code(TermList *list, const Schema *schema, const Cell *cell) {
@@ -51,7 +74,7 @@ static void add_id(Binder *binder, const Schema *schema, const Slot *slot) {
 }
 
 static void add_words(Binder *binder, bool remarking) {
-    uint32_t allowance = LIMIT_WORDS;
+    Allowance allowance = ALLOWANCE_OF_EXAMPLE;
     for (const Slot *slot = binder->slots; slot < binder->slots + binder->count; slot++) {
         char room[NUMBER_TEXT_SIZE];
         if (slot->text && slot->input != NONE &&
@@ -85,7 +108,7 @@ static void add_key(TermList *list, uint32_t owner, const Slot *slot) {
         return;
     }
     char both[LIMIT_NAME_BYTES + 1 + LIMIT_LEVEL_BYTES];
-    Slice array = reading_array_of(slot->name), name = array.size ? array : slot->name;
+    Slice array = name_array(slot->name), name = array.size ? array : slot->name;
     Slice level = text_cut(slot->value.text, LIMIT_LEVEL_BYTES);
     char *end =
         mempcpy(mempcpy(mempcpy(both, name.data, name.size), "=", 1), level.data, level.size);
@@ -98,9 +121,14 @@ static uint32_t tag_owner(Binder *binder, Schema *schema, const Slot *slot, bool
     if (type != INPUT_AUTO) {
         return type == INPUT_TAGS ? slot->input : NONE;
     }
-    Slice array = reading_array_of(slot->name);
-    if (slot->value.kind != VALUE_TEXT || array.size == 0) {
+    Slice array = name_array(slot->name);
+    if (slot->value.kind != VALUE_TEXT) {
         return NONE;
+    }
+    if (array.size == 0) {
+        /* Among lists, a string is a list of one. */
+        const Input *input = slot->input == NONE ? NULL : &schema->inputs[slot->input];
+        return input && 2 * input->sets > input->count ? slot->input : NONE;
     }
     bool room = !binder->overflowing && schema_input_count(schema) < LIMIT_INPUTS;
     uint32_t owner =
@@ -156,73 +184,4 @@ bool binder_fill_terms(Binder *binder, Schema *schema, bool grow) {
     row->term_count = list->count - row->id_count;
     row->spellings = list->spellings;
     return !list->failed;
-}
-
-static bool find_similar(const Input *input, Slice word, Remark *remark) {
-    if (word.size > LIMIT_LEVEL_BYTES) {
-        return false;
-    }
-    uint32_t likeness = spelling_likeness(word);
-    for (uint32_t level = 0; level < input->words.count; level++) {
-        if (input->levels[level].likeness == likeness) {
-            remark_set_known(remark, dictionary_word(&input->words, level));
-            return true;
-        }
-    }
-    return false;
-}
-
-/* REMARK_CAUSE_COUNT if there is nothing to say. */
-static RemarkCause review(const Input *input, const Reading *reading, Remark *remark) {
-    char room[NUMBER_TEXT_SIZE];
-    if (reading->lenient) {
-        return REMARK_LENIENT_NUMBER;
-    }
-    if (!input || !reading->cell) {
-        return REMARK_CAUSE_COUNT;
-    }
-    if (reading->kind != CELL_LEVEL) {
-        uint64_t alike = reading->kind == CELL_TIME ? input->times : input->numbers;
-        return alike || input->count < VALUES_PER_KNOWN_LEVEL ? REMARK_CAUSE_COUNT
-               : 2 * input->times > input->count              ? REMARK_NOT_A_TIME
-                                                              : REMARK_NOT_A_LEVEL;
-    }
-    Slice word = value_spelling(remark->value, room);
-    if (dictionary_find(&input->words, word) != NONE) {
-        return REMARK_CAUSE_COUNT;
-    }
-    if (find_similar(input, word, remark)) {
-        return REMARK_SIMILAR_LEVEL;
-    }
-    if (2 * input->numbers > input->count) {
-        return REMARK_NOT_A_NUMBER;
-    }
-    if (2 * input->times > input->count) {
-        return REMARK_NOT_A_TIME;
-    }
-    bool closed = !reading->text && input->words.count && !input->buckets &&
-                  input->count / input->words.count >= VALUES_PER_KNOWN_LEVEL;
-    return closed ? REMARK_UNSEEN_LEVEL : REMARK_CAUSE_COUNT;
-}
-
-void binder_review(Binder *binder, const Schema *schema, const Slot *slot, const Reading *reading) {
-    Remark remark = {.name = slot->name, .value = slot->value, .number = reading->number};
-    remark.cause =
-        review(slot->input == NONE ? NULL : &schema->inputs[slot->input], reading, &remark);
-    if (remark.cause != REMARK_CAUSE_COUNT) {
-        binder_remark(binder, remark);
-    }
-}
-
-bool binder_review_label(Binder *binder, const Dictionary *labels, Value label) {
-    uint32_t likeness = spelling_likeness(dictionary_word(labels, labels->count - 1));
-    for (uint32_t i = 0; i + 1 < labels->count; i++) {
-        if (spelling_likeness(dictionary_word(labels, i)) == likeness) {
-            Remark remark = {.cause = REMARK_SIMILAR_LABEL, .value = label};
-            remark_set_known(&remark, dictionary_word(labels, i));
-            binder_remark(binder, remark);
-            break;
-        }
-    }
-    return !binder->terms.failed;
 }

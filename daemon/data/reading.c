@@ -23,22 +23,14 @@ static bool read_number(Value value, Reading *reading) {
     return reading->lenient;
 }
 
-static bool read_time(Value value, Timestamp *time) {
-    double count = value.number;
-    if (value.kind == VALUE_TEXT && !number_parse(value.text, &count)) {
-        return timestamp_parse_widely(value.text, time);
+static bool read_time(Value value, Reading *reading) {
+    reading->number = value.number;
+    if (value.kind == VALUE_TEXT && !number_parse(value.text, &reading->number)) {
+        reading->number = 0;
+        return timestamp_parse_widely(value.text, &reading->time);
     }
     return (value.kind == VALUE_NUMBER || value.kind == VALUE_TEXT) &&
-           timestamp_from_unix(count, time);
-}
-
-Slice reading_array_of(Slice name) {
-    size_t size = name.size;
-    while (size && name.data[size - 1] >= '0' && name.data[size - 1] <= '9') {
-        size--;
-    }
-    bool item = size > 1 && size < name.size && name.data[size - 1] == '.';
-    return (Slice){name.data, item ? size - 1 : 0};
+           timestamp_from_unix(reading->number, &reading->time);
 }
 
 static bool is_whole(double number) {
@@ -52,13 +44,13 @@ Status reading_check(const Schema *schema, uint32_t input, Slice name, Value val
     if (type == INPUT_NUMBER && !read_number(value, &reading)) {
         return schema_refuse_number(name, value, error);
     }
-    if (type == INPUT_TIME && !read_time(value, &reading.time)) {
+    if (type == INPUT_TIME && !read_time(value, &reading)) {
         return error_invalid(error, "invalid_input",
                              "input \"%.*s\" is declared a time; send an RFC 3339 date or "
                              "timestamp such as \"2024-05-17T09:30:00+02:00\", or Unix seconds",
                              SLICE_ARGS(name));
     }
-    bool flat = name.size == own.size || reading_array_of(name).size == own.size;
+    bool flat = name.size == own.size || name_array(name).size == own.size;
     if (type == INPUT_TAGS && !(flat && (value.kind == VALUE_TEXT ||
                                          (value.kind == VALUE_NUMBER && is_whole(value.number))))) {
         return error_invalid(error, "invalid_input",
@@ -96,8 +88,8 @@ static bool is_number(const Input *input, Value value, Reading *reading) {
 static Reading guess(const Input *input, Value value) {
     Reading reading = {.cell = true, .kind = CELL_NUMBER};
     /* Among prose, "ok" and "42" are prose. */
-    bool prose =
-        value.kind == VALUE_TEXT && 2 * input->texts > input->count && !reading_repeats(input);
+    bool wordy = value.kind == VALUE_TEXT && 2 * input->texts > input->count;
+    bool prose = wordy && !reading_repeats(input);
     if (!prose && is_number(input, value, &reading)) {
         return reading;
     }
@@ -106,7 +98,7 @@ static Reading guess(const Input *input, Value value) {
         return reading;
     }
     reading.kind = CELL_LEVEL;
-    reading.text = prose || words_are_several(value.text);
+    reading.text = wordy || words_are_several(value.text);
     reading.cell = !reading.text ||
                    (value.text.size <= LONGEST_TEXT_LEVEL &&
                     (reading_repeats(input) || dictionary_find(&input->words, value.text) != NONE));
@@ -125,7 +117,7 @@ Reading reading_of(const Input *input, Value value) {
         return reading;
     case INPUT_TIME:
         reading.kind = CELL_TIME;
-        reading.cell = read_time(value, &reading.time);
+        reading.cell = read_time(value, &reading);
         return reading;
     case INPUT_CATEGORY:
         return reading;

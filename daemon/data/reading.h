@@ -29,7 +29,4 @@ bool reading_has_codes(const Input *input);
 /* Whether a string of several words that is new to the input is read as a level too. */
 bool reading_repeats(const Input *input);
 
-/* The array of which `name` is an item, as "tags" is for "tags.3"; empty if there is none. */
-Slice reading_array_of(Slice name);
-
 #endif

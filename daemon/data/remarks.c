@@ -26,8 +26,8 @@ static void word_consequence(const Remark *remark, Buffer *out) {
         buffer_printf(out, ", which was read as %s; send it as a JSON number", room);
         break;
     case REMARK_NOT_A_NUMBER:
-        buffer_add_text(out, ", which is not a number as its other values are, so it counts as a "
-                             "new level; send a JSON number, or null if it is missing");
+        buffer_add_text(out, ", which is not a number as its other values are, so it is not read "
+                             "as a quantity; send a JSON number, or null if it is missing");
         break;
     case REMARK_NOT_A_TIME:
         buffer_add_text(out, ", which is not a time as its other values are; send one such as "
@@ -36,6 +36,10 @@ static void word_consequence(const Remark *remark, Buffer *out) {
     case REMARK_NOT_A_LEVEL:
         buffer_add_text(out, ", but has only had other kinds of value, so nothing is known of it; "
                              "if it is a level, declare the input a category");
+        break;
+    case REMARK_COMPACT_DATE:
+        buffer_add_text(out, ", which was read as Unix seconds, in 1970; if it is a date, send it "
+                             "with dashes, as \"2024-05-17\"");
         break;
     case REMARK_UNSEEN_LEVEL:
         buffer_add_text(out, ", a level that has not been learned from, so it had no effect; check "
@@ -63,9 +67,9 @@ void remark_word(const Remark *remark, Buffer *out) {
                       size, remark->name.data);
     } else if (remark->cause == REMARK_TEXT_CUT) {
         buffer_printf(out,
-                      "was read only in part, since an example's texts are read up to %d words; "
-                      "send the part that matters most first",
-                      LIMIT_WORDS);
+                      "was read only in part, since an example's texts are read up to %d different "
+                      "words; send the part that matters most first",
+                      LIMIT_LATER_WORDS);
     } else {
         buffer_add_text(out, "got ");
         word_value(remark, out);

@@ -8,19 +8,21 @@
 typedef enum {
     REMARK_QUOTED_NUMBER,  /* an input's first number in quotes, which may be an id */
     REMARK_LENIENT_NUMBER, /* read as `number`, though not spelled as JSON spells one */
-    REMARK_NOT_A_NUMBER,   /* a new level of an input that mostly has numbers */
+    REMARK_NOT_A_NUMBER,   /* a new level, or the first text or time, among numbers */
     REMARK_NOT_A_TIME,     /* the same, where it mostly has times */
     REMARK_NOT_A_LEVEL,    /* the first number or time of an input that has had levels */
-    REMARK_UNSEEN_LEVEL,   /* of an input whose levels had seemed all known; for a prediction */
+    REMARK_UNSEEN_LEVEL,   /* of an input whose levels had seemed all known */
     REMARK_SIMILAR_LEVEL,  /* a new one, much like `known` */
     REMARK_SIMILAR_LABEL,  /* the same for y, so it has no `name` */
-    REMARK_TEXT_CUT,       /* past LIMIT_WORDS */
+    REMARK_TEXT_CUT,       /* past LIMIT_LATER_WORDS */
+    REMARK_COMPACT_DATE,   /* Unix seconds that look like 20240105 */
     REMARK_CAUSE_COUNT
 } RemarkCause;
 
 /* It borrows from the example, and is valid until its learner's next call. */
 typedef struct {
     RemarkCause cause;
+    bool unless_learned; /* it holds only for a prediction */
     Slice name;
     Value value;
     double number;

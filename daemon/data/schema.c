@@ -8,6 +8,10 @@
 const char *const input_type_names[] = {"auto",   "number", "category", "time",
                                         "ignore", "text",   "tags",     NULL};
 
+/* Where terms are read, a list's strings are tags too. Its later positions name fewer levels, or a
+ * long list would cost as much as a wide table of ids. */
+enum { FIRST_LATER_POSITION = 8, LATER_POSITION_LEVELS = 64 };
+
 static const double RECURRENCE_HORIZON = 1024;
 
 const Cell *row_cell(const Row *row, uint32_t input) {
@@ -21,6 +25,24 @@ const Cell *row_cell(const Row *row, uint32_t input) {
         }
     }
     return low < row->count && row->cells[low].input == input ? &row->cells[low] : NULL;
+}
+
+Slice name_array(Slice name) {
+    size_t size = name.size;
+    while (size && name.data[size - 1] >= '0' && name.data[size - 1] <= '9') {
+        size--;
+    }
+    bool item = size > 1 && size < name.size && name.data[size - 1] == '.';
+    return (Slice){name.data, item ? size - 1 : 0};
+}
+
+bool name_is_item_from(Slice name, uint32_t position) {
+    size_t dot = name_array(name).size;
+    uint32_t own = 0;
+    for (size_t at = dot + 1; dot && at < name.size && own < position; at++) {
+        own = own * 10 + (uint32_t)(name.data[at] - '0');
+    }
+    return own >= position;
 }
 
 void declaration_codec(Declaration *declaration, Codec *codec) {
@@ -77,13 +99,19 @@ static void note_likeness(const Schema *schema, Input *input, uint32_t level) {
         schema->reads_terms && !level_is_bucket(word) ? spelling_likeness(word) : 0;
 }
 
+static bool names_more_levels(const Schema *schema, uint32_t input) {
+    const Input *owner = &schema->inputs[input];
+    bool later = schema->reads_terms && owner->type == INPUT_AUTO &&
+                 name_is_item_from(schema_input_name(schema, input), FIRST_LATER_POSITION);
+    return owner->words.count - owner->buckets < (later ? LATER_POSITION_LEVELS : LIMIT_LEVELS);
+}
+
 uint32_t schema_level_column(Schema *schema, uint32_t input, Slice word, bool grow) {
     Input *owner = &schema->inputs[input];
     uint32_t level = dictionary_find(&owner->words, word);
     char bucket[2] = {'\xff'};
-    if (level == NONE &&
-        (word.size > LIMIT_LEVEL_BYTES || owner->words.count - owner->buckets >= LIMIT_LEVELS ||
-         level_is_bucket(word))) {
+    if (level == NONE && (word.size > LIMIT_LEVEL_BYTES || !names_more_levels(schema, input) ||
+                          level_is_bucket(word))) {
         bucket[1] = (char)(hash_bytes(0, word) % LIMIT_BUCKETS);
         word = (Slice){bucket, sizeof bucket};
         level = dictionary_find(&owner->words, word);

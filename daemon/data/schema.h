@@ -104,6 +104,12 @@ static inline Slice row_spelling(const Row *row, const Term *term) {
     return (Slice){row->spellings + term->start, term->size};
 }
 
+/* The array of which `name` is an item, as "tags" is for "tags.3"; empty if there is none. */
+Slice name_array(Slice name);
+
+/* Whether `name` is an item of an array, at `position` or later. */
+bool name_is_item_from(Slice name, uint32_t position);
+
 /* NULL if the input has none among `cells`. */
 const Cell *row_cell(const Row *row, uint32_t input);
 

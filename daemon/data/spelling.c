@@ -66,17 +66,20 @@ uint32_t spelling_likeness(Slice text) {
         take_prefix(&digits, "0");
     }
     double number;
-    /* Long ids differ in digits that a double drops. */
+    /* Long ids differ in digits that a double drops, and "1e3" may well be hexadecimal. */
+    bool hexadecimal = memchr(text.data, 'e', text.size) && !memchr(text.data, '.', text.size);
     if (spelling_read_number(digits, &number) && number > -NUMBER_EXACT_LIMIT &&
-        number < NUMBER_EXACT_LIMIT && !memchr(text.data, 'e', text.size)) {
+        number < NUMBER_EXACT_LIMIT && !hexadecimal) {
         char room[NUMBER_TEXT_SIZE];
         return (uint32_t)hash_bytes(1, (Slice){room, number_format(number + 0.0, room)});
     }
     Folding folding;
     folding_start(&folding, text);
-    uint64_t hash = 0;
+    /* The wider spaces of other scripts fold to this one, and may be outer ones too. */
+    uint64_t hash = 0, trimmed = 0;
     for (int32_t character; (character = folding_next(&folding)) >= 0;) {
-        hash = hash_mix(hash + (uint64_t)character + 1);
+        hash = hash || character != ' ' ? hash_mix(hash + (uint64_t)character + 1) : 0;
+        trimmed = character != ' ' ? hash : trimmed;
     }
-    return (uint32_t)hash;
+    return (uint32_t)trimmed;
 }

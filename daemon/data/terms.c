@@ -46,7 +46,19 @@ void terms_add(TermList *list, uint32_t input, TermKind kind, Slice text, float 
     terms_spell(list, text_cut(text, TERM_SPELLING_BYTES));
 }
 
+/* Where `seen` has the key, or would. */
+static uint32_t *sighting_of(const TermList *list, uint64_t key) {
+    /* The address keeps a client from choosing words that collide; no result depends on it. */
+    uint32_t mask = list->seen_size - 1,
+             at = (uint32_t)hash_mix(key + (uintptr_t)list->seen) & mask;
+    while (list->seen[at] && list->terms[list->seen[at] - 1].key != key) {
+        at = (at + 1) & mask;
+    }
+    return &list->seen[at];
+}
+
 void terms_drop_repeats(TermList *list, uint32_t first) {
+    list->seen_size = 0;
     if (list->failed || list->count - first < 2) {
         return;
     }
@@ -59,18 +71,30 @@ void terms_drop_repeats(TermList *list, uint32_t first) {
         return;
     }
     memset(list->seen, 0, size * sizeof *list->seen);
+    list->seen_size = size;
     for (const Term *term = list->terms + first; term < list->terms + list->count; term++) {
-        /* The address keeps a client from choosing words that collide; no result depends on it. */
-        uint32_t at = (uint32_t)hash_mix(term->key + (uintptr_t)list->seen) & (size - 1);
-        while (list->seen[at] && list->terms[list->seen[at] - 1].key != term->key) {
-            at = (at + 1) & (size - 1);
-        }
-        if (!list->seen[at]) {
+        uint32_t *sighting = sighting_of(list, term->key);
+        if (!*sighting) {
             list->terms[kept] = *term;
-            list->seen[at] = ++kept;
+            *sighting = ++kept;
         }
     }
     list->count = kept;
+}
+
+bool terms_keep_if_new(TermList *list, uint32_t first) {
+    uint32_t count = list->count;
+    if (list->failed || 2 * (count - first) > list->seen_size) {
+        terms_drop_repeats(list, first);
+        return !list->failed && list->count == count;
+    }
+    uint32_t *sighting = sighting_of(list, list->terms[count - 1].key);
+    if (*sighting) {
+        list->count--;
+        return false;
+    }
+    *sighting = count;
+    return true;
 }
 
 static int compare_terms(const void *left, const void *right) {

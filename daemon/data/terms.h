@@ -39,7 +39,7 @@ typedef struct {
     Term *terms;
     char *spellings;
     uint32_t *seen; /* open addressing, to drop repeats */
-    uint32_t count, spelled;
+    uint32_t count, spelled, seen_size;
     bool failed;
 } TermList;
 
@@ -59,6 +59,9 @@ void terms_add(TermList *list, uint32_t input, TermKind kind, Slice text, float 
 
 /* Keeps only the first of each key among the terms from `first` on. */
 void terms_drop_repeats(TermList *list, uint32_t first);
+
+/* The same where only the last term has been added since; false if it is dropped. */
+bool terms_keep_if_new(TermList *list, uint32_t first);
 
 /* Sorts the terms from `first` on by input and key, so that their order as sent cannot matter. */
 void terms_sort(TermList *list, uint32_t first);

@@ -32,14 +32,17 @@ bool words_are_several(Slice text) {
     return false;
 }
 
-/* Spells the folded text with one space wherever it had any, so that every term is a part of it. */
+/* Spells the folded text with one space wherever it had any, so that every term is a part of it.
+ * Past the allowance of `words` it spells only those that are new, so a text may be of any size. */
 typedef struct {
     TermList *list;
+    Allowance *allowance;
     uint32_t input;
+    uint32_t first;            /* of the text's terms */
     uint32_t word, characters; /* where the open word starts, and its length; 0 if none is open */
     CharacterClass class;      /* of the open word */
     uint32_t previous;         /* where the word before starts */
-    uint32_t words;
+    bool paired, later;
     uint32_t spelled;              /* characters */
     uint32_t recent[LONGEST_GRAM]; /* a ring: where the latest characters start */
     bool spaced;                   /* the last of them is a space */
@@ -51,25 +54,58 @@ static void spell(Reader *reader, int32_t character) {
     reader->recent[reader->spelled++ % LONGEST_GRAM] = list->spelled;
     reader->spaced = character == ' ';
     terms_spell(list, unicode_encode(character, room));
-    for (uint32_t length = SHORTEST_GRAM;
-         length <= LONGEST_GRAM && length <= reader->spelled && reader->spelled <= GRAM_CHARACTERS;
+    if (reader->later || reader->spelled > GRAM_CHARACTERS || !reader->allowance->gram_characters) {
+        return;
+    }
+    reader->allowance->gram_characters--;
+    for (uint32_t length = SHORTEST_GRAM; length <= LONGEST_GRAM && length <= reader->spelled;
          length++) {
         uint32_t start = reader->recent[(reader->spelled - length) % LONGEST_GRAM];
         terms_add_spelled(list, reader->input, TERM_GRAM, start, list->spelled);
     }
 }
 
-static void close_word(Reader *reader) {
+/* False if there was no room for the word. */
+static bool close_word(Reader *reader) {
     TermList *list = reader->list;
+    Allowance *allowance = reader->allowance;
     if (reader->characters == 0) {
-        return;
+        return true;
     }
-    terms_add_spelled(list, reader->input, TERM_WORD, reader->word, list->spelled);
-    if (reader->words++) {
-        terms_add_spelled(list, reader->input, TERM_WORD_PAIR, reader->previous, list->spelled);
-    }
-    reader->previous = reader->word;
     reader->characters = 0;
+    terms_add_spelled(list, reader->input, TERM_WORD, reader->word, list->spelled);
+    if (!reader->later) {
+        if (reader->paired) {
+            terms_add_spelled(list, reader->input, TERM_WORD_PAIR, reader->previous, list->spelled);
+        }
+        reader->previous = reader->word;
+        reader->paired = true;
+        allowance->words--;
+    } else if (!terms_keep_if_new(list, reader->first)) {
+        list->spelled = reader->word;
+    } else if (allowance->later_words == 0) {
+        list->count--;
+        list->spelled = reader->word;
+        return false;
+    } else {
+        allowance->later_words--;
+    }
+    return true;
+}
+
+static void open_word(Reader *reader, CharacterClass class) {
+    if (!reader->later && reader->allowance->words == 0) {
+        reader->later = true;
+        terms_drop_repeats(reader->list, reader->first);
+    }
+    reader->word = reader->list->spelled;
+    reader->class = class;
+}
+
+static void spell_space(Reader *reader) {
+    if (!reader->spaced && !reader->later) {
+        spell(reader, ' ');
+    }
 }
 
 static bool continues_word(const Reader *reader, CharacterClass class) {
@@ -77,35 +113,28 @@ static bool continues_word(const Reader *reader, CharacterClass class) {
            (class == CHARACTER_MARK || (class == CHARACTER_LETTER && reader->class == class));
 }
 
-bool words_add(TermList *list, uint32_t input, Slice text, uint32_t *allowance) {
-    Reader reader = {.list = list, .input = input};
-    uint32_t first = list->count;
+bool words_add(TermList *list, uint32_t input, Slice text, Allowance *allowance) {
+    Reader reader = {.list = list, .allowance = allowance, .input = input, .first = list->count};
     Folding folding;
     folding_start(&folding, text);
-    spell(&reader, ' ');
-    int32_t character;
-    while ((character = folding_next(&folding)) >= 0) {
+    spell_space(&reader);
+    for (int32_t character; (character = folding_next(&folding)) >= 0;) {
         CharacterClass class = unicode_class(character);
         if (!continues_word(&reader, class)) {
-            close_word(&reader);
-            if (class != CHARACTER_SPACE && reader.words == *allowance) {
-                break;
+            if (!close_word(&reader)) {
+                return false;
             }
-            reader.word = list->spelled;
-            reader.class = class;
+            open_word(&reader, class);
         }
-        if (class != CHARACTER_SPACE) {
+        if (class == CHARACTER_SPACE) {
+            spell_space(&reader);
+        } else {
             reader.characters++;
             spell(&reader, character);
-        } else if (!reader.spaced) {
-            spell(&reader, ' ');
         }
     }
-    close_word(&reader);
-    if (!reader.spaced) {
-        spell(&reader, ' ');
-    }
-    *allowance -= reader.words;
-    terms_drop_repeats(list, first);
-    return character < 0;
+    bool whole = close_word(&reader);
+    spell_space(&reader);
+    terms_drop_repeats(list, reader.first);
+    return whole;
 }

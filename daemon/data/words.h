@@ -4,13 +4,20 @@
 #ifndef COPPICE_DATA_WORDS_H
 #define COPPICE_DATA_WORDS_H
 
+#include "data/caps.h"
 #include "data/terms.h"
+
+/* What is left for the texts of one example, as in caps.h. */
+typedef struct {
+    uint32_t words, later_words, gram_characters;
+} Allowance;
+
+#define ALLOWANCE_OF_EXAMPLE ((Allowance){LIMIT_WORDS, LIMIT_LATER_WORDS, LIMIT_GRAM_CHARACTERS})
 
 /* Whether a space parts two words of it, or it has a few characters of a script without spaces. */
 bool words_are_several(Slice text);
 
-/* Adds each distinct term of the text once. It reads at most *allowance words, and takes them from
- * that; false if some were left unread. */
-bool words_add(TermList *list, uint32_t input, Slice text, uint32_t *allowance);
+/* Adds each distinct term of the text once. False if the allowance ran out before its end. */
+bool words_add(TermList *list, uint32_t input, Slice text, Allowance *allowance);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "algorithms/registry.h"
 #include "base/maths.h"
+#include "data/binder_review.h"
 
 /* A lighter example counts as a step, but is too light to move anything. */
 static const double NEGLIGIBLE_WEIGHT = 1e-9;

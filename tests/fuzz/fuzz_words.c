@@ -27,17 +27,27 @@ static void check_terms(const TermList *list) {
     }
 }
 
+static uint32_t count_words(const TermList *list) {
+    uint32_t words = 0;
+    for (uint32_t i = 0; i < list->count; i++) {
+        words += list->terms[i].kind == TERM_WORD;
+    }
+    return words;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Slice text = {size ? (const char *)data : "", size};
     Heap heap = {0};
     TermList list = {.heap = &heap};
-    uint32_t left = LIMIT_WORDS, few = 3;
+    Allowance left = ALLOWANCE_OF_EXAMPLE, few = {3, 20, 10};
     words_add(&list, 0, text, &left);
-    PROMISE(!list.failed && (list.count > 0) == (left < LIMIT_WORDS));
+    PROMISE(!list.failed && (list.count > 0) == (left.words < LIMIT_WORDS));
     check_terms(&list);
     PROMISE(!words_are_several(text) || list.count > 0);
+    uint32_t words = count_words(&list);
     terms_reset(&list);
-    PROMISE(words_add(&list, 0, text, &few) == (LIMIT_WORDS - left <= 3));
+    bool whole = words_add(&list, 0, text, &few);
+    PROMISE(whole ? count_words(&list) == words : count_words(&list) < words && !few.later_words);
     check_terms(&list);
     spelling_likeness(text);
     heap_finish(&heap);

@@ -1,4 +1,6 @@
 /* The input rules of the learners that read terms, and their remarks. */
+#include <stdio.h>
+
 #include "sparse/examples.h"
 #include "support/suite.h"
 
@@ -50,6 +52,7 @@ START_TEST(remarks_on_values_that_it_cannot_use) {
         {"1", "2", "1,425", "not a number", "not a number"},
         {"2024-01-05", "2024-02-06", "05.01.2024", "not a time", "not a time"},
         {"2024-01-05", "2024-02-06", "1704441900", "not a time", "not a time"},
+        {"1", "2", "2024-01-05", "not a number", "not a number"},
         {"red", "blue", "7", "other kinds of value", "other kinds of value"},
         {"red", "blue", "green", "not been learned from", NULL},
         {"red", "blue", "RED", "differs from \"red\"", "differs from \"red\""},
@@ -72,6 +75,34 @@ START_TEST(remarks_on_values_that_it_cannot_use) {
 }
 END_TEST
 
+START_TEST(remarks_on_a_young_input_and_on_long_prose) {
+    Subject subject;
+    start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
+    teach(&subject, "red", "blue", 4);
+    subject_predict(&subject, object("v=7"));
+    expect_remark(&subject, "other kinds of value");
+    subject_update(&subject, object("v=7"), scalar("1"));
+    expect_remark(&subject, NULL);
+    teach(&subject, "1", "2", 20);
+    subject_predict(&subject, phrase("v", "no reading today%200s", "sorry"));
+    expect_remark(&subject, "not a number");
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(remarks_on_a_date_taken_for_unix_time) {
+    Subject subject;
+    start_learner(&subject, _i, TASK_REGRESSION, declared("v", INPUT_TIME));
+    teach(&subject, "1704441900", "1704441900000", 2);
+    expect_remark(&subject, NULL);
+    subject_predict(&subject, object("v=20240105"));
+    expect_remark(&subject, "got 20240105, which was read as Unix seconds");
+    subject_update(&subject, object("v='20240105'"), scalar("1"));
+    expect_remark(&subject, "with dashes");
+    subject_finish(&subject);
+}
+END_TEST
+
 START_TEST(remarks_on_a_label_much_like_another) {
     Subject subject;
     start_learner(&subject, _i, TASK_CLASSIFICATION, (Slice){0});
@@ -91,17 +122,93 @@ START_TEST(says_when_a_text_is_cut) {
     start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, declared("v", INPUT_TEXT));
     Buffer text = {0};
     Draft draft = {0};
-    for (int words = 1; words <= LIMIT_WORDS + 1; words++) {
+    enum { MOST = LIMIT_WORDS + LIMIT_LATER_WORDS };
+    for (int words = 1; words <= MOST + 1; words++) {
         buffer_printf(&text, "w%d ", words);
-        if (words >= LIMIT_WORDS) {
+        if (words >= MOST) {
             draft_reset(&draft);
             draft_add(&draft, slice_of("v"), value_text(buffer_slice(&text)));
             subject_update(&subject, draft_fields(&draft, SHAPE_OBJECT), scalar("1"));
-            expect_remark(&subject, words > LIMIT_WORDS ? "only in part" : NULL);
+            expect_remark(&subject, words > MOST ? "only in part" : NULL);
         }
     }
     draft_finish(&draft);
     buffer_finish(&text);
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(reads_a_long_text_to_its_end) {
+    Subject subject;
+    start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
+    for (int i = 0; i < 200; i++) {
+        miss(&subject, phrase("v", "case %d is %s", i, i % 2 ? "urgent" : "calm"), 10 * (i % 2));
+    }
+    Buffer text = {0};
+    Draft draft = {0};
+    for (int i = 0; i < 200000; i++) {
+        buffer_add_text(&text, i % 2 ? "case " : "is ");
+    }
+    size_t before = subject.heap.bytes, body = text.size;
+    double said[2];
+    for (int urgent = 0; urgent < 2; urgent++) {
+        text.size = body;
+        buffer_add_text(&text, urgent ? "urgent" : "calm");
+        draft_reset(&draft);
+        draft_add(&draft, slice_of("v"), value_text(buffer_slice(&text)));
+        said[urgent] = predicted(&subject, draft_fields(&draft, SHAPE_OBJECT));
+        expect_remark(&subject, NULL);
+    }
+    EXPECT(&subject, said[1] > said[0] + 0.1, "(%g, %g)", said[1], said[0]);
+    ck_assert_uint_lt(subject.heap.bytes, before + (2 << 20));
+    draft_finish(&draft);
+    buffer_finish(&text);
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(reads_one_word_among_phrases_and_one_tag_among_lists) {
+    for (int lists = 0; lists < 2; lists++) {
+        Subject subject;
+        start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
+        for (int i = 0; i < 600; i++) {
+            const char *mood = i % 2 ? "good" : "bad";
+            miss(&subject,
+                 lists ? object("v.%d=%s v.%d=t%d", i % 3, mood, (i + 1) % 3, i % 7)
+                       : phrase("v", "%s seat %d", mood, i % 7),
+                 10 * (i % 2) + effect_of(i, 1));
+        }
+        double gap = predicted(&subject, object("v=good")) - predicted(&subject, object("v=bad"));
+        EXPECT(&subject, gap > 0.5, "(%g) for %d", gap, lists);
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(keeps_a_long_list_of_tags_small) {
+    enum { LENGTH = 1000 };
+    Subject subject;
+    start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+    Draft draft = {0};
+    for (int row = 0; row < 100; row++) {
+        draft_reset(&draft);
+        for (int i = 0; i < LENGTH; i++) {
+            char name[32], tag[32];
+            snprintf(name, sizeof name, "v.%d", i);
+            snprintf(tag, sizeof tag, "t%d", row + i);
+            draft_add(&draft, slice_of(name), value_text(slice_of(tag)));
+        }
+        miss(&subject, draft_fields(&draft, SHAPE_OBJECT), row);
+    }
+    const Schema *schema = &subject.model->schema;
+    const Binder *binder = &subject.model->binder;
+    ck_assert_uint_eq(binder->row.term_count, LENGTH);
+    ck_assert_uint_eq(schema_input_count(schema), 1 + 128);
+    ck_assert(!schema->inputs[input_named(&subject, "v.7")].buckets &&
+              schema->inputs[input_named(&subject, "v.8")].buckets);
+    subject_predict(&subject, object("v.5000=t1"));
+    ck_assert(binder->row.term_count == 1 && !binder_ignores(binder, schema, binder->slots));
+    draft_finish(&draft);
     subject_finish(&subject);
 }
 END_TEST
@@ -210,6 +317,12 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, reads_lenient_numbers_and_says_so, 0, 2 * LEARNER_COUNT);
     tcase_add_test(tests, remarks_on_values_that_it_cannot_use);
     tcase_add_loop_test(tests, remarks_on_a_label_much_like_another, 0, LEARNER_COUNT);
+    tcase_add_loop_test(tests, remarks_on_a_young_input_and_on_long_prose, 0, LEARNER_COUNT);
+    tcase_add_loop_test(tests, remarks_on_a_date_taken_for_unix_time, 0, LEARNER_COUNT);
+    tcase_add_loop_test(tests, reads_a_long_text_to_its_end, 0, LEARNER_COUNT);
+    tcase_add_loop_test(tests, reads_one_word_among_phrases_and_one_tag_among_lists, 0,
+                        LEARNER_COUNT);
+    tcase_add_test(tests, keeps_a_long_list_of_tags_small);
     tcase_add_test(tests, says_when_a_text_is_cut);
     tcase_add_loop_test(tests, ignores_the_order_and_repeats_of_tags, 0, LEARNER_COUNT);
     tcase_add_test(tests, refuses_what_a_declared_type_cannot_take);

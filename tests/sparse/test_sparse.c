@@ -53,6 +53,24 @@ START_TEST(goes_on_learning_within_its_budget) {
 }
 END_TEST
 
+/* Far more shops than the table starts with, each once a day. */
+START_TEST(grows_for_ids_that_take_turns) {
+    enum { SHOPS = 5 * TABLE_FIRST_ENTRIES };
+    Subject subject;
+    start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+    double last_day = 0;
+    for (int day = 0; day < 4; day++) {
+        last_day = 0;
+        for (int shop = 0; shop < SHOPS; shop++) {
+            last_day += miss(&subject, object("shop=s%d", shop), effect_of(shop, 10)) / SHOPS;
+        }
+        subject_restart(&subject);
+    }
+    EXPECT(&subject, last_day < 2, "(%g)", last_day);
+    subject_finish(&subject);
+}
+END_TEST
+
 enum { TOPICS = 12 };
 
 static Fields message(Random *random, uint32_t topic) {
@@ -272,6 +290,7 @@ END_TEST
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, table_finds_what_it_holds_and_keeps_the_hot);
     tcase_add_test(tests, goes_on_learning_within_its_budget);
+    tcase_add_test(tests, grows_for_ids_that_take_turns);
     tcase_add_loop_test(tests, gives_the_same_bits_on_text_whatever_happens, 0, LEARNER_COUNT);
     tcase_add_loop_test(tests, names_the_words_that_matter, 0, LEARNER_COUNT);
     tcase_add_loop_test(tests, gives_the_effects_of_levels_in_the_targets_units, 0, LEARNER_COUNT);

@@ -13,7 +13,7 @@ static void expect_terms(const char *text, TermKind kind, const char *expected) 
     Heap heap = {0};
     TermList list = {.heap = &heap};
     Buffer got = {0};
-    ck_assert(words_add(&list, 0, slice_of(text), &(uint32_t){LIMIT_WORDS}) && !list.failed);
+    ck_assert(words_add(&list, 0, slice_of(text), &ALLOWANCE_OF_EXAMPLE) && !list.failed);
     for (const Term *term = list.terms; term && term < list.terms + list.count; term++) {
         if (term->kind == kind) {
             buffer_printf(&got, "%.*s|", term->size, list.spellings + term->start);
@@ -154,7 +154,8 @@ static bool alike(const char *a, const char *b) {
 
 START_TEST(knows_spellings_that_are_alike) {
     ck_assert(alike("Ålesund", " åLESUND ") && alike("1", "1.0") && alike("007", "+7") &&
-              alike("0", "-0.0"));
+              alike("0", "-0.0") && alike("1", "1.000e+00") &&
+              alike("東京", "\xe3\x80\x80東京\xc2\xa0"));
     ck_assert(!alike("a b", "ab") && !alike("1", "10") && !alike("1e3", "1000"));
     ck_assert(!alike("12345678901234567890", "12345678901234567891"));
 }

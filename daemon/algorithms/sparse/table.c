@@ -9,6 +9,11 @@ enum {
     RETURNS_DIVISOR = 128,
     MOST_DOUBLINGS = 16,
     HOTTEST = 3,
+    /* One key in GHOST_SAMPLE leaves a ghost, so they reach back over 2^18 removals or so. */
+    GHOSTS = 1024,
+    GHOST_SAMPLE = 256,
+    /* Of one row, beyond those that make way for its own entries. */
+    MOST_REMOVALS = 256,
     BLOCK_BYTES = 64 /* what an allocation is taken to cost beyond its size */
 };
 
@@ -73,10 +78,26 @@ void table_remove(Table *table, uint32_t place) {
     }
 }
 
+/* NULL unless the key is in the sample. */
+static uint32_t *ghost_for(const Table *table, uint64_t key, uint32_t *mark) {
+    uint64_t hash = hash_mix(key);
+    *mark = (uint32_t)(hash >> 32) | 1;
+    return table->ghosts && hash % GHOST_SAMPLE == 0 ? &table->ghosts[hash / GHOST_SAMPLE % GHOSTS]
+                                                     : NULL;
+}
+
+static void count_returns(Table *table, uint32_t count) {
+    table->returns = table->returns + count < table->most ? table->returns + count : table->most;
+}
+
 static void remove_coldest(Table *table) {
     for (;; table->hand++) {
         table->hand = table->hand < table->count ? table->hand : 0;
         if (table->entries[table->hand].heat == 0) {
+            uint32_t mark, *ghost = ghost_for(table, table->entries[table->hand].key, &mark);
+            if (ghost) {
+                *ghost = mark;
+            }
             table_remove(table, table->hand++);
             return;
         }
@@ -129,7 +150,15 @@ bool table_make_room(Table *table, uint32_t more) {
     }
     /* One huge row may not push out all the rest. */
     uint32_t share = allowed(table) / 4, sure = more < share ? more : share;
-    while (table->count + sure > allowed(table) || table->bytes > most_bytes(table) / 16 * 15) {
+    if (table->count + sure > allowed(table) && allowed(table) < table->most &&
+        !HEAP_RESERVE(table->heap, table->ghosts, GHOSTS)) {
+        return false;
+    }
+    while (table->count + sure > allowed(table)) {
+        remove_coldest(table);
+    }
+    for (uint32_t i = 0; i < sure + MOST_REMOVALS && table->bytes > most_bytes(table) / 16 * 15;
+         i++) {
         remove_coldest(table);
     }
     return reserve(table,
@@ -139,6 +168,11 @@ bool table_make_room(Table *table, uint32_t more) {
 Entry *table_add(Table *table, uint64_t key, uint32_t group) {
     if (table->count >= allowed(table) || table->count == table->room) {
         return NULL;
+    }
+    uint32_t mark, *ghost = ghost_for(table, key, &mark);
+    if (ghost && *ghost == mark) {
+        *ghost = 0;
+        count_returns(table, GHOST_SAMPLE);
     }
     Entry *entry = &table->entries[table->count];
     *slot_for(table, key) = ++table->count;
@@ -161,7 +195,7 @@ bool table_visit(Table *table, Entry *entry, Slice name) {
     if (entry->rows == 1) {
         return true;
     }
-    table->returns += entry->rows == 2 && table->returns < table->most;
+    count_returns(table, entry->rows == 2);
     if (entry->heat < HOTTEST) {
         entry->heat++;
     }
@@ -237,5 +271,10 @@ void table_codec(Table *table, uint32_t groups, uint32_t outputs, Codec *codec) 
                                      table_add(table, key, group))) {
             entry_codec(table, &table->entries[place], outputs, codec);
         }
+    }
+    bool haunted = table->ghosts;
+    codec_bool(codec, &haunted);
+    if (haunted && codec_require(codec, HEAP_RESERVE(table->heap, table->ghosts, GHOSTS))) {
+        codec_bytes(codec, table->ghosts, GHOSTS * sizeof *table->ghosts);
     }
 }

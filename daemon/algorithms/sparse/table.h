@@ -2,7 +2,8 @@
  *
  * When it is full, a hand goes round the entries, cools each, and removes those that are cold
  * (CLOCK). It starts small, and grows only as far as keys are seen to come back, so ids that never
- * do cost next to nothing. */
+ * do cost next to nothing. It keeps the ghosts of a sample of those that it removed, or it would
+ * never see keys that take turns, as the shops in a daily report do. */
 #ifndef COPPICE_ALGORITHMS_SPARSE_TABLE_H
 #define COPPICE_ALGORITHMS_SPARSE_TABLE_H
 
@@ -45,7 +46,8 @@ typedef struct {
     uint32_t doublings; /* of the entries allowed for now */
     uint32_t returns;   /* entries that came a second time, since the last doubling */
     uint32_t hand;
-    size_t bytes; /* of names and further weights */
+    uint32_t *ghosts; /* parts of keys; NULL until an entry gives way while the table may grow */
+    size_t bytes;     /* of names and further weights */
 } Table;
 
 static inline SparseWeight *entry_weights(const Entry *entry) {

@@ -1,0 +1,123 @@
+#include "data/binder_review.h"
+
+#include <math.h>
+
+#include "data/spelling.h"
+
+/* An input's levels seem all known once it has had so many values for each, and so do its kinds. */
+enum { VALUES_PER_KNOWN_LEVEL = 20 };
+
+static const RemarkCause NO_REMARK = REMARK_CAUSE_COUNT;
+
+void binder_remark(Binder *binder, Remark remark) {
+    if (binder->remark_count >= LIMIT_REMARKS && remark.cause != REMARK_QUOTED_NUMBER) {
+        binder->remarks_left_out++;
+    } else if (HEAP_RESERVE(binder->terms.heap, binder->remarks, binder->remark_count + 1)) {
+        binder->remarks[binder->remark_count++] = remark;
+    } else {
+        binder->terms.failed = true;
+    }
+}
+
+static bool find_similar(const Input *input, Slice word, Remark *remark) {
+    if (word.size > LIMIT_LEVEL_BYTES) {
+        return false;
+    }
+    uint32_t likeness = spelling_likeness(word);
+    for (uint32_t level = 0; level < input->words.count; level++) {
+        if (input->levels[level].likeness == likeness) {
+            remark_set_known(remark, dictionary_word(&input->words, level));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For a value of another kind than most of the input's are. */
+static RemarkCause mismatch(const Input *input) {
+    return 2 * input->numbers > input->count ? REMARK_NOT_A_NUMBER
+           : 2 * input->times > input->count ? REMARK_NOT_A_TIME
+                                             : NO_REMARK;
+}
+
+static RemarkCause review_level(const Input *input, const Reading *reading, Remark *remark) {
+    char room[NUMBER_TEXT_SIZE];
+    Slice word = value_spelling(remark->value, room);
+    if (dictionary_find(&input->words, word) != NONE) {
+        return NO_REMARK;
+    }
+    if (find_similar(input, word, remark)) {
+        return REMARK_SIMILAR_LEVEL;
+    }
+    if (mismatch(input) != NO_REMARK) {
+        return mismatch(input);
+    }
+    remark->unless_learned = true;
+    bool closed = !reading->text && !input->sets && input->words.count && !input->buckets &&
+                  input->count / input->words.count >= VALUES_PER_KNOWN_LEVEL;
+    return closed ? REMARK_UNSEEN_LEVEL : NO_REMARK;
+}
+
+/* As Unix seconds, 20240105 is a moment in August 1970. */
+static bool is_compact_date(double number) {
+    if (!(number >= 19000101 && number <= 21001231) || number != floor(number)) {
+        return false;
+    }
+    int month = (int)number / 100 % 100, day = (int)number % 100;
+    return month >= 1 && month <= 12 && day >= 1 && day <= 31;
+}
+
+static RemarkCause review(const Input *input, const Reading *reading, Remark *remark) {
+    if (reading->lenient) {
+        return REMARK_LENIENT_NUMBER;
+    }
+    if (!input) {
+        return NO_REMARK;
+    }
+    if (input->type == INPUT_TIME) {
+        return is_compact_date(reading->number) ? REMARK_COMPACT_DATE : NO_REMARK;
+    }
+    if (!reading->cell) {
+        return reading->text && !input->texts ? mismatch(input) : NO_REMARK;
+    }
+    if (reading->kind == CELL_LEVEL) {
+        return review_level(input, reading, remark);
+    }
+    if (input->count == 0 || (reading->kind == CELL_TIME ? input->times : input->numbers)) {
+        return NO_REMARK;
+    }
+    remark->unless_learned = input->count < VALUES_PER_KNOWN_LEVEL;
+    return mismatch(input) != NO_REMARK ? mismatch(input) : REMARK_NOT_A_LEVEL;
+}
+
+void binder_review(Binder *binder, const Schema *schema, const Slot *slot, const Reading *reading) {
+    Remark remark = {.name = slot->name, .value = slot->value, .number = reading->number};
+    remark.cause =
+        review(slot->input == NONE ? NULL : &schema->inputs[slot->input], reading, &remark);
+    if (remark.cause != NO_REMARK) {
+        binder_remark(binder, remark);
+    }
+}
+
+void binder_review_as_learned(Binder *binder) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < binder->remark_count; i++) {
+        if (!binder->remarks[i].unless_learned) {
+            binder->remarks[kept++] = binder->remarks[i];
+        }
+    }
+    binder->remark_count = kept;
+}
+
+bool binder_review_label(Binder *binder, const Dictionary *labels, Value label) {
+    uint32_t likeness = spelling_likeness(dictionary_word(labels, labels->count - 1));
+    for (uint32_t i = 0; i + 1 < labels->count; i++) {
+        if (spelling_likeness(dictionary_word(labels, i)) == likeness) {
+            Remark remark = {.cause = REMARK_SIMILAR_LABEL, .value = label};
+            remark_set_known(&remark, dictionary_word(labels, i));
+            binder_remark(binder, remark);
+            break;
+        }
+    }
+    return !binder->terms.failed;
+}
