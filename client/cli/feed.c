@@ -288,7 +288,7 @@ Exit feed_run(Feed *feed) {
     if (feed->warnings.withheld) {
         print_note("Warning: %zu more like those above were not shown.", feed->warnings.withheld);
     }
-    if (status != EXIT_OK && feed->next_line) {
+    if (status != EXIT_OK && feed->next_line && !feed->is_trial) {
         print_error("stopped after %zu rows; to go on from there, add --from-line %zu", feed->sent,
                     feed->next_line);
     }

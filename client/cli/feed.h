@@ -15,7 +15,8 @@ struct Feed {
     /* Hears of each reply in turn, selected in the session. May be NULL. */
     void (*answer)(Feed *feed, size_t item, const char *json);
     void *context;
-    bool labels; /* the targets are classes */
+    bool labels;   /* the targets are classes */
+    bool is_trial; /* the learner will not be kept, so there is nothing to resume */
 
     Intake intake;
     size_t total; /* the rows to send, if known */

@@ -241,8 +241,10 @@ Exit intake_open(Intake *intake, Session *session, bool learns) {
     *intake = (Intake){.session = session, .learns = learns};
     const char *path = intake->session->arguments.operands[1];
     if (!path && isatty(STDIN_FILENO)) {
-        return fail(EXIT_USAGE, "name a file, or pipe rows in; see: coppice %s --help",
-                    intake->session->arguments.command->name);
+        return fail(EXIT_USAGE,
+                    "\"%s\" is taken as the learner's name; name a file after it, or pipe rows in; "
+                    "see: coppice %s --help",
+                    session->name, intake->session->arguments.command->name);
     }
     path = path ? path : "-";
     intake->label = strcmp(path, "-") ? path : "standard input";

@@ -1,5 +1,6 @@
 /* coppice learn: settles the task, creates the learner if need be, and reports its score. */
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include "cli/remarks.h"
 #include "cli/targets.h"
 #include "cli/terms.h"
+#include "cli/trial.h"
 
 enum { NAME_BYTES = 64 };
 
@@ -17,6 +19,7 @@ typedef struct {
     bool sending;
     char file_name[NAME_BYTES + 1]; /* the learner's, if it is named after its file */
     Remarks remarks;
+    Trial trial;
 } Learning;
 
 static void watch(const Feed *feed, const Row *row) {
@@ -157,7 +160,7 @@ static Exit report(const Feed *feed, Task task) {
     printf(". Test-then-train scores of %s, at step %s:\n\n", session->name,
            coppice_reply_text(session->reply, "/step"));
     inspect_scores(session_at(session, ""));
-    return terms_summarise(session);
+    return terms_summarise(session, !feed->is_trial);
 }
 
 /* A learner does not know its target's name, but one of its inputs is surely another column. */
@@ -179,11 +182,16 @@ static Exit check_targets(const Feed *feed) {
 /* A lone operand is a learner's name whenever it can be one and rows may come by standard input. */
 static bool is_lone_file(const Session *session) {
     struct stat file, input;
-    if (session->arguments.operands[1] || stat(session->name, &file) != 0 ||
-        !S_ISREG(file.st_mode)) {
+    if (session->arguments.operands[1]) {
         return false;
     }
-    if (strchr(session->name, '/') || fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode)) {
+    if (strchr(session->name, '/')) {
+        return true;
+    }
+    if (stat(session->name, &file) != 0 || !S_ISREG(file.st_mode)) {
+        return false;
+    }
+    if (fstat(STDIN_FILENO, &input) != 0 || S_ISCHR(input.st_mode)) {
         return true;
     }
     if (strchr(session->name, '.')) {
@@ -212,7 +220,15 @@ static void name_after_file(Session *session, char name[NAME_BYTES + 1]) {
 static Exit learn(Session *session, Feed *feed, Learning *learning) {
     Targets *targets = &learning->targets;
     if (is_lone_file(session)) {
+        if (access(session->name, F_OK) != 0) {
+            return fail(EXIT_USAGE, "%s: %s", session->name, strerror(errno));
+        }
         name_after_file(session, learning->file_name);
+        feed->is_trial = trial_is_needed(session);
+    }
+    if (feed->is_trial) {
+        CHECK(trial_start(&learning->trial, session));
+        print_note("No daemon answers at " COPPICE_DEFAULT_URL ", so this is a trial.");
     }
     CHECK(intake_open(&feed->intake, session, true));
     /* Many unrelated files are called train.csv. */
@@ -241,6 +257,10 @@ static Exit learn(Session *session, Feed *feed, Learning *learning) {
     if (status == EXIT_OK || status == EXIT_INTERRUPTED) {
         CHECK(report(feed, targets->task));
         remarks_print(&learning->remarks, robust);
+        if (feed->is_trial) {
+            print_note("This trial's learner was not kept. To keep it and predict with it, start "
+                       "coppiced and run this again.");
+        }
     }
     if (status == EXIT_OK && feed->bad && !feed->sent) {
         return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->intake.label);
@@ -253,6 +273,7 @@ Exit command_learn(Session *session) {
     Feed feed = {.judge = judge, .context = &learning};
     Exit status = learn(session, &feed, &learning);
     feed_finish(&feed);
+    trial_finish(&learning.trial);
     record_finish(&learning.targets.labels);
     remarks_finish(&learning.remarks);
     return status;

@@ -18,6 +18,10 @@ static const char *setting(const Session *session, Option option, const char *va
     return value && *value ? value : NULL;
 }
 
+const char *session_url(const Session *session) {
+    return setting(session, OPT_URL, "COPPICE_URL");
+}
+
 Exit session_read_file(const char *path, Text *contents) {
     FILE *file = strcmp(path, "-") ? fopen(path, "rb") : stdin;
     char chunk[1 << 16];
@@ -50,7 +54,7 @@ static Exit set_token(coppice_client *client, const char *token_file) {
 
 Exit session_connect(const Session *session, const char *url, const char *token_file,
                      coppice_client **client) {
-    url = url ? url : setting(session, OPT_URL, "COPPICE_URL");
+    url = url ? url : session_url(session);
     *client = memory_check(coppice_client_new(url ? url : COPPICE_DEFAULT_URL));
     coppice_client_ca_file(*client, setting(session, OPT_CA_FILE, "COPPICE_CA_FILE"));
     coppice_client_timeout(*client,

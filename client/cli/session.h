@@ -18,6 +18,9 @@ struct Session {
 Exit session_start(Session *session);
 void session_finish(Session *session);
 
+/* The daemon that --url or its variable names, or NULL. */
+const char *session_url(const Session *session);
+
 /* Another connection with the same settings. The caller frees it, even after a failure. */
 Exit session_connect(const Session *session, const char *url, const char *token_file,
                      coppice_client **client);

@@ -1,8 +1,7 @@
 #include "cli/terms.h"
 
 #include <string.h>
-
-#include "reader/cell.h"
+#include <utf8proc.h>
 
 /* What a summary has room for, and how many terms it chooses them from. */
 enum { INPUTS_SHOWN = 5, TEXTS_SHOWN = 2, GROUPS_SHOWN = 8, GROUP_BYTES = 64 };
@@ -78,11 +77,24 @@ static void name_group(const cJSON *term, Text *name) {
     }
 }
 
+/* A letter, a digit, a currency or percent sign, or a symbol such as an emoji. */
+static bool has_meaning(const char *text) {
+    const utf8proc_uint8_t *at = (const utf8proc_uint8_t *)text;
+    utf8proc_int32_t point;
+    for (utf8proc_ssize_t size; *at && (size = utf8proc_iterate(at, -1, &point)) > 0; at += size) {
+        utf8proc_category_t category = utf8proc_category(point);
+        if (strchr("LN", *utf8proc_category_string(point)) || category == UTF8PROC_CATEGORY_SC ||
+            category == UTF8PROC_CATEGORY_SO || point == '%') {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Punctuation and pieces of words help the learner, but tell a reader little. */
 static bool is_telling(const cJSON *term) {
     const char *kind = text_at(term, "/kind"), *text = text_at(term, "/text");
-    return strncmp(kind, "word", 4) != 0 ? strcmp(kind, "characters") != 0
-                                         : cell_has_letter(text) || strpbrk(text, "0123456789$%");
+    return strncmp(kind, "word", 4) != 0 ? strcmp(kind, "characters") != 0 : has_meaning(text);
 }
 
 /* Each member of the result is a group, and lists as many of its terms as fit a line. */
@@ -119,7 +131,7 @@ static bool is_read_as(const cJSON *input, const char *way) {
     return false;
 }
 
-static Exit summarise_terms(Session *session, const cJSON *input) {
+static Exit summarise_terms(Session *session, const cJSON *input, bool kept) {
     const char *name = text_at(input, "/name");
     CHECK(session_check(session, fetch(session, name, SUMMARY_TERMS, NULL)));
     cJSON *groups = group_terms(session_at(session, "/terms"));
@@ -131,7 +143,7 @@ static Exit summarise_terms(Session *session, const cJSON *input) {
                    name);
         putchar('\n');
         print_fields(groups);
-        if (cJSON_GetArraySize(groups) == GROUPS_SHOWN) {
+        if (kept && cJSON_GetArraySize(groups) == GROUPS_SHOWN) {
             print_line("(for any other: coppice inputs %s INPUT --class NAME)", session->name);
         }
     }
@@ -157,20 +169,23 @@ static cJSON *leading_inputs(const cJSON *inputs) {
     return table;
 }
 
-Exit terms_summarise(Session *session) {
+Exit terms_summarise(Session *session, bool kept) {
     CHECK(session_check(session,
                         coppice_read(session->client, session->name, "inputs", session->reply)));
     cJSON *inputs = leading_inputs(session_at(session, "/inputs"));
     if (inputs->child) {
-        printf("\nThe inputs that matter most (for more: coppice inputs %s [INPUT]):\n\n",
-               session->name);
+        fputs("\nThe inputs that matter most", stdout);
+        if (kept) {
+            printf(" (for more: coppice inputs %s [INPUT])", session->name);
+        }
+        puts(":\n");
         print_table(inputs);
     }
     Exit status = EXIT_OK;
     int texts = 0;
     for (const cJSON *input = inputs->child; input && status == EXIT_OK; input = input->next) {
         if ((is_read_as(input, "text") || is_read_as(input, "tags")) && texts++ < TEXTS_SHOWN) {
-            status = summarise_terms(session, input);
+            status = summarise_terms(session, input, kept);
         }
     }
     cJSON_Delete(inputs);

@@ -10,8 +10,9 @@ void terms_show_below(cJSON *reply, cJSON *holder);
 /* One input: how it is read, and its strongest terms. */
 Exit terms_show_input(Session *session, const char *input);
 
-/* The learner's most important inputs, and what the words and tags among them stand for. */
-Exit terms_summarise(Session *session);
+/* The learner's most important inputs, and what the words and tags among them stand for. If it is
+ * `kept`, also how to see more. */
+Exit terms_summarise(Session *session, bool kept);
 
 /* An explanation's terms on one line, as in "free (+1.2), call now (+0.4)". */
 void terms_spell(const cJSON *terms, Text *line);

@@ -47,6 +47,12 @@ def test_the_report_shows_the_words_of_each_class(coppice, tmp_path, flags):
     assert re.search(r"\nspam +prize\b", report) and re.search(r"\nham .*\bdinner\b", report)
 
 
+def test_the_report_shows_signs_but_no_punctuation(coppice):
+    report = coppice("learn", "a", "-t", "target", "--algorithm", "linear",
+                     text=MESSAGES.replace("prize", "£").replace("dinner", "‘")).stdout
+    assert re.search(r"\nspam +£", report) and "‘" not in report
+
+
 def test_a_lone_file_names_only_a_new_learner(coppice, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("n,y\n1,up\n2,down\n")
