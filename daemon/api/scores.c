@@ -59,8 +59,7 @@ Status present_metrics(Exchange *exchange, const Findings *findings, Error *erro
     if (!recent) {
         return error_no_memory(error);
     }
-    const Span spans[2] = {{metrics->all, metrics->baselines.outputs, metrics->totals},
-                           metrics_recent(metrics, recent)};
+    const Span spans[2] = {metrics_all(metrics), metrics_recent(metrics, recent)};
     json_open(out, '{');
     json_put_integer(out, "step", learner->model->step);
     put_scores(learner->model, spans, put_all_and_recent, out);

@@ -103,9 +103,13 @@ static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
     return entry;
 }
 
+Span metrics_all(const Metrics *metrics) {
+    return (Span){metrics->all, metrics->baselines.outputs, keeps_totals(metrics), metrics->totals};
+}
+
 Span metrics_recent(const Metrics *metrics, OutputStats *outputs) {
     const Model *model = metrics->model;
-    Span span = {.outputs = outputs};
+    Span span = {.outputs = outputs, .has_totals = keeps_totals(metrics)};
     for (uint32_t age = 0; age < metrics->held; age++) {
         const double *entry = entry_at(metrics, age);
         Mark marks[PREDICTOR_COUNT];
@@ -113,7 +117,7 @@ Span metrics_recent(const Metrics *metrics, OutputStats *outputs) {
             marks[by] = (Mark){entry[2 * by], entry[2 * by + 1]};
         }
         tally_add(&span.tally, marks);
-        if (keeps_totals(metrics)) {
+        if (span.has_totals) {
             add_totals(&span.totals, entry);
         }
         if (model->task->target) {

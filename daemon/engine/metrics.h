@@ -27,6 +27,8 @@ bool metrics_score_episode(Metrics *metrics, double total);
 /* Writes the Forecast by which a late label will be scored. */
 void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out);
 
+Span metrics_all(const Metrics *metrics);
+
 /* Sums the recent examples, and counts them into `outputs`, which starts zeroed. */
 Span metrics_recent(const Metrics *metrics, OutputStats *outputs);
 

@@ -8,7 +8,7 @@ import pytest
 from harness import NDJSON, Learner, refused
 
 LEVELS = [0.1, 0.5, 0.9]
-SMALL = {"revision": 2, "params": {"features": 8, "replays": 1}}
+SMALL = {"params": {"features": 8, "replays": 1}}
 
 
 def amounts(count, seed=0, shape=lambda y: y):
@@ -51,8 +51,9 @@ def test_metrics_agree_with_the_replies_and_the_width_follows_the_row(create):
 @pytest.mark.parametrize("shape, parts", [
     (lambda y: y, lambda value: [value]), (lambda y: [y, -y], list),
     (lambda y: {"up": y, "down": -y}, lambda value: [value["up"], value["down"]])])
-def test_they_have_the_targets_shape_and_never_cross(create, shape, parts):
-    learner = create("regression", **SMALL)
+@pytest.mark.parametrize("definition", [SMALL, {"algorithm": "linear"}])
+def test_they_have_the_targets_shape_and_never_cross(create, definition, shape, parts):
+    learner = create("regression", **definition)
     learner.learn(amounts(60, shape=shape))
     rng = random.Random(1)
     levels = [5e-324, 1 - 1e-16, 0.5, 0.5] + [rng.random() for _ in range(124)]
@@ -131,7 +132,7 @@ def test_bad_levels_refuse_the_whole_batch(learner):
 
 
 @pytest.mark.parametrize("task, definition, mend", [
-    ("classification", {"revision": 2}, "probabilities"),
+    ("classification", {}, "probabilities"),
     ("control", {"actions": [0, 1]}, "probabilities"),
     ("regression", {"revision": 1}, "create a learner"),
     ("regression", {"algorithm": "rules"}, "create a learner")])
@@ -143,13 +144,12 @@ def test_a_learner_without_quantiles_names_the_mend(create, task, definition, me
     assert learner.get()["step"] == 0
 
 
-def test_an_undefined_figure_is_null(create):
+def test_the_figures_are_null_if_undefined_and_absent_from_revision_1(create):
     old, linear, zeros = (create("regression", **definition) for definition in
                           [{"revision": 1}, {"algorithm": "linear"}, SMALL])
     for learner in (old, linear):
         learner.learn(amounts(20))
-        assert learner.get("/metrics")["all"]["coverage"] is None
-    assert old.get("/metrics")["all"]["total_ratio"] is None
-    assert linear.get("/metrics")["all"]["total_ratio"] > 0
+    assert set(old.get("/metrics")["all"]) == {"count", "mae", "rmse", "r2"}
+    assert all(linear.get("/metrics")["all"][name] > 0 for name in ["total_ratio", "coverage"])
     zeros.learn(amounts(20, shape=lambda y: 0))
     assert zeros.get("/metrics")["all"]["total_ratio"] is None

@@ -128,7 +128,7 @@ static size_t figures(const Outputs *outputs, const Span *span, Predictor by, Fi
         squares += span->outputs[o].squares;
     }
     out[2] = (Figure){"r2", 1 - sum.loss * outputs->count / squares};
-    if (by != BY_MODEL) {
+    if (by != BY_MODEL || !span->has_totals) {
         return 3;
     }
     out[3] = (Figure){"total_ratio", span->totals.predicted / span->totals.actual};

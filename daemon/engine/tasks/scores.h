@@ -2,6 +2,7 @@
 #ifndef COPPICE_ENGINE_TASKS_SCORES_H
 #define COPPICE_ENGINE_TASKS_SCORES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { BY_MODEL, BY_PRIOR, BY_LAST_LABEL, PREDICTOR_COUNT } Predictor;
@@ -59,7 +60,8 @@ typedef struct {
 typedef struct {
     Tally tally;
     const OutputStats *outputs;
-    TargetTotals totals; /* zero where they are not kept */
+    bool has_totals;
+    TargetTotals totals;
 } Span;
 
 /* One figure of a report, such as an accuracy; NaN where there is none. */
