@@ -5,6 +5,10 @@ import { counted, number, partsOf, percent, signed, whole } from "./format.js";
 
 export const ruleText = ({ rule }) => h("span.text.rule", null, rule);
 
+// A sparse feature is the weights of one part of an input, or of a pair of such parts.
+const readsText = ({ reads }) => h("span.text", null,
+  reads.map((part) => `${part.input} (${part.as.replace("_", " ")})`).join(" × ") || "Bias");
+
 // Of several outputs, the one that the rule moves most. Only the differences between the weights
 // of classes mean anything, so there it is the favoured class and its lead over the rest.
 export function ruleEffect({ weight }, task) {
@@ -29,9 +33,9 @@ export function createFeatures(task, openFeature) {
     return "rule" in features[0]
       ? table(["When", "Effect", "Covers", "Utility"], features.map((one) =>
         [opener(one, ruleText(one)), ruleEffect(one, task), percent(one.coverage), worth(one)]))
-      : table(["Feature", "Slot", "Age in steps", "Utility"], features.map((one) =>
-        [opener(one, `Feature ${one.id}`), `${one.network} ${one.slot}`, whole(one.age),
-          worth(one)]));
+      : table(["Feature", "Slot", "Age", "Utility"], features.map((one) =>
+        [opener(one, one.reads ? readsText(one) : `Feature ${one.id}`),
+          `${one.network} ${one.slot}`, whole(one.age), worth(one)]));
   });
 
   function show(features) {
@@ -50,6 +54,7 @@ function particulars(feature) {
     h("p.quiet", null, `Slot ${feature.slot} of the ${feature.network} network · ` +
       `${counted(feature.age, "step")} old · utility ${number(feature.utility)}`),
     "rule" in feature && h("p", null, ruleText(feature)),
+    "reads" in feature && h("p", null, "It holds the weights of: ", readsText(feature)),
     h("div.pair", null, weights("Weights from inputs", feature.inputs),
       weights("Weights to outputs", feature.outputs || feature.weight))];
 }

@@ -2,6 +2,7 @@
 import { learnerApi } from "./api.js";
 import { createCheckpoints } from "./checkpoints.js";
 import { card, choice, empty, failure, fill, h, table } from "./dom.js";
+import { createExperts } from "./experts.js";
 import { createFeatures, showFeature } from "./features.js";
 import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
@@ -16,20 +17,21 @@ const IDLE_REFRESH_MS = 15000;
 function createPanels(api, task, onChange) {
   const openFeature = (id) => showFeature(api, id);
   const figures = h("dl.tiles"), settings = h("div");
-  const scores = createScores(task), heatmap = createHeatmap(openFeature);
+  const scores = createScores(task), experts = createExperts();
+  const heatmap = createHeatmap(openFeature);
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
-  const inputs = createInputs(), checkpoints = createCheckpoints(api, onChange);
+  const inputs = createInputs(api), checkpoints = createCheckpoints(api, onChange);
   const classes = task === "classification" && createClasses();
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, scores.node, heatmap.node, features.node, checkpoints.node),
+    h("div.stack", null, scores.node, experts.node, heatmap.node, features.node, checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
 
   function show({ definition, metrics, ...lists }) {
     features.show(lists.features);
-    inputs.show(lists.inputs);
-    trial.show(definition, lists.inputs);
+    inputs.show(definition, lists.inputs);
+    trial.show(definition, lists.inputs, metrics);
     checkpoints.show(lists.checkpoints);
     if (classes) {
       classes.show(metrics);
@@ -38,7 +40,7 @@ function createPanels(api, task, onChange) {
       Object.entries({ ...definition.params, seed: definition.seed })
         .map(([name, value]) => [name, h("span.text", null, JSON.stringify(value))])));
   }
-  return { task, node, figures, scores, heatmap, show };
+  return { task, node, figures, scores, experts, heatmap, show };
 }
 
 // `wake` asks for a round of polling at once.
@@ -63,26 +65,30 @@ export function createLearner(name, wake) {
 
   function redraw() {
     if (data) {
-      const { span, features } = data;
+      const { span, features, experts } = data;
+      const samples = [...timeline.traces(span), { step: span.to, time: null, features, experts }];
       panels.scores.show(span, timeline.scores(span));
-      panels.heatmap.show(span, [...timeline.traces(span), { step: span.to, features }]);
+      panels.experts.show(span, samples);
+      panels.heatmap.show(span, samples);
     }
   }
 
   async function load() {
     loadedAt = performance.now();
-    const [definition, metrics, { features }, { inputs }, { checkpoints }] = await Promise.all([
-      ...["", "/metrics", "/features", "/inputs", "/checkpoints"].map(api.get),
-      timeline.loadScores()]);
+    const [definition, metrics, { features }, { experts }, { inputs }, { checkpoints }] =
+      await Promise.all([
+        ...["", "/metrics", "/features", "/experts", "/inputs", "/checkpoints"].map(api.get),
+        timeline.loadScores()]);
     const span = spanOf(definition, recent);
     await timeline.loadTraces(span);
-    data = { definition, metrics, features, inputs, checkpoints, span };
+    data = { definition, metrics, features, experts, inputs, checkpoints, span };
     if (!panels || panels.task !== definition.task) {
       panels = createPanels(api, definition.task, reload);
       body.replaceChildren(panels.node);
     }
-    fill(facts, [definition.task, definition.algorithm, bytes(definition.memory)]
-      .map((text) => h("span", null, text)), definition.frozen && h("span.bad", null, "frozen"));
+    fill(facts, [definition.task, definition.algorithm, `revision ${definition.revision}`,
+      bytes(definition.memory)].map((text) => h("span", null, text)),
+    definition.frozen && h("span.bad", null, "frozen"));
     fill(problem);
     panels.show(data);
     redraw();

@@ -26,6 +26,9 @@ const TASKS = {
   },
 };
 
+const AMOUNTS = [{ key: "total_ratio", name: "Predicted ÷ actual" },
+  { key: "coverage", name: "In 80% interval" }];
+
 const tile = (name, figure, note) =>
   h("div.card.tile", null, h("dt", null, name), h("dd.big", null, figure), h("dd", null, note));
 
@@ -55,7 +58,9 @@ export function tiles({ task, step }, metrics, rate) {
       steps];
   }
   const second = task === "regression" ? measureOf("r2", "R²") : TASKS[task].measures[1];
-  return [first, baselineTile(task, metrics), scoreTile(second), steps];
+  const amounts = AMOUNTS.filter(({ key }) => Number.isFinite(all[key]))
+    .map(({ key, name }) => tile(name, percent(recent[key]), `${percent(all[key])} overall`));
+  return [first, baselineTile(task, metrics), scoreTile(second), amounts, steps];
 }
 
 export function createScores(task) {

@@ -1,15 +1,40 @@
 // A form that asks for a prediction and shows its explanation. It changes nothing in the learner.
-import { bars, card, choice, empty, failure, fill, h, table } from "./dom.js";
-import { ruleEffect, ruleText } from "./features.js";
-import { counted, number, partsOf, percent, precise, signed } from "./format.js";
+import { card, choice, failure, fill, h } from "./dom.js";
+import { answer, INTERVAL } from "./prediction.js";
 
-const MOST_FIELDS = 24, MOST_HINTS = 50, MOST_OUTPUTS = 4;
+const MOST_FIELDS = 24, MOST_HINTS = 50;
+const LITERAL = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$/;
+
+const isRead = (input, way) => input.type === way || input.read_as.includes(way);
+
+function kindOf(input) {
+  if (isRead(input, "tags")) {
+    return "tags";
+  }
+  return isRead(input, "text") && !isRead(input, "category") ? "text" : "value";
+}
+
+// Leaves out what the learner makes for itself. An array is asked for once: as tags, or by its
+// positions if some of them hold numbers.
+function askedFor(definition, described) {
+  const names = new Set(definition.inputs.map(({ name }) => name));
+  const arrayOf = ({ name }) => name.match(/^(.+)\.\d+$/s)?.[1];
+  const numeric = new Set(described.filter(({ numbers }) => numbers > 0).map(arrayOf));
+  const sets = new Set(described.filter((input) => isRead(input, "tags") &&
+    (input.type === "tags" || !numeric.has(input.name))).map(({ name }) => name));
+  return described.filter((input) => names.has(input.name) && input.type !== "ignore" &&
+    !isRead(input, "keys") && !sets.has(arrayOf(input)) &&
+    (!isRead(input, "tags") || sets.has(input.name)));
+}
 
 const levelsOf = ({ levels }) => Object.entries(levels).sort((a, b) => b[1] - a[1]);
 
 // A value that the input might well have, so that the form works untouched.
 function typical(input) {
   const { numbers, times, mean, deviation } = input;
+  if (kindOf(input) !== "value") {
+    return "";
+  }
   const [level, count] = levelsOf(input)[0] || ["", 0];
   if (times > Math.max(numbers, count)) {
     return new Date().toISOString().replace(/\.\d+/, "");
@@ -23,35 +48,12 @@ function typical(input) {
   return String(Number(mean.toFixed(Math.min(Math.max(decimals, 0), 100))));
 }
 
-// Numbers go as they were typed, since the daemon reads a quoted one and no digit is lost so.
-function valueOf(input, text) {
-  return input.numbers > 0 && (text === "true" || text === "false") ? text === "true" : text;
-}
-
-function reasons({ base, inputs, rules }, task) {
-  const outputs = partsOf(base);
-  return [
-    outputs.slice(0, MOST_OUTPUTS).map(([output, start], at) => [
-      h("h3", null, "Why", output !== "" && h("span.name.label", null, output),
-        h("small", null, `from a base of ${number(start)}`)),
-      bars(Object.entries(inputs).map(([name, part]) => [name, partsOf(part)[at][1]]),
-        signed, true)]),
-    rules !== undefined && rules.length > 0 &&
-      h("details", null, h("summary", null, `${counted(rules.length, "rule")} applied`),
-        table(["When", "Effect"], rules.map((one) => [ruleText(one), ruleEffect(one, task)])))];
-}
-
-function answer({ prediction, probabilities, explanation, ignored }, task) {
-  if (prediction === null) {
-    return empty("It has nothing to go on yet.");
+// A number goes as it was typed, so that no digit is lost, and bare, since quotes bring a warning.
+function jsonOf(input, text) {
+  if (isRead(input, "tags")) {
+    return JSON.stringify(text.split(",").map((tag) => tag.trim()).filter(Boolean));
   }
-  const headline = probabilities ? h("span.text", null, String(prediction))
-    : partsOf(prediction).map(([name, value]) =>
-      h("div", null, name !== "" && h("small.text", null, `${name} `), precise(value)));
-  return [h("div.big", { id: "prediction" }, headline),
-    probabilities && bars(Object.entries(probabilities), percent, false, 5),
-    explanation && reasons(explanation, task),
-    ignored && h("p.bad", null, `Never learned from, so ignored: ${ignored.join(", ")}`)];
+  return isRead(input, "number") && LITERAL.test(text) ? text : JSON.stringify(text);
 }
 
 export function createTrial(api, task) {
@@ -59,26 +61,35 @@ export function createTrial(api, task) {
   const source = h("textarea",
     { hidden: true, rows: 8, spellcheck: "false", "aria-label": "Inputs as JSON" });
   const result = h("div.result", { role: "status" });
-  let inputs = [], asked = 0, made = 0;
+  let inputs = [], quantiles = null, asked = 0, made = 0;
 
-  const fromFields = () => Object.fromEntries(inputs.map((input) => [input.name,
-    fields.has(input.name) ? valueOf(input, fields.get(input.name).value) : typical(input)]));
+  function fromFields() {
+    const members = inputs.map((input) => `\n  ${JSON.stringify(input.name)}: ` +
+      jsonOf(input, fields.has(input.name) ? fields.get(input.name).value : typical(input)));
+    return `{${members.join(",")}\n}`;
+  }
 
   function addField(input) {
-    const list = `levels-${made++}`;
-    const box = h("input", { value: typical(input), list, placeholder: "missing" });
+    const kind = kindOf(input), list = `levels-${made++}`;
+    const box = kind === "text" ? h("textarea", { rows: 3, dir: "auto", placeholder: "any text" })
+      : h("input", {
+        value: typical(input), list, placeholder: kind === "tags" ? "one, another" : "missing",
+      });
     fields.set(input.name, box);
-    grid.append(h("label", null, h("span.name", { title: input.name }, input.name), box,
-      h("datalist", { id: list },
+    grid.append(h("label", { "data-kind": kind },
+      h("span.name", { title: input.name }, input.name), box,
+      kind === "value" && h("datalist", { id: list },
         levelsOf(input).slice(0, MOST_HINTS).map(([value]) => h("option", { value })))));
   }
 
-  // A field stays as long as its input, so that a refresh takes nothing from the user's hands.
-  function show(definition, described) {
-    const names = new Set(definition.inputs.map(({ name }) => name));
-    inputs = described.filter(({ name, type }) => names.has(name) && type !== "ignore");
+  // A field stays as long as its input is of the same kind, so that a refresh takes nothing from
+  // the user's hands.
+  function show(definition, described, metrics) {
+    inputs = askedFor(definition, described);
+    quantiles = Number.isFinite(metrics.all.coverage) ? INTERVAL : null;
     for (const [name, box] of fields) {
-      if (!inputs.some((input) => input.name === name)) {
+      const { kind } = box.parentNode.dataset;
+      if (!inputs.some((input) => input.name === name && kindOf(input) === kind)) {
         fields.delete(name);
         box.parentNode.remove();
       }
@@ -90,12 +101,13 @@ export function createTrial(api, task) {
 
   async function onsubmit(event) {
     event.preventDefault();
-    const turn = ++asked, x = source.hidden ? JSON.stringify(fromFields()) : source.value;
+    const turn = ++asked, x = source.hidden ? fromFields() : source.value;
     let shown;
     try {
       // Parsed so that the text can be nothing but x, and sent as typed to keep long integers.
       JSON.parse(x);
-      shown = answer(await api.send("POST", "/predict", `{"explain":true,"x":${x}}`), task);
+      const body = `{"explain":true,"quantiles":${JSON.stringify(quantiles)},"x":${x}}`;
+      shown = answer(await api.send("POST", "/predict", body), task);
     } catch (error) {
       shown = failure(error instanceof SyntaxError ? Error(`Not JSON: ${error.message}`) : error);
     }
@@ -106,7 +118,7 @@ export function createTrial(api, task) {
 
   const mode = choice("Enter inputs as", [[false, "Form"], [true, "JSON"]], (json) => {
     if (json && source.hidden) {
-      source.value = JSON.stringify(fromFields(), null, 2);
+      source.value = fromFields();
     }
     source.hidden = !json;
     grid.hidden = note.hidden = json;

@@ -128,6 +128,12 @@ def trained(create, task, algorithm="adaptive", count=400, **params):
     return learner
 
 
+def title_of(feature):
+    if "reads" in feature:
+        return " × ".join(f"{part['input']} ({part['as']})" for part in feature["reads"]) or "Bias"
+    return feature.get("rule", f"Feature {feature['id']}")
+
+
 def test_every_file_is_served(daemon):
     for path in (ROOT / "daemon" / "web").iterdir():
         if path.name != "meson.build":
@@ -149,8 +155,11 @@ def test_every_algorithm_and_task_shows_what_the_api_says(page, daemon, create):
         assert len(page.texts("#scores .line")) == (1 if task == "control" else 3)
         assert page.texts("#inputs .name") == [i["name"] for i in learner.get("/inputs")["inputs"]]
         features = learner.get("/features")["features"][:8]
-        assert page.texts("#features td button") == [
-            feature.get("rule", f"Feature {feature['id']}") for feature in features]
+        assert page.texts("#features td button") == list(map(title_of, features))
+        experts = [one for one in learner.get("/experts")["experts"] if one["awake"]]
+        assert page.texts("#experts .legend .key") == [
+            f"{one['name']} {one['share']:.1%}" for one in experts]
+        assert len(page.texts("#experts .line")) == len(experts)
         assert page.run("const c = document.querySelector('canvas'); return c.getContext('2d')"
                         ".getImageData(0, 0, c.width, c.height).data.some(Boolean)")
         page.press("Predict")
@@ -243,12 +252,19 @@ def test_the_form_predicts_as_the_api_does(page, daemon, create):
     page.type("#trial label:nth-child(1) input", "1.5", Keys.ENTER)
     page.shows("#prediction", "up")
     shown = dict(line.split() for line in page.text("#prediction").splitlines())
-    assert float(shown["up"]) == pytest.approx(learner.predict([1.5, "red"])["prediction"]["up"],
-                                               rel=1e-5)
+    reply = learner.predict([1.5, "red"], quantiles=[0.1, 0.9])
+    assert float(shown["up"]) == pytest.approx(reply["prediction"]["up"], rel=1e-5)
+    low, high = (quantile["up"] for quantile in reply["quantiles"])
+    assert f"up 80% interval: {low:.3g} to {high:.3g}" in page.text("#interval")
+    assert "Warning" not in page.text("#trial .result")
+    recent = learner.get("/metrics")["recent"]
+    assert page.texts(".tile .big")[3:5] == [f"{recent[name]:.1%}"
+                                             for name in ["total_ratio", "coverage"]]
     page.press("JSON")
     for text, answer in [('{"typo": 1}', "ignored: typo"), ("{", "Not JSON"),
-                         ("[1, 2, 3]", "x has 3 items"), ('{}, "id": "held"', "Not JSON")]:
-        page.type("textarea", text)
+                         ("[1, 2, 3]", "x has 3 items"), ('{}, "id": "held"', "Not JSON"),
+                         ('["x", "red"]', "not a number")]:
+        page.type("form > textarea", text)
         page.press("Predict")
         page.shows("#trial .result", answer)
     assert learner.snapshot() == before
@@ -290,6 +306,27 @@ def test_names_and_labels_stay_text(page, daemon, create):
     page.find("#features td button").click()
     page.shows("dialog", MARKUP)
     assert page.run("return document.querySelectorAll('main img, dialog img, .text b').length") == 0
+
+
+def test_words_and_tags_are_typed_explained_and_listed_as_text(page, daemon, create):
+    learner = create("classification", algorithm="linear", inputs=[{"name": "..", "type": "text"}])
+    learner.learn([{"x": {"..": f"{word} for you", "flags": [tag, "new"], "mixed": [1, "a"]},
+                    "y": tag} for word, tag in [("приз", MARKUP), ("lunch", "ham")] * 20])
+    page.open(daemon)
+    page.type("[data-kind=text] textarea", "a приз")
+    page.type("[data-kind=tags] input", "new, " + MARKUP, Keys.ENTER)
+    assert page.texts(".fields .name") == ["..", "flags", "mixed.0", "mixed.1"]
+    for term in ["приз (..)", f"{MARKUP} (flags)"]:
+        page.shows(".terms", term)
+    assert {"text", "tags"} < set(page.texts("#inputs small"))
+    for name, term in [("..", "приз"), ("flags", MARKUP)]:
+        page.press(name, "#inputs")
+        page.shows("dialog td:first-child", term)
+        page.find("dialog select").send_keys("ham")
+        page.until(lambda: set(page.texts("dialog .label")) == {"ham"})
+        assert not page.run("return document.querySelector('main img, dialog img')")
+        page.press("Close", "dialog")
+        page.until(lambda: not page.run("return document.querySelector('dialog')"))
 
 
 def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
