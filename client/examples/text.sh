@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 
 inbox=/v1/learners/inbox-curl
-call PUT $inbox --data '{"task": "classification", "revision": 2, "classes": ["ham", "spam"],
+call PUT $inbox --data '{"task": "classification", "classes": ["ham", "spam"],
     "inputs": [{"name": "message", "type": "text"}, {"name": "flags", "type": "tags"}]}'
 
 call POST $inbox/update --header 'Content-Type: application/x-ndjson' --data-binary @- <<'END'

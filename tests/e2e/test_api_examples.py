@@ -60,6 +60,38 @@ def test_how_values_are_read(create):
     assert seen["levels"] == dict.fromkeys(values[4:9], 1)
 
 
+def test_the_wider_rules_read_more_spellings_and_warn_of_each_guess(create):
+    learner = create("regression", inputs=[{"name": "t", "type": "time"}])
+    learner.learn([{"x": {"v": i, "t": 1715938200 + i, "at": "8:05"}, "y": 1} for i in range(40)])
+    for value, named in [(" 1", "read as 1"), ("N/A", "not a number")]:
+        [warning] = learner.update({"v": value}, 1)["warnings"]
+        assert '"v"' in warning and named in warning
+    seen = inputs_of(learner)
+    assert (seen["v"]["numbers"], seen["v"]["levels"]) == (41, {"N/A": 1})
+    assert seen["t"]["times"] == seen["at"]["times"] == 40
+
+
+def test_equal_examples_give_equal_replies_under_the_wider_rules(create):
+    spellings = [{"a": 1, "set": ["x", 7], "t": "2024-05-17T09:30:00Z", "n": {"b": [2, "x"]}},
+                 {"t": 1715938200000, "set": ["7", "x", "x"], "a": True, "n.b.1": "x", "n.b.0": 2}]
+    replies = []
+    for x in spellings:
+        learner = create("regression", inputs=[{"name": "set", "type": "tags"},
+                                               {"name": "t", "type": "time"}])
+        replies.append([learner.update(x if i % 2 else {"a": i}, i) for i in range(12)])
+        assert set(inputs_of(learner)) == {"a", "set", "t", "n.b", "n.b.0", "n.b.1"}
+    assert replies[0] == replies[1]
+
+
+def test_text_and_tags_are_refused_where_they_cannot_be_read(daemon, create):
+    for kind in ["text", "tags"]:
+        inputs = [{"name": "a", "type": kind}]
+        reply = create("regression", revision=1).request("PATCH", "", {"inputs": inputs})
+        assert reply.status == 422 and "revision" in reply.json["detail"]
+    refused(create("regression", inputs=inputs).request("POST", "/predict", {"x": {"a": [1.5]}}),
+            422, "invalid_input", "array of strings")
+
+
 def test_equal_examples_in_other_words_give_equal_replies(create):
     spellings = [{"a": 1, "n": {"b": [2, "x"]}, "t": "2024-05-17T09:30:00+02:00"},
                  {"t": "2031-01-03T09:30:00Z", "n.b.1": "x", "n.b.0": 2.0, "a": True,
@@ -81,8 +113,9 @@ def test_time_of_day_and_weekday_are_learned(create):
         assert learner.predict({"t": when})["prediction"] == pytest.approx(y, abs=2)
 
 
-def test_declared_types(create):
-    learner = create("regression", inputs=[
+@pytest.mark.parametrize("revision, no_time", [(1, 5), (1, "z"), (2, "z")])
+def test_declared_types(create, revision, no_time):
+    learner = create("regression", revision=revision, inputs=[
         {"name": "n", "type": "number"}, {"name": "zip", "type": "category"},
         {"name": "t", "type": "time"}, {"name": "skip", "type": "ignore"},
         {"name": "size", "levels": ["s", "m"]}])
@@ -92,7 +125,8 @@ def test_declared_types(create):
     assert (seen["zip"]["levels"], seen["skip"]["count"], seen["n"]["mean"]) == ({"150": 2}, 0, 1.5)
     assert seen["size"]["levels"] == {"s": 1, "m": 0, "xl": 1}
     for route in ["/predict", "/update"]:
-        for x, named in [({"n": "N/A"}, "N/A"), ({"t": "z"}, "3339"), ({"zip": 2**63}, "quote")]:
+        for x, named in [({"n": "N/A"}, "N/A"), ({"t": no_time}, "3339"),
+                         ({"zip": 2**63}, "quote")]:
             refused(learner.request("POST", route, {"x": x, "y": 1}), 422, "invalid_input", named)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from harness import Learner, refused, rows, sql
 
-SMALL = {"revision": 2, "params": {"features": 8, "replays": 1, "trace_every": 50}}
+SMALL = {"params": {"features": 8, "replays": 1, "trace_every": 50}}
 READERS = pytest.mark.parametrize("definition", [SMALL, {"algorithm": "linear"}],
                                   ids=["adaptive", "linear"])
 FILLER = "the a we you it on at for with and to of now then here".split()
