@@ -5,10 +5,20 @@
 #include <stdlib.h>
 
 #include "algorithms/registry.h"
+#include "simulation/examples.h"
 
-const char *const calls_views[] = {"",         "/metrics", "/metrics/history", "/features",
-                                   "/traces",  "/inputs",  "/inputs/note",     "/inputs/colour",
-                                   "/experts", NULL};
+const char *const calls_views[] = {"",
+                                   "/metrics",
+                                   "/metrics/history",
+                                   "/features",
+                                   "/traces",
+                                   "/inputs",
+                                   "/inputs/note",
+                                   "/inputs/colour",
+                                   "/inputs/tags",
+                                   "/inputs/shop",
+                                   "/experts",
+                                   NULL};
 
 static uint32_t below(Clients *clients, uint32_t bound) {
     return random_below(&clients->random, bound);
@@ -29,55 +39,19 @@ static Buffer *aim(Draw *draw, const char *method, const char *route) {
     return &draw->requests[SUBJECT].body;
 }
 
-/* Two layouts of names, a level that is often new, a gap, and prose. */
-static void write_x(Clients *clients, uint32_t id, Buffer *out) {
-    static const char *const NOTES[] = {"late again", "all is well", "call me back today"};
-    /* An id nearly always comes with the same inputs. */
-    Random own = id && below(clients, 8) ? random_start(id, 0)
-                                         : random_start(random_bits(&clients->random), 0);
-    uint32_t size = random_below(&own, 9), colour = random_below(&own, 12);
-    buffer_printf(out, "\"x\": {\"size\": %u.5, \"colour\": \"c%u\"", size, colour);
-    if (random_below(&own, 4) == 0) {
-        buffer_printf(out, ", \"gap\": null, \"note\": \"%s\"", NOTES[size % COUNT_OF(NOTES)]);
-    }
-    buffer_add_text(out, "}");
-}
-
-typedef enum { PLAIN, QUESTION, HELD, LABEL } Form;
-
-static void write_example(Clients *clients, Form form, Buffer *out) {
-    uint32_t id = form >= HELD ? 1 + below(clients, 12) : 0;
-    buffer_printf(out, "{\"y\": %u", below(clients, 3));
-    if (id) {
-        buffer_printf(out, ", \"id\": %u", id);
-    }
-    if (form != LABEL || below(clients, 3) == 0) {
-        buffer_add_text(out, ", ");
-        write_x(clients, id, out);
-    }
-    uint32_t twist = below(clients, 100);
-    if (form == QUESTION && twist < 30) {
-        buffer_add_text(out, ", \"explain\": true");
-    } else if (twist < 10) {
-        buffer_printf(out, ", \"weight\": %g", twist ? twist * twist / 20.0 - 0.05 : -1);
-    }
-    /* Rarely, since most of the learners refuse them, and with them the batch. */
-    if (below(clients, form == PLAIN ? 60 : 10) == 0) {
-        buffer_printf(out, ", \"quantiles\": [0.9, 0.%u]", below(clients, 10));
-    }
-    buffer_add_text(out, "}");
-}
-
 static void write_examples(Clients *clients, Draw *draw, Form form) {
     static const char *const ROUTES[2][2] = {{"/update", "/update?on_error=skip"},
                                              {"/predict", "/predict?on_error=skip"}};
-    uint32_t count = below(clients, 2) ? 0 : 1 + below(clients, form == PLAIN ? 30 : 5);
-    Buffer *out = aim(draw, "POST", ROUTES[form == QUESTION || form == HELD][below(clients, 2)]);
+    /* Now and then a batch is long enough for trees to be fitted. */
+    uint32_t longest = form != FORM_PLAIN ? 5 : below(clients, 8) ? 20 : 120;
+    uint32_t count = below(clients, 2) ? 0 : 1 + below(clients, longest);
+    Buffer *out =
+        aim(draw, "POST", ROUTES[form == FORM_QUESTION || form == FORM_HELD][below(clients, 2)]);
     bool lines = count && below(clients, 2), array = count && !lines;
     draw->requests[SUBJECT].lines = draw->requests[TWIN].lines = lines;
     for (uint32_t i = 0; i < count || i == 0; i++) {
         buffer_add_text(out, array ? (i ? "," : "[") : "\n");
-        write_example(clients, form, out);
+        examples_write(&clients->random, form, clients->names[draw->name].has_quantiles, out);
     }
     buffer_add_text(out, array ? "]" : "");
 }
@@ -92,7 +66,7 @@ static void act(Clients *clients, Draw *draw) {
     Buffer *out = aim(draw, "POST", "/act");
     uint32_t episode = below(clients, 5), twist = below(clients, COUNT_OF(TWISTS) + 2);
     buffer_printf(out, "{\"episode\": %u, %s, ", episode, TWISTS[twist % COUNT_OF(TWISTS)]);
-    write_x(clients, 0, out);
+    examples_write_x(&clients->random, 0, out);
     buffer_add_text(out, "}");
 }
 
@@ -105,19 +79,19 @@ static void teach(Clients *clients, Draw *draw, Form form) {
 }
 
 static void update(Clients *clients, Draw *draw) {
-    teach(clients, draw, PLAIN);
+    teach(clients, draw, FORM_PLAIN);
 }
 
 static void hold(Clients *clients, Draw *draw) {
-    teach(clients, draw, HELD);
+    teach(clients, draw, FORM_HELD);
 }
 
 static void label(Clients *clients, Draw *draw) {
-    teach(clients, draw, LABEL);
+    teach(clients, draw, FORM_LABEL);
 }
 
 static void predict(Clients *clients, Draw *draw) {
-    write_examples(clients, draw, QUESTION);
+    write_examples(clients, draw, FORM_QUESTION);
 }
 
 static void look(Clients *clients, Draw *draw) {
@@ -132,16 +106,21 @@ static void write_waiting(Clients *clients, Task task, Buffer *out) {
                   below(clients, 2) ? "0" : "null");
 }
 
+#define TEXT_AND_TAGS                                                                              \
+    "\"inputs\": [{\"name\": \"note\", \"type\": \"text\"}, {\"name\": \"tags\", \"type\": "       \
+    "\"tags\"}]"
+
 static void create(Clients *clients, Draw *draw) {
     static const struct {
         const char *name;
         int value;
-    } SMALL[] = {{"features", 4}, {"window", 64}, {"search_every", 16}};
+    } SMALL[] = {{"features", 4}, {"window", 64}, {"search_every", 16}, {"entries", 256}};
     uint32_t rows = 0;
     while (registry_at(rows)) {
         rows++;
     }
-    const Algorithm *algorithm = registry_at(below(clients, rows));
+    /* The first row is the default learner, which has the most to lose. */
+    const Algorithm *algorithm = registry_at(below(clients, 5) ? below(clients, rows) : 0);
     Task task;
     do {
         task = below(clients, TASK_COUNT);
@@ -158,12 +137,18 @@ static void create(Clients *clients, Draw *draw) {
         }
     }
     write_waiting(clients, task, out);
-    buffer_add_text(out, "}}");
+    buffer_add_text(out, "}");
+    if (below(clients, algorithm->reads_terms ? 2 : 20) == 0) {
+        buffer_add_text(out, ", " TEXT_AND_TAGS);
+    }
+    buffer_add_text(out, "}");
 }
 
 static void patch(Clients *clients, Draw *draw) {
     static const char *const PATCHES[] = {
         "{\"frozen\": true}",
+        ("{\"frozen\": false, " TEXT_AND_TAGS "}"),
+        "{\"frozen\": false, \"params\": {\"robust\": true}}",
         "{\"frozen\": false, \"params\": {\"metrics_window\": 3, \"trace_keep\": 2}}",
         "{\"frozen\": false, \"inputs\": [{\"name\": \"size\", \"type\": \"category\"}]}",
         "{\"frozen\": false, \"inputs\": [{\"name\": \"colour\", \"type\": \"ignore\"}]}"};
@@ -304,6 +289,21 @@ static void note_checkpoint(Acquaintance *known, Flight *subject, Flight *twin) 
     }
 }
 
+static void note_definition(Acquaintance *known, Flight *twin) {
+    const char *task_name = member_of(twin, "\"task\":\""),
+               *name = member_of(twin, "\"algorithm\":\"");
+    uint32_t revision = (uint32_t)strtoul(member_of(twin, "\"revision\":"), NULL, 10);
+    for (Task task = 0; task < TASK_COUNT; task++) {
+        known->task = strncmp(task_name, task_names[task], 4) == 0 ? task : known->task;
+    }
+    const Algorithm *algorithm;
+    known->exists = true;
+    known->has_quantiles = known->task == TASK_REGRESSION &&
+                           registry_find((Slice){name, strcspn(name, "\"")}, revision, known->task,
+                                         &algorithm, &(Error){0}) == STATUS_OK &&
+                           algorithm->quantiles;
+}
+
 void calls_observe(Clients *clients, const Draw *draw, Flight *subject, Flight *twin) {
     Acquaintance *known = &clients->names[draw->name];
     const Call *call = &twin->exchange.call;
@@ -320,10 +320,6 @@ void calls_observe(Clients *clients, const Draw *draw, Flight *subject, Flight *
     } else if (call->operation == &op_delete && !call->replayed) {
         *known = (Acquaintance){.life = known->life + 1};
     } else if (draw->flags & CALL_ALONE && twin->status == 201 && !call->replayed) {
-        known->exists = true;
-        for (Task task = 0; task < TASK_COUNT; task++) {
-            const char *name = member_of(twin, "\"task\":\"");
-            known->task = strncmp(name, task_names[task], 4) == 0 ? task : known->task;
-        }
+        note_definition(known, twin);
     }
 }

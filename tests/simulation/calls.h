@@ -11,7 +11,7 @@ enum { SUBJECT, TWIN, SIDES };
 
 /* What the clients know of a name. Automatic checkpoints use up ids, so the sides' ids differ. */
 typedef struct {
-    bool exists;
+    bool exists, has_quantiles;
     Task task;
     uint32_t life; /* how many learners it has had */
     uint64_t checkpoints[MOST_CHECKPOINTS][SIDES];

@@ -1,4 +1,4 @@
-simulation_lib = static_library('simulation', 'calls.c', 'node.c', 'simulation.c',
+simulation_lib = static_library('simulation', 'calls.c', 'examples.c', 'node.c', 'simulation.c',
   include_directories: test_includes, dependencies: server_dep)
 simulation_dep = declare_dependency(link_with: simulation_lib, include_directories: test_includes,
   dependencies: [server_dep, memory_store_dep])

@@ -14,6 +14,8 @@ int main(int argc, char **argv) {
                                                          "unloads",
                                                          "calls short of memory",
                                                          "clock leaps"};
+    static const char *const SIGHTS[SIGHT_COUNT] = {"quantiles",       "totals",   "words", "tags",
+                                                    "explained terms", "warnings", "trees"};
     if (argc != 2 && argc != 3) {
         fputs("Usage: simulate FIRST COUNT, or simulate SEED\n", stderr);
         return 2;
@@ -32,6 +34,10 @@ int main(int argc, char **argv) {
            count, first, totals.calls, totals.repeats, totals.undone, totals.expired);
     for (Fault fault = 0; fault < FAULT_KIND_COUNT; fault++) {
         printf(", %" PRIu64 " %s", totals.faults[fault], FAULTS[fault]);
+    }
+    for (Sight sight = 0; sight < SIGHT_COUNT; sight++) {
+        printf("%s %" PRIu64 " with %s", sight ? "," : "; replies:", totals.sights[sight],
+               SIGHTS[sight]);
     }
     putchar('\n');
     return 0;

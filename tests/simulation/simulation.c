@@ -68,6 +68,21 @@ static Buffer comparable(Slice reply, unsigned flags) {
     return out;
 }
 
+static void count_sights(Totals *totals, Slice reply) {
+    static const char *const SIGNS[SIGHT_COUNT] = {[SIGHT_QUANTILES] = "\"quantiles\":[",
+                                                   [SIGHT_TOTALS] = "\"total_ratio\":0.",
+                                                   [SIGHT_WORDS] = "\"kind\":\"word\"",
+                                                   [SIGHT_TAGS] = "\"kind\":\"tag\"",
+                                                   [SIGHT_EXPLAINED_TERMS] =
+                                                       "\"terms\":[{\"input\"",
+                                                   [SIGHT_WARNINGS] = "\"warnings\":[",
+                                                   [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
+    for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
+        totals->sights[sight] +=
+            memmem(reply.data, reply.size, SIGNS[sight], strlen(SIGNS[sight])) != NULL;
+    }
+}
+
 static void compare(World *world, const Request *request, unsigned flags, Flight *subject,
                     Flight *twin) {
     const Call *call = &subject->exchange.call, *other = &twin->exchange.call;
@@ -76,6 +91,7 @@ static void compare(World *world, const Request *request, unsigned flags, Flight
                 call->undone == other->undone;
     expect(world, same, "a reply has the twin's status", request, got, wanted);
     world->totals->digest = hash_bytes(hash_mix(world->totals->digest + 1), got);
+    count_sights(world->totals, got);
     if (!slice_equal(got, wanted) && !(flags & CALL_EXPORTS)) {
         Buffer a = comparable(got, flags), b = comparable(wanted, flags);
         expect(world, slice_equal(buffer_slice(&a), buffer_slice(&b)), "a reply is the twin's",

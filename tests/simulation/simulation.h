@@ -6,10 +6,22 @@
 
 #include "simulation/node.h"
 
+/* What only some replies hold. They are counted to show that the calls reach them. */
+typedef enum {
+    SIGHT_QUANTILES,
+    SIGHT_TOTALS,
+    SIGHT_WORDS,
+    SIGHT_TAGS,
+    SIGHT_EXPLAINED_TERMS,
+    SIGHT_WARNINGS,
+    SIGHT_TREES,
+    SIGHT_COUNT
+} Sight;
+
 /* It adds up over seeds. */
 typedef struct {
     uint64_t calls, repeats, undone, expired;
-    uint64_t faults[FAULT_KIND_COUNT];
+    uint64_t faults[FAULT_KIND_COUNT], sights[SIGHT_COUNT];
     uint64_t digest; /* of every reply that the node gave */
 } Totals;
 

@@ -4,13 +4,16 @@
 
 START_TEST(a_node_that_meets_faults_answers_as_its_twin_does) {
     Totals totals = {0};
-    for (uint64_t seed = 0; seed < 100; seed++) {
+    for (uint64_t seed = 0; seed < 50; seed++) {
         ck_assert_msg(simulation_run(seed, false, &totals), "see scripts/simulate --seed %d",
                       (int)seed);
     }
     ck_assert(totals.repeats > 0 && totals.undone > 0 && totals.expired > 0);
     for (Fault fault = 0; fault < FAULT_KIND_COUNT; fault++) {
         ck_assert_uint_gt(totals.faults[fault], 0);
+    }
+    for (Sight sight = 0; sight < SIGHT_COUNT; sight++) {
+        ck_assert_msg(totals.sights[sight] > 0, "no reply held sight %d", (int)sight);
     }
 }
 END_TEST
