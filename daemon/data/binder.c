@@ -292,7 +292,10 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
         }
         binder->quoted |= slot->quoted;
         if (slot->quoted && !grow) {
-            binder_remark(binder, (Remark){.cause = REMARK_QUOTED_NUMBER, .name = slot->name});
+            bool item = schema->reads_terms && binder_list_of(schema, slot);
+            binder_remark(binder,
+                          (Remark){.cause = item ? REMARK_QUOTED_ITEM : REMARK_QUOTED_NUMBER,
+                                   .name = slot->name});
         }
         if (!input && grow) {
             slot->input = schema_add_input(schema, slot->name);

@@ -4,8 +4,8 @@
 
 #include "data/spelling.h"
 
-/* An input's levels seem all known once it has had so many values for each, and so do its kinds. */
-enum { VALUES_PER_KNOWN_LEVEL = 20 };
+/* An input has shown what its values are like once it has had so many. */
+enum { TELLING_VALUES = 20 };
 
 static const RemarkCause NO_REMARK = REMARK_CAUSE_COUNT;
 
@@ -40,7 +40,17 @@ static RemarkCause mismatch(const Input *input) {
                                              : NO_REMARK;
 }
 
-static RemarkCause review_level(const Input *input, const Reading *reading, Remark *remark) {
+/* Whether a new level is news. Among ids, tags or prose it is to be expected. */
+static bool seems_closed(const Input *input, Slice name) {
+    if (!input->words.count || input->buckets || input->sets ||
+        (input->type == INPUT_AUTO && name_array(name).size)) {
+        return false;
+    }
+    return input->count < TELLING_VALUES ? !input->texts
+                                         : input->recurrence >= (input->texts ? 0.8 : 0.5);
+}
+
+static RemarkCause review_level(const Input *input, Remark *remark) {
     char room[NUMBER_TEXT_SIZE];
     Slice word = value_spelling(remark->value, room);
     if (dictionary_find(&input->words, word) != NONE) {
@@ -53,9 +63,7 @@ static RemarkCause review_level(const Input *input, const Reading *reading, Rema
         return mismatch(input);
     }
     remark->unless_learned = true;
-    bool closed = !reading->text && !input->sets && input->words.count && !input->buckets &&
-                  input->count / input->words.count >= VALUES_PER_KNOWN_LEVEL;
-    return closed ? REMARK_UNSEEN_LEVEL : NO_REMARK;
+    return seems_closed(input, remark->name) ? REMARK_UNSEEN_LEVEL : NO_REMARK;
 }
 
 /* As Unix seconds, 20240105 is a moment in August 1970. */
@@ -67,12 +75,25 @@ static bool is_compact_date(double number) {
     return month >= 1 && month <= 12 && day >= 1 && day <= 31;
 }
 
+/* An input's first value stands for the rest, so a column of the like is remarked on once. */
+static RemarkCause review_first(Value value, const Reading *reading) {
+    if (value.kind != VALUE_TEXT) {
+        return fabs(value.number) >= NUMBER_EXACT_LIMIT && fabs(value.number) <= 0x1p64
+                   ? REMARK_LONG_INTEGER
+                   : NO_REMARK;
+    }
+    return reading->kind != CELL_LEVEL                ? NO_REMARK
+           : spelling_is_local_date(value.text)       ? REMARK_LOCAL_DATE
+           : spelling_is_formatted_number(value.text) ? REMARK_FORMATTED_NUMBER
+                                                      : NO_REMARK;
+}
+
 static RemarkCause review(const Input *input, const Reading *reading, Remark *remark) {
     if (reading->lenient) {
         return REMARK_LENIENT_NUMBER;
     }
-    if (!input) {
-        return NO_REMARK;
+    if (!input || (input->type == INPUT_AUTO && input->count == 0)) {
+        return review_first(remark->value, reading);
     }
     if (input->type == INPUT_TIME) {
         return is_compact_date(reading->number) ? REMARK_COMPACT_DATE : NO_REMARK;
@@ -81,12 +102,12 @@ static RemarkCause review(const Input *input, const Reading *reading, Remark *re
         return reading->text && !input->texts ? mismatch(input) : NO_REMARK;
     }
     if (reading->kind == CELL_LEVEL) {
-        return review_level(input, reading, remark);
+        return review_level(input, remark);
     }
     if (input->count == 0 || (reading->kind == CELL_TIME ? input->times : input->numbers)) {
         return NO_REMARK;
     }
-    remark->unless_learned = input->count < VALUES_PER_KNOWN_LEVEL;
+    remark->unless_learned = input->count < TELLING_VALUES;
     return mismatch(input) != NO_REMARK ? mismatch(input) : REMARK_NOT_A_LEVEL;
 }
 

@@ -24,9 +24,7 @@ bool binder_overflows(const Binder *binder, const Schema *schema, uint32_t count
            (total > NAMED_INPUTS && total > NAMED_WIDTHS * count);
 }
 
-/* The input that is, or will be, the list in which the slot's string stands; NULL if none can be.
- */
-static const Input *list_of(const Schema *schema, const Slot *slot) {
+const Input *binder_list_of(const Schema *schema, const Slot *slot) {
     static const Input FRESH;
     Slice array = name_array(slot->name);
     if (slot->value.kind != VALUE_TEXT || array.size == 0) {
@@ -39,11 +37,11 @@ static const Input *list_of(const Schema *schema, const Slot *slot) {
 
 bool binder_is_only_tag(const Schema *schema, const Slot *slot) {
     return slot->input == NONE && name_is_item_from(slot->name, MOST_POSITIONS) &&
-           list_of(schema, slot);
+           binder_list_of(schema, slot);
 }
 
 bool binder_is_known_as_tag(const Schema *schema, const Slot *slot) {
-    const Input *list = list_of(schema, slot);
+    const Input *list = binder_list_of(schema, slot);
     return list && list->sets;
 }
 
@@ -86,8 +84,7 @@ static void add_words(Binder *binder, bool remarking) {
     }
 }
 
-/* The input of a name that no slot need have. If it is new, the row is partial until it is added.
- */
+/* The input of a name that no slot need have. A new one leaves the row partial until added. */
 static uint32_t owner_named(Binder *binder, Schema *schema, Slice name, bool grow) {
     uint32_t input = dictionary_find(&schema->names, name);
     if (input == NONE && grow) {
@@ -149,6 +146,7 @@ static void add_tags_and_keys(Binder *binder, Schema *schema, bool grow) {
             if (schema->other_keys == NONE && grow) {
                 schema->other_keys = owner_named(binder, schema, slice_of(OTHER_KEYS), true);
                 schema->version++;
+                binder_remark(binder, (Remark){.cause = REMARK_FIRST_KEY, .name = slot->name});
             }
             binder->partial |= schema->other_keys == NONE;
             if (schema->other_keys != NONE &&

@@ -17,4 +17,7 @@ bool binder_is_known_as_tag(const Schema *schema, const Slot *slot);
  * them to the schema. False when memory runs out. */
 bool binder_fill_terms(Binder *binder, Schema *schema, bool grow);
 
+/* The input that is, or will be, the list in which the slot's string stands; or NULL. */
+const Input *binder_list_of(const Schema *schema, const Slot *slot);
+
 #endif

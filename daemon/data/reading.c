@@ -71,7 +71,8 @@ bool reading_repeats(const Input *input) {
 }
 
 /* A lenient spelling is a number unless the input's values are mostly something else, as with
- * telephone numbers. "true" is one only among numbers: elsewhere it is as good a level. */
+ * telephone numbers. "true" is one only among numbers: elsewhere it is as good a level. An
+ * integer too long for a double was most likely quoted to keep it whole, as an id. */
 static bool is_number(const Input *input, Value value, Reading *reading) {
     double unused;
     if (!read_number(value, reading)) {
@@ -82,7 +83,8 @@ static bool is_number(const Input *input, Value value, Reading *reading) {
                                         : !spelling_read_boolean(value.text, &unused);
         return reading->lenient;
     }
-    return true;
+    return value.kind != VALUE_TEXT || fabs(reading->number) < NUMBER_EXACT_LIMIT ||
+           2 * input->numbers > input->count || !spelling_is_long_integer(value.text);
 }
 
 static Reading guess(const Input *input, Value value) {

@@ -1,7 +1,7 @@
 #include "data/remarks.h"
 
 #include "base/text.h"
-#include "data/caps.h"
+#include "data/schema.h"
 
 enum { SHOWN_BYTES = 80 };
 
@@ -26,8 +26,10 @@ static void word_consequence(const Remark *remark, Buffer *out) {
         buffer_printf(out, ", which was read as %s; send it as a JSON number", room);
         break;
     case REMARK_NOT_A_NUMBER:
-        buffer_add_text(out, ", which is not a number as its other values are, so it is not read "
-                             "as a quantity; send a JSON number, or null if it is missing");
+        buffer_add_text(out,
+                        ", which is not a number as its other values are, so it is not read "
+                        "as a quantity; send a JSON number, or null if it is missing; if they are "
+                        "all codes, declare the input a category");
         break;
     case REMARK_NOT_A_TIME:
         buffer_add_text(out, ", which is not a time as its other values are; send one such as "
@@ -42,8 +44,19 @@ static void word_consequence(const Remark *remark, Buffer *out) {
                              "with dashes, as \"2024-05-17\"");
         break;
     case REMARK_UNSEEN_LEVEL:
-        buffer_add_text(out, ", a level that has not been learned from, so it had no effect; check "
-                             "its spelling");
+        buffer_add_text(out, ", a level that has not been learned from, so it has no effect of "
+                             "its own; check its spelling");
+        break;
+    case REMARK_LOCAL_DATE:
+        buffer_add_text(out, ", which was not read as a time, since the order of day and month "
+                             "varies; if it is a date, send the year first, as \"2024-05-17\"");
+        break;
+    case REMARK_FORMATTED_NUMBER:
+        buffer_add_text(out, ", which was not read as a quantity; if it is one, send a JSON "
+                             "number, with no unit or thousands separator");
+        break;
+    case REMARK_LONG_INTEGER:
+        buffer_add_text(out, ", which is too large to be read exactly; if it is an id, quote it");
         break;
     default:
         buffer_printf(out,
@@ -65,6 +78,16 @@ void remark_word(const Remark *remark, Buffer *out) {
                       "is a quoted number, read as a quantity; if it is an id or a code, declare "
                       "it in inputs as {\"name\": \"%.*s\", \"type\": \"category\"}",
                       size, remark->name.data);
+    } else if (remark->cause == REMARK_QUOTED_ITEM) {
+        buffer_printf(
+            out,
+            "is a quoted number, read as a quantity and as a tag; if its list is a set of "
+            "ids, declare it in inputs as {\"name\": \"%.*s\", \"type\": \"tags\"}",
+            (int)name_array(remark->name).size, remark->name.data);
+    } else if (remark->cause == REMARK_FIRST_KEY) {
+        buffer_add_text(out,
+                        "and all later new names are read as keys of \"" OTHER_KEYS "\", as "
+                        "suits a bag of words; declare any that should be an input of its own");
     } else if (remark->cause == REMARK_TEXT_CUT) {
         buffer_printf(out,
                       "was read only in part, since an example's texts are read up to %d different "

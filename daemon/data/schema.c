@@ -372,6 +372,9 @@ static void input_codec(Schema *schema, uint32_t index, Codec *codec) {
         codec_double(codec, &input->lowest);
         codec_double(codec, &input->highest);
         codec_double(codec, &input->recurrence);
+        codec_require(codec, input->fractions <= input->numbers &&
+                                 input->lowest <= input->highest && input->recurrence >= 0 &&
+                                 input->recurrence <= 1);
     }
     dictionary_codec(&input->words, schema->heap, codec, LIMIT_LEVELS + LIMIT_BUCKETS,
                      LIMIT_LEVEL_BYTES);

@@ -12,7 +12,7 @@ static bool is_blank(char byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-static Slice trim(Slice text) {
+Slice spelling_trim(Slice text) {
     while (text.size && is_blank(text.data[text.size - 1])) {
         text.size--;
     }
@@ -31,8 +31,16 @@ static bool take_prefix(Slice *text, const char *prefix) {
     return true;
 }
 
+static size_t count_digits(Slice text) {
+    size_t count = 0;
+    while (count < text.size && text.data[count] >= '0' && text.data[count] <= '9') {
+        count++;
+    }
+    return count;
+}
+
 bool spelling_read_number(Slice text, double *number) {
-    text = trim(text);
+    text = spelling_trim(text);
     bool negative = take_prefix(&text, "-") || take_prefix(&text, "\xe2\x88\x92");
     if (!negative) {
         take_prefix(&text, "+");
@@ -53,14 +61,14 @@ bool spelling_read_number(Slice text, double *number) {
 }
 
 bool spelling_read_boolean(Slice text, double *number) {
-    text = trim(text);
+    text = spelling_trim(text);
     *number = text.size == 4;
     return (text.size == 4 || text.size == 5) &&
            strncasecmp(text.data, text.size == 4 ? "true" : "false", text.size) == 0;
 }
 
 uint32_t spelling_likeness(Slice text) {
-    text = trim(text);
+    text = spelling_trim(text);
     Slice digits = text;
     while (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.') {
         take_prefix(&digits, "0");
@@ -82,4 +90,46 @@ uint32_t spelling_likeness(Slice text) {
         trimmed = character != ' ' ? hash : trimmed;
     }
     return (uint32_t)trimmed;
+}
+
+bool spelling_is_long_integer(Slice text) {
+    take_prefix(&text, "-");
+    double number;
+    return count_digits(text) == text.size && number_parse(text, &number) &&
+           number >= NUMBER_EXACT_LIMIT;
+}
+
+bool spelling_is_formatted_number(Slice text) {
+    static const char *const SIGNS[] = {",", "%", "$", "€", "£", "¥"};
+    bool digits = false, formatted = false;
+    while (text.size) {
+        size_t before = text.size;
+        for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {
+            formatted |= take_prefix(&text, SIGNS[i]);
+        }
+        if (text.size == before) {
+            digits |= count_digits(text) > 0;
+            if (!text.data[0] || !strchr("0123456789.+-() ", text.data[0])) {
+                return false;
+            }
+            text = (Slice){text.data + 1, text.size - 1};
+        }
+    }
+    return digits && formatted;
+}
+
+bool spelling_is_local_date(Slice text) {
+    text = spelling_trim(text);
+    for (int part = 0; part < 2; part++) {
+        size_t digits = count_digits(text);
+        text = (Slice){text.data + digits, text.size - digits};
+        if (digits < 1 || digits > 2 ||
+            !(take_prefix(&text, "/") || take_prefix(&text, ".") || take_prefix(&text, "-"))) {
+            return false;
+        }
+    }
+    size_t year = count_digits(text);
+    /* With points and a short year, it is more often a version. */
+    return (year == 4 || (year == 2 && text.data[-1] == '/')) &&
+           (text.size == year || text.data[year] == ' ' || text.data[year] == ',');
 }

@@ -4,6 +4,8 @@
 #include <strings.h>
 #include <time.h>
 
+#include "data/spelling.h"
+
 const char *const timestamp_weekdays[7] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
 const char *const timestamp_months[12] = {"jan", "feb", "mar", "apr", "may", "jun",
                                           "jul", "aug", "sep", "oct", "nov", "dec"};
@@ -40,17 +42,8 @@ static bool take_number(Slice *rest, int digits, int most, int *value) {
     return take_digits(rest, digits, digits, most, value);
 }
 
-static bool take_date(Slice *rest, bool wide, Timestamp *time) {
+static bool set_date(int year, int month, int day, Timestamp *time) {
     static const int STARTS[13] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
-    int year, month, day, fewest = wide ? 1 : 2;
-    if (!take_number(rest, 4, 9999, &year) || !take(rest, wide ? "-/" : "-")) {
-        return false;
-    }
-    const char separator[] = {rest->data[-1], '\0'};
-    if (!take_digits(rest, fewest, 2, 12, &month) || !take(rest, separator) ||
-        !take_digits(rest, fewest, 2, 31, &day)) {
-        return false;
-    }
     bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     if (month < 1 || day < 1 || day > STARTS[month] - STARTS[month - 1] + (month == 2 && leap)) {
         return false;
@@ -65,8 +58,53 @@ static bool take_date(Slice *rest, bool wide, Timestamp *time) {
     return true;
 }
 
-static bool take_fraction(Slice *rest) {
-    if (!take(rest, ".")) {
+static bool take_date(Slice *rest, bool wide, Timestamp *time) {
+    int year, month, day, fewest = wide ? 1 : 2;
+    if (!take_number(rest, 4, 9999, &year) || !take(rest, wide ? "-/" : "-")) {
+        return false;
+    }
+    const char separator[] = {rest->data[-1], '\0'};
+    return take_digits(rest, fewest, 2, 12, &month) && take(rest, separator) &&
+           take_digits(rest, fewest, 2, 31, &day) && set_date(year, month, day, time);
+}
+
+/* One of `names`, whole or by its first three letters. Returns its number from 1, or 0. */
+static int take_name(Slice *rest, const char *const *names, int count) {
+    for (int i = 0; rest->size >= 3 && i < count; i++) {
+        const char short_name[] = {names[i][0], names[i][1], names[i][2], '\0'};
+        if ((rest->data[0] | 0x20) == names[i][0] &&
+            (take_word(rest, names[i]) || take_word(rest, short_name))) {
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+/* "Fri, 05 Jan 2024", "5-Jan-2024" or "January 5, 2024". */
+static bool take_named_date(Slice *rest, Timestamp *time) {
+    static const char *const DAYS[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday"};
+    static const char *const MONTHS[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    if (take_name(rest, DAYS, 7)) {
+        take(rest, ",");
+        take(rest, " ");
+    }
+    int year, day, month = take_name(rest, MONTHS, 12);
+    if ((month && !take(rest, " ")) || !take_digits(rest, 1, 2, 31, &day)) {
+        return false;
+    }
+    if (!month && take(rest, " -/")) {
+        month = take_name(rest, MONTHS, 12);
+    }
+    take(rest, ",");
+    return take(rest, " -/") && take_number(rest, 4, 9999, &year) &&
+           set_date(year, month, day, time);
+}
+
+static bool take_fraction(Slice *rest, bool wide) {
+    if (!take(rest, wide ? ".," : ".")) {
         return true;
     }
     size_t before = rest->size;
@@ -85,7 +123,32 @@ static bool take_half_of_day(Slice *rest, int *hours) {
     return valid;
 }
 
-static bool take_zone(Slice *rest, bool wide) {
+/* UTC, or three or four capitals that end in T, as most zones' abbreviations do. */
+static void take_zone_name(Slice *rest) {
+    Slice after = *rest;
+    take(&after, " ");
+    int letters = 0;
+    while (take(&after, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+        letters++;
+    }
+    if (letters >= 3 && letters <= 4 && after.data[-1] == 'T') {
+        *rest = after;
+    } else if (!take_word(rest, "utc")) {
+        take_word(rest, "gmt");
+    }
+}
+
+/* Java closes a time with "[Europe/Oslo]", and JavaScript with " (Central European Time)". */
+static void take_zone_remark(Slice *rest) {
+    Slice after = *rest;
+    if (take(&after, "[") ? memchr(after.data, ']', after.size) == after.data + after.size - 1
+                          : take_word(&after, "(") && after.size > 5 &&
+                                memcmp(after.data + after.size - 5, "Time)", 5) == 0) {
+        rest->size = 0;
+    }
+}
+
+static bool take_offset(Slice *rest, bool wide) {
     int unused;
     if (take(rest, "+-") || (wide && (take_word(rest, "+") || take_word(rest, "-")))) {
         /* strftime writes +0200 and PostgreSQL +02, where RFC 3339 has +02:00. */
@@ -93,25 +156,41 @@ static bool take_zone(Slice *rest, bool wide) {
             ((take(rest, ":") || rest->size) && !take_number(rest, 2, 59, &unused))) {
             return false;
         }
-    } else if (take(rest, "Zz")) {
-        return true;
-    }
-    if (wide && !take_word(rest, "utc")) {
-        take_word(rest, "gmt");
+    } else {
+        take(rest, "Zz");
     }
     return true;
+}
+
+/* The zone is checked and passed over, since a time is read on its own clock. It ends the text. */
+static bool take_zone(Slice *rest, bool wide) {
+    if (wide) {
+        take_zone_name(rest);
+    }
+    if (!take_offset(rest, wide)) {
+        return false;
+    }
+    if (wide) {
+        take_zone_name(rest);
+        take_zone_remark(rest);
+    }
+    return rest->size == 0;
+}
+
+static double hour_of(int hours, int minutes, int seconds) {
+    return (hours * 3600 + minutes * 60 + (seconds < 60 ? seconds : 59)) / 3600.0;
 }
 
 static bool take_time(Slice *rest, bool wide, double *hour) {
     int hours, minutes, seconds = 0;
     if (!take_digits(rest, wide ? 1 : 2, 2, 23, &hours) || !take(rest, ":") ||
         !take_number(rest, 2, 59, &minutes) ||
-        (take(rest, ":") && !take_number(rest, 2, 60, &seconds)) || !take_fraction(rest) ||
+        (take(rest, ":") && !take_number(rest, 2, 60, &seconds)) || !take_fraction(rest, wide) ||
         (wide && !take_half_of_day(rest, &hours))) {
         return false;
     }
-    *hour = (hours * 3600 + minutes * 60 + (seconds < 60 ? seconds : 59)) / 3600.0;
-    return take_zone(rest, wide) && rest->size == 0;
+    *hour = hour_of(hours, minutes, seconds);
+    return take_zone(rest, wide);
 }
 
 static bool parse(Slice text, bool wide, Timestamp *time) {
@@ -128,8 +207,33 @@ bool timestamp_parse(Slice text, double *hour, uint8_t *weekday) {
     return parsed;
 }
 
+/* A colon stands before the time in a web server's log. */
+static bool parse_named(Slice text, Timestamp *time) {
+    *time = (Timestamp){0};
+    if (!take_named_date(&text, time)) {
+        return false;
+    }
+    return text.size == 0 ||
+           ((take_word(&text, "at ") || take_word(&text, ", ") || take(&text, " :")) &&
+            take_time(&text, true, &time->hour));
+}
+
+/* ISO 8601's basic form, "20240105T080500Z". Without its time it would be a number. */
+static bool parse_compact(Slice text, Timestamp *time) {
+    int year, month, day, hours, minutes, seconds;
+    if (!take_number(&text, 4, 9999, &year) || !take_number(&text, 2, 12, &month) ||
+        !take_number(&text, 2, 31, &day) || !take(&text, "T") ||
+        !take_number(&text, 2, 23, &hours) || !take_number(&text, 2, 59, &minutes) ||
+        !take_number(&text, 2, 60, &seconds) || !take_fraction(&text, true)) {
+        return false;
+    }
+    time->hour = hour_of(hours, minutes, seconds);
+    return take_zone(&text, true) && set_date(year, month, day, time);
+}
+
 bool timestamp_parse_widely(Slice text, Timestamp *time) {
-    if (parse(text, true, time)) {
+    text = spelling_trim(text);
+    if (parse(text, true, time) || parse_named(text, time) || parse_compact(text, time)) {
         return true;
     }
     *time = (Timestamp){0};
@@ -143,7 +247,7 @@ bool timestamp_from_unix(double count, Timestamp *time) {
     if (!(seconds >= FIRST && seconds < END) || !gmtime_r(&(time_t){(time_t)seconds}, &parts)) {
         return false;
     }
-    *time = (Timestamp){.hour = (parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec) / 3600.0,
+    *time = (Timestamp){.hour = hour_of(parts.tm_hour, parts.tm_min, parts.tm_sec),
                         .weekday = (uint8_t)((parts.tm_wday + 6) % 7),
                         .month = (uint8_t)(parts.tm_mon + 1),
                         .day = (uint16_t)parts.tm_yday};

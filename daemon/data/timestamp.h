@@ -17,8 +17,9 @@ typedef struct {
  * do. */
 bool timestamp_parse(Slice text, double *hour, uint8_t *weekday);
 
-/* The same with the wider spellings: an hour, month or day of one digit, slashes in the date, AM or
- * PM, a space before the offset, UTC or GMT, and a time of day alone. */
+/* The same with the wider spellings: an hour, month or day of one digit, slashes in the date,
+ * English names of months, AM or PM, a zone's name, outer spaces, ISO 8601's basic form, and a time
+ * of day alone. */
 bool timestamp_parse_widely(Slice text, Timestamp *time);
 
 /* From Unix seconds or, from 1e11 on, milliseconds; in UTC. False outside the years 1 to 9999. */

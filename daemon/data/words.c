@@ -14,20 +14,28 @@ enum {
     LONGEST_GRAM = 5
 };
 
+static bool is_digit(int32_t character) {
+    return character >= '0' && character <= '9';
+}
+
 bool words_are_several(Slice text) {
     Folding folding;
     folding_start(&folding,
                   (Slice){text.data, text.size < GLANCE_BYTES ? text.size : GLANCE_BYTES});
     bool begun = false, parted = false;
     int unspaced = 0;
+    bool digits = true; /* so far, as in "1,425" */
     for (int32_t character; (character = folding_next(&folding)) >= 0;) {
         CharacterClass class = unicode_class(character);
         unspaced += class == CHARACTER_UNSPACED;
-        if ((parted && class != CHARACTER_SPACE) || unspaced == SEVERAL_UNSPACED) {
+        bool gap = class == CHARACTER_SPACE || character == '|' || character == ';' ||
+                   (character == ',' && !digits);
+        if ((parted && !gap) || unspaced == SEVERAL_UNSPACED) {
             return true;
         }
-        parted |= begun && class == CHARACTER_SPACE;
-        begun |= class != CHARACTER_SPACE;
+        parted |= begun && gap;
+        begun |= !gap;
+        digits &= is_digit(character) || class == CHARACTER_SYMBOL || gap;
     }
     return false;
 }

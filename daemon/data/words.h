@@ -14,7 +14,8 @@ typedef struct {
 
 #define ALLOWANCE_OF_EXAMPLE ((Allowance){LIMIT_WORDS, LIMIT_LATER_WORDS, LIMIT_GRAM_CHARACTERS})
 
-/* Whether a space parts two words of it, or it has a few characters of a script without spaces. */
+/* Whether a space or a list's separator parts two words of it, or it has a few characters of a
+ * script without spaces. */
 bool words_are_several(Slice text);
 
 /* Adds each distinct term of the text once. False if the allowance ran out before its end. */

@@ -23,10 +23,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     PROMISE(!timestamp_parse(text, &strict.hour, &strict.weekday) ||
             (timely && wide.hour == strict.hour && wide.weekday == strict.weekday));
+    PROMISE(!timely || !spelling_is_local_date(text));
     double lenient, exact;
     bool numeric = spelling_read_number(text, &lenient);
     PROMISE(!numeric || (isfinite(lenient) && !timely));
     PROMISE(size > 64 || !number_parse(text, &exact) || (numeric && lenient == exact));
+    PROMISE(!numeric || !spelling_is_formatted_number(text));
+    PROMISE(!spelling_is_long_integer(text) || number_parse(text, &exact));
     if (numeric && timestamp_from_unix(lenient, &wide)) {
         check_time(wide);
     }

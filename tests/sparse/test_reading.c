@@ -75,6 +75,66 @@ START_TEST(remarks_on_values_that_it_cannot_use) {
 }
 END_TEST
 
+START_TEST(remarks_once_on_a_column_that_it_may_misread) {
+    static const char *const CASES[][2] = {{"v=05/01/2024", "year first"},
+                                           {"v=5.1.2024", "year first"},
+                                           {"v=1.2.10", NULL},
+                                           {"v=1,425", "thousands"},
+                                           {"v=$12.50", "thousands"},
+                                           {"v=7%", "thousands"},
+                                           {"v=a,b", NULL},
+                                           {"v=1234567890123456789", "quote it"},
+                                           {"v='1234567890123456789'", NULL},
+                                           {"v=1e300", NULL},
+                                           {"v.0='17'", "{\"name\": \"v\", \"type\": \"tags\"}"}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Subject subject;
+        start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+        for (int row = 0; row < 2; row++) {
+            miss(&subject, object("%s", CASES[i][0]), 1);
+            expect_remark(&subject, row ? NULL : CASES[i][1]);
+        }
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(remarks_on_an_unseen_level_unless_they_are_usual) {
+    static const struct {
+        const char *name, *prefix;
+        int levels, rows;
+        bool remarked;
+    } CASES[] = {{"v", "c", 2, 3, true},
+                 {"v", "c", 10, 40, true},
+                 {"v", "New York ", 3, 40, true},
+                 {"v", "id", 40, 40, false},
+                 {"v", "some prose ", 5, 5, false},
+                 {"v.0", "t", 2, 40, false}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Subject subject;
+        start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+        for (int row = 0; row < CASES[i].rows; row++) {
+            miss(&subject, phrase(CASES[i].name, "%s%d", CASES[i].prefix, row % CASES[i].levels),
+                 row);
+        }
+        subject_predict(&subject, phrase(CASES[i].name, "%s99", CASES[i].prefix));
+        expect_remark(&subject, CASES[i].remarked ? "not been learned from" : NULL);
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(tells_long_quoted_ids_apart) {
+    Subject subject;
+    start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
+    teach(&subject, "'1234567890123456781'", "'1234567890123456782'", 200);
+    double gap = predicted(&subject, object("v='1234567890123456781'")) -
+                 predicted(&subject, object("v='1234567890123456782'"));
+    EXPECT(&subject, gap > 0.8, "(%g)", gap);
+    subject_finish(&subject);
+}
+END_TEST
+
 START_TEST(remarks_on_a_young_input_and_on_long_prose) {
     Subject subject;
     start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
@@ -300,6 +360,9 @@ START_TEST(keeps_a_wide_table_as_inputs_and_takes_any_further_key) {
     ck_assert_uint_eq(schema_input_count(&subject.model->schema), LIMIT_INPUTS);
     miss(&subject, object("late=1 city=Oslo list.0=a"), 2);
     ck_assert_uint_eq(subject.model->binder.row.term_count, 3);
+    expect_remark(&subject, "later new names are read as keys");
+    miss(&subject, object("later=1"), 2);
+    expect_remark(&subject, NULL);
     subject_restart(&subject);
     ck_assert_uint_eq(input_read_as(subject.model, input_named(&subject, OTHER_KEYS)),
                       1u << READ_AS_KEYS);
@@ -322,6 +385,9 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, reads_a_long_text_to_its_end, 0, LEARNER_COUNT);
     tcase_add_loop_test(tests, reads_one_word_among_phrases_and_one_tag_among_lists, 0,
                         LEARNER_COUNT);
+    tcase_add_test(tests, remarks_once_on_a_column_that_it_may_misread);
+    tcase_add_test(tests, remarks_on_an_unseen_level_unless_they_are_usual);
+    tcase_add_loop_test(tests, tells_long_quoted_ids_apart, 0, LEARNER_COUNT);
     tcase_add_test(tests, keeps_a_long_list_of_tags_small);
     tcase_add_test(tests, says_when_a_text_is_cut);
     tcase_add_loop_test(tests, ignores_the_order_and_repeats_of_tags, 0, LEARNER_COUNT);

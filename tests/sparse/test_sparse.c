@@ -28,6 +28,8 @@ START_TEST(table_finds_what_it_holds_and_keeps_the_hot) {
         table_remove(&table, 0);
     }
     ck_assert_uint_eq(table.bytes, 0);
+    /* The spare room of its past must not show, since a restart would take it away. */
+    ck_assert(table_make_room(&table, 1) && table_add(&table, 1, 0) && !table_add(&table, 2, 0));
     heap_finish(&heap);
 }
 END_TEST
@@ -49,6 +51,65 @@ START_TEST(goes_on_learning_within_its_budget) {
     EXPECT(&subject, subject.heap.bytes < settled + 4096 && settled < 256 << 10, "(%zu, %zu)",
            subject.heap.bytes, settled);
     EXPECT(&subject, late < 1, "(%g)", late);
+    subject_finish(&subject);
+}
+END_TEST
+
+/* A small form of `scripts/bench budget`. Each row has many new ids or words, enough to fill the
+ * table, and the two that matter first come after that. */
+START_TEST(holds_no_more_for_ids_or_words_that_never_return) {
+    enum { ROWS = 600, FULL = 400 };
+    bool ids = _i % 2;
+    int each = ids ? 100 : 400;
+    Subject subject;
+    start_learner(&subject, _i / 2, TASK_CLASSIFICATION,
+                  declared("v", ids ? INPUT_TAGS : INPUT_TEXT));
+    Draft draft = {0};
+    Buffer text = {0};
+    size_t full = 0;
+    int right = 0;
+    for (int row = 0; row < ROWS; row++) {
+        uint32_t label = row < 2 ? (uint32_t)row : hash_mix(row) % 2;
+        draft_reset(&draft);
+        buffer_reset(&text);
+        for (int i = 0; i <= each; i++) {
+            char name[32], word[32];
+            snprintf(word, sizeof word, "w%x",
+                     i < each ? 4 + (unsigned)(row * each + i) : 2 * (row >= FULL) + label);
+            buffer_printf(&text, "%s ", word);
+            if (ids) {
+                snprintf(name, sizeof name, "v.%d", i);
+                draft_add(&draft, slice_of(name), value_text(slice_of(word)));
+            }
+        }
+        if (!ids) {
+            draft_add(&draft, slice_of("v"), value_text(buffer_slice(&text)));
+        }
+        Prediction said =
+            subject_update(&subject, draft_fields(&draft, SHAPE_OBJECT), scalar("%u", label));
+        right += row >= ROWS - 50 && said.best == label;
+        full = row == FULL ? subject.heap.bytes : full;
+    }
+    EXPECT(&subject, right >= 45 && subject.heap.bytes < full + (256 << 10), "(%d, %zu, %zu)",
+           right, subject.heap.bytes, full);
+    buffer_finish(&text);
+    draft_finish(&draft);
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(does_not_pair_the_places_of_a_set) {
+    Subject subject;
+    start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, (Slice){0});
+    Random random = random_start(2, 0);
+    for (int row = 0; row < 1000; row++) {
+        char text[256], *at = text;
+        for (int i = 0; i <= row % 8; i++) {
+            at += snprintf(at, 32, "v.%d=t%u ", i, random_below(&random, 30));
+        }
+        miss(&subject, object("%s", text), row % 8);
+    }
+    EXPECT(&subject, subject.heap.bytes < 300 << 10, "(%zu)", subject.heap.bytes);
     subject_finish(&subject);
 }
 END_TEST
@@ -290,6 +351,9 @@ END_TEST
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, table_finds_what_it_holds_and_keeps_the_hot);
     tcase_add_test(tests, goes_on_learning_within_its_budget);
+    tcase_add_loop_test(tests, holds_no_more_for_ids_or_words_that_never_return, 0,
+                        2 * LEARNER_COUNT);
+    tcase_add_test(tests, does_not_pair_the_places_of_a_set);
     tcase_add_test(tests, grows_for_ids_that_take_turns);
     tcase_add_loop_test(tests, gives_the_same_bits_on_text_whatever_happens, 0, LEARNER_COUNT);
     tcase_add_loop_test(tests, names_the_words_that_matter, 0, LEARNER_COUNT);

@@ -51,8 +51,10 @@ START_TEST(gives_pairs_and_runs_of_characters) {
 END_TEST
 
 START_TEST(tells_prose_from_a_level) {
-    static const char *const PROSE[] = {"two words", "call me!", "今天天气很好", "a\nb"};
-    static const char *const LEVELS[] = {"Oslo", " padded ", "a-b_c@d.example", "北京", ""};
+    static const char *const PROSE[] = {"two words",  "call me!",      "今天天气很好", "a\nb",
+                                        "jazz,1960s", "Action|Comedy", "3;17"};
+    static const char *const LEVELS[] = {"Oslo", " padded ", "a-b_c@d.example", "北京",
+                                         "",     "1,425",    "$1,425.50",       "a;"};
     for (size_t i = 0; i < COUNT_OF(PROSE); i++) {
         ck_assert_msg(words_are_several(slice_of(PROSE[i])), "%s", PROSE[i]);
     }
@@ -85,12 +87,28 @@ END_TEST
 
 START_TEST(reads_the_wider_spellings_of_time) {
     static const char *const FRIDAY_MORNINGS[] = {
-        "2024-01-05 8:05",     "2024-01-05 08:05:00 UTC",        "2024-01-05T08:05:00+0100",
-        "2024/1/5 8:05 AM",    "2024-01-05 08:05:00.250 +01:00", "2024-01-05T08:05Z",
-        "2024-01-05 08:05 GMT"};
+        "2024-01-05 8:05",
+        "2024-01-05 08:05:00 UTC",
+        "2024-01-05T08:05:00+0100",
+        "2024/1/5 8:05 AM",
+        "2024-01-05 08:05:00.250 +01:00",
+        "2024-01-05T08:05Z",
+        "2024-01-05 08:05 GMT",
+        " 2024-01-05 08:05:00,123 ",
+        "2024-01-05 08:05:00 CEST",
+        "2024-01-05 08:05:00 +0100 CET",
+        "2024-01-05T08:05+01:00[Europe/Oslo]",
+        "20240105T080500Z",
+        "Fri, 05 Jan 2024 08:05:00 GMT",
+        "05/Jan/2024:08:05:00 +0000",
+        "5-JAN-2024 8:05",
+        "January 5, 2024 at 8:05 AM",
+        "Fri Jan 05 2024 08:05:00 GMT+0100 (Central European Time)"};
     static const char *const OTHERS[] = {
-        "2024-01/05", "2024-02-30 8:05", "8:5",      "24:00",   "13:00 PM", "3:2",
-        "8:05 UTCs",  "2024-01-05 ",     "20240105", "8:05 +1", ""};
+        "2024-01/05",   "2024-02-30 8:05", "8:5",         "24:00",    "13:00 PM",
+        "3:2",          "8:05 UTCs",       "5 Jan",       "May 2024", "30 Feb 2024",
+        "5 Janus 2024", "8:05 LATE",       "8:05 (late)", "8:05[",    "05/01/2024",
+        "20240105T08",  "20240105",        "8:05 +1",     ""};
     Timestamp time;
     for (size_t i = 0; i < COUNT_OF(FRIDAY_MORNINGS); i++) {
         ck_assert_msg(timestamp_parse_widely(slice_of(FRIDAY_MORNINGS[i]), &time) &&
@@ -104,8 +122,12 @@ START_TEST(reads_the_wider_spellings_of_time) {
     ck_assert(timestamp_parse_widely(slice_of("12:30 am"), &time) && time.hour == 0.5 &&
               !time.month);
     ck_assert(timestamp_parse_widely(slice_of("8:30pm"), &time) && time.hour == 20.5);
-    ck_assert(!timestamp_parse(slice_of("2024-01-05 8:05"), &time.hour, &time.weekday));
-    ck_assert(!timestamp_parse(slice_of("2024-01-05 08:05:00 UTC"), &time.hour, &time.weekday));
+    for (size_t i = 0; i < COUNT_OF(FRIDAY_MORNINGS); i++) {
+        bool strict = i == 2 || i == 5;
+        ck_assert_msg(timestamp_parse(slice_of(FRIDAY_MORNINGS[i]), &time.hour, &time.weekday) ==
+                          strict,
+                      "%s", FRIDAY_MORNINGS[i]);
+    }
 }
 END_TEST
 

@@ -11,6 +11,7 @@ enum {
 static const double FARTHEST = 6; /* deviations */
 /* Codes have proved themselves once their variance is this share of a whole row's. */
 static const double PROVEN = 0.1;
+static const double USUAL_PRESENCE = 0.9;
 
 typedef struct {
     uint64_t key;
@@ -86,10 +87,32 @@ static double whole_variance(const Sparse *sparse) {
     return sparse_has_classes(sparse) ? 1 : 0.3;
 }
 
-bool components_are_codes(const Sparse *sparse, uint32_t input) {
+static const Group *codes_of(const Sparse *sparse, uint32_t input) {
     uint32_t index = groups_find(&sparse->groups, source_of(input, TERM_CODE), 0);
-    const Group *group = index == NONE ? NULL : &sparse->groups.groups[index];
-    return group && group->variance.value > PROVEN * whole_variance(sparse);
+    return index == NONE ? NULL : &sparse->groups.groups[index];
+}
+
+static bool have_proved(const Sparse *sparse, const Group *codes) {
+    return codes && codes->variance.value > PROVEN * whole_variance(sparse);
+}
+
+/* The variance stops rising once every code is well known, so their contributions count too. */
+bool components_are_codes(const Sparse *sparse, uint32_t input) {
+    const Group *codes = codes_of(sparse, input);
+    return have_proved(sparse, codes) ||
+           (codes && group_utility(codes, sparse->steps) > sqrt(PROVEN * whole_variance(sparse)));
+}
+
+/* A position that its list often lacks is a place in a set of tags, and its pairs would only fill
+ * the table. */
+static bool is_paired(const Sparse *sparse, const Term *id) {
+    const Schema *schema = sparse->setup->schema;
+    if (id->kind == TERM_CODE) {
+        return have_proved(sparse, codes_of(sparse, id->input));
+    }
+    return (double)schema->inputs[id->input].count >=
+               USUAL_PRESENCE * (double)sparse->encoder->rows ||
+           !name_is_item_from(schema_input_name(schema, id->input), 1);
 }
 
 double components_text_value(const Sparse *sparse, uint32_t kind, uint32_t rows) {
@@ -146,7 +169,7 @@ void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, vo
     for (uint32_t i = 0; i < row->id_count; i++) {
         const Term *id = &row->ids[i];
         emit_term(&walk, id, table_find(&sparse->table, id->key), 1);
-        if (id->kind != TERM_CODE || components_are_codes(sparse, id->input)) {
+        if (is_paired(sparse, id)) {
             pair(&walk, id->key, source_of(id->input, id->kind));
         }
     }

@@ -17,6 +17,9 @@ enum {
     BLOCK_BYTES = 64 /* what an allocation is taken to cost beyond its size */
 };
 
+/* A logarithm, which no lifetime of the heaviest rows brings near this. */
+static const float MOST_FREQUENCY = 100;
+
 _Static_assert(LIMIT_OUTPUTS < 1 << 10, "an entry counts its weights in ten bits");
 
 static uint32_t mask_of(const Table *table) {
@@ -112,6 +115,7 @@ static uint32_t allowed(const Table *table) {
 
 static bool reserve(Table *table, uint32_t count) {
     if (count <= table->room) {
+        table->ceiling = count;
         return true;
     }
     uint32_t room = FIRST_ROOM;
@@ -124,6 +128,7 @@ static bool reserve(Table *table, uint32_t count) {
         return false;
     }
     table->room = room;
+    table->ceiling = count;
     for (uint32_t place = 0; place < table->count; place++) {
         uint32_t at = home_of(table, table->entries[place].key);
         while (table->index[at]) {
@@ -166,7 +171,7 @@ bool table_make_room(Table *table, uint32_t more) {
 }
 
 Entry *table_add(Table *table, uint64_t key, uint32_t group) {
-    if (table->count >= allowed(table) || table->count == table->room) {
+    if (table->count >= table->ceiling) {
         return NULL;
     }
     uint32_t mark, *ghost = ghost_for(table, key, &mark);
@@ -233,7 +238,8 @@ static void weight_codec(SparseWeight *weight, uint32_t outputs, Codec *codec) {
     codec_u32(codec, &weight->output, LIMIT_OUTPUTS);
     codec_floats(codec, values, COUNT_OF(values));
     *weight = (SparseWeight){values[0], values[1], values[2], values[3], weight->output};
-    codec_require(codec, weight->output < outputs && weight->precision >= 0);
+    codec_require(codec, weight->output < outputs && weight->precision >= 0 &&
+                             weight->frequency >= 0 && weight->frequency <= MOST_FREQUENCY);
 }
 
 static void entry_codec(Table *table, Entry *entry, uint32_t outputs, Codec *codec) {

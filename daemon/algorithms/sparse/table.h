@@ -43,6 +43,7 @@ typedef struct {
     Entry *entries;
     uint32_t *index; /* open addressing, of twice `room`; an entry's place + 1, or 0 */
     uint32_t count, room;
+    uint32_t ceiling;   /* of `count`, for the row at hand; `room` differs after a restart */
     uint32_t doublings; /* of the entries allowed for now */
     uint32_t returns;   /* entries that came a second time, since the last doubling */
     uint32_t hand;
@@ -64,7 +65,7 @@ Entry *table_find(const Table *table, uint64_t key);
 /* Makes room for up to `more` entries, which may move or remove any. False when memory runs out. */
 bool table_make_room(Table *table, uint32_t more);
 
-/* Moves no other entry. NULL if there is no room. */
+/* Moves no other entry. NULL once the room last made is used up. */
 Entry *table_add(Table *table, uint64_t key, uint32_t group);
 
 /* Whether the budget has room for another name or weight. */
