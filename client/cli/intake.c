@@ -99,11 +99,28 @@ static Exit open_reader(Intake *intake, const char *path) {
     return EXIT_OK;
 }
 
+static bool is_unsplit(const Record *names) {
+    return names->count == 1 && strpbrk(record_cell(names, 0), ",;\t ");
+}
+
+/* Why a table's columns may not be the ones that its user sees. */
+static const char *doubt_about(const Record *names) {
+    if (!is_unsplit(names)) {
+        return " (if those are not its names, see --columns and --header-line)";
+    }
+    if (strpbrk(record_cell(names, 0), ",;\t")) {
+        return " (each row is one cell: see --separator, or if whole rows are in quotes, split "
+               "them into columns in the spreadsheet and save again)";
+    }
+    return " (each row is one cell: if single spaces part the cells, add --separator space; if "
+           "they are aligned, export the table as CSV)";
+}
+
 /* `lead` and `name` begin the message, which goes on to list the columns. */
 static Exit fail_with_columns(const Intake *intake, Exit status, const char *lead,
                               const char *name) {
     const Record *names = reader_names(intake->reader);
-    const char *nearest = name ? print_nearest(names, name) : NULL;
+    const char *nearest = name && !is_unsplit(names) ? print_nearest(names, name) : NULL;
     Text text = {0};
     coppice_text_printf(&text, name ? "%s \"%s\"" : "%s", lead, name);
     if (nearest) {
@@ -115,9 +132,7 @@ static Exit fail_with_columns(const Intake *intake, Exit status, const char *lea
     }
     print_error("%s: %s%s%s", intake->label, text_string(&text),
                 names->count > NAMES_SHOWN ? ", ..." : "",
-                nearest || reader_is_json(intake->reader)
-                    ? ""
-                    : " (if those are not its names, see --columns and --header-line)");
+                nearest || reader_is_json(intake->reader) ? "" : doubt_about(names));
     coppice_text_finish(&text);
     return status;
 }

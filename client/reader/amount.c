@@ -82,8 +82,8 @@ bool amount_undress(const char *text, Amount *amount) {
     *amount->unit = '\0';
     /* The sign may stand outside the unit or inside it: -$5, $-5, ($5), $(5). */
     bool negative = strip_minus(&span);
-    bool has_sign = negative || strip(&span, FRONT, "+") || strip_with_gap(&span, BACK, "CR") ||
-                    strip_with_gap(&span, BACK, "Cr");
+    bool has_sign = negative || strip_with_gap(&span, FRONT, "+") ||
+                    strip_with_gap(&span, BACK, "CR") || strip_with_gap(&span, BACK, "Cr");
     if (strip_with_gap(&span, BACK, "%")) {
         snprintf(amount->unit, sizeof amount->unit, "%%");
     } else if (!strip_currency(&span, FRONT, amount->unit) &&

@@ -133,11 +133,14 @@ bool cell_is_code(const char *text) {
     return !text[digits] && (digits > 15 || (digits > 1 && *text == '0'));
 }
 
+size_t cell_wrapping(const char *text) {
+    return *text == '\'' ? 1 : !strncmp(text, "=\"", 2) ? 2 : 0;
+}
+
 bool cell_is_near_number(const char *text) {
     bool is_iso_date = strspn(text, DIGITS) == 4 && text[4] == '-' &&
                        strspn(text + 5, DIGITS) == 2 && text[7] == '-';
-    /* Exports wrap a cell as ="0123", to keep a spreadsheet from changing it. */
-    take(&text, "=\"");
+    text += cell_wrapping(text);
     text += strspn(text, "-+($ ");
     (void)(take(&text, "\u20ac") || take(&text, "\xc2\xa3") || take(&text, "\xc2\xa5"));
     return !is_iso_date && is_digit(text[strspn(text, " ")]);

@@ -3,6 +3,7 @@
 #define COPPICE_READER_CELL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { CELL_NUMBER_SIZE = 96 };
 
@@ -28,6 +29,9 @@ bool cell_has_letter(const char *text);
 
 /* Digits that a number would not keep, such as 00501 or a card number. */
 bool cell_is_code(const char *text);
+
+/* The bytes of a leading =" or ', with which exports keep a spreadsheet from changing a cell. */
+size_t cell_wrapping(const char *text);
 
 /* Text that is meant as a quantity or date but is not read as one: 12 kg, $5, (3), 1/2/2024. */
 bool cell_is_near_number(const char *text);

@@ -111,6 +111,9 @@ static void see_word(Column *column, size_t line, const char *text) {
     }
     if (!see_date(column, line, text)) {
         sight(&column->undated, line, text);
+        if (date_is_near(text)) {
+            sight(&column->near_dates, line, text);
+        }
         see_level(column, line, text);
         see_phrase(column, text);
     }

@@ -44,6 +44,7 @@ typedef struct {
 
     size_t iso_dates, compact_dates; /* those such as 20240131 are among the numbers */
     Sighting undated;                /* the other words */
+    Sighting near_dates;             /* those of them such as "3. Januar 2024" */
     Sighting dates, day_first, month_first, either_order; /* dates are among the words */
 
     Record levels;      /* the first few different words */

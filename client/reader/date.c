@@ -24,11 +24,25 @@ static const struct {
     {"%b %d %Y", ORDER_UNKNOWN},     {"%a, %d %b %Y", ORDER_UNKNOWN},
     {"%a %d %b %Y", ORDER_UNKNOWN},  {"%a, %b %d, %Y", ORDER_UNKNOWN},
     {"%a %b %d %Y", ORDER_UNKNOWN},  {"%Y\u5e74%m\u6708%d\u65e5", ORDER_UNKNOWN},
+    {"%d/%b/%Y", ORDER_UNKNOWN},     {"%d%b%Y", ORDER_UNKNOWN},
 };
 
 bool date_is_iso(const char *text) {
     return strspn(text, DIGITS) == 4 && text[4] == '-' && strspn(text + 5, DIGITS) == 2 &&
            text[7] == '-' && strspn(text + 8, DIGITS) == 2 && !strpbrk(text, "Mm");
+}
+
+bool date_is_near(const char *text) {
+    if (strnlen(text, LONGEST) == LONGEST) {
+        return false;
+    }
+    bool day = false, year = false;
+    for (const char *at = text; (at = strpbrk(at, DIGITS)); at += strspn(at, DIGITS)) {
+        size_t digits = strspn(at, DIGITS);
+        day |= digits <= 2;
+        year |= digits == 4 && (!strncmp(at, "19", 2) || !strncmp(at, "20", 2));
+    }
+    return day && year;
 }
 
 /* strptime takes 31 February, and 24 for a year of four digits. */
@@ -61,7 +75,7 @@ static bool read_as(const char *text, const char *format, Spelling *spelling) {
     if (!clock || !is_real(time) || (format[2] == '.' && clock - text < 8)) {
         return false;
     }
-    size_t gap = strspn(clock, ", T");
+    size_t gap = strspn(clock, ", T:");
     const char *rest = !*clock ? "" : gap ? read_clock(clock + gap, &time) : NULL;
     if (rest) {
         size_t size =
@@ -71,11 +85,24 @@ static bool read_as(const char *text, const char *format, Spelling *spelling) {
     return rest;
 }
 
-bool date_read(const char *text, DateOrder order, Spelling *spelling) {
-    if (strnlen(text, LONGEST) == LONGEST || !strpbrk(text, DIGITS) ||
-        !(strpbrk(text, "/-. ") || strstr(text, "\u5e74"))) {
+/* Copies "3rd May" as "3 May". */
+static void drop_ordinal(const char *text, char plain[LONGEST]) {
+    static const char *const endings[] = {"st", "nd", "rd", "th"};
+    size_t kept = strcspn(text, DIGITS), dropped = 0;
+    kept += strspn(text + kept, DIGITS);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        dropped += strncmp(text + kept, endings[i], 2) ? 0 : 2;
+    }
+    snprintf(plain, LONGEST, "%.*s%s", (int)kept, text, text + kept + dropped);
+}
+
+bool date_read(const char *written, DateOrder order, Spelling *spelling) {
+    if (strnlen(written, LONGEST) == LONGEST || !strpbrk(written, DIGITS) ||
+        !(strpbrk(written, "/-. ") || strstr(written, "\u5e74") || date_is_near(written))) {
         return false;
     }
+    char text[LONGEST];
+    drop_ordinal(written, text);
     for (size_t i = 0; i < sizeof days / sizeof *days; i++) {
         if ((days[i].order == order || days[i].order == ORDER_UNKNOWN) &&
             read_as(text, days[i].format, spelling)) {

@@ -13,6 +13,9 @@ bool date_read(const char *text, DateOrder order, Spelling *spelling);
 /* Whether the daemon needs no help with it. */
 bool date_is_iso(const char *text);
 
+/* Whether it is short and has a day and a year, as a date in any language does. */
+bool date_is_near(const char *text);
+
 /* The same for 20240131, which only its column can tell from a number. */
 bool date_read_compact(const char *text, Spelling *spelling);
 

@@ -65,6 +65,12 @@ static bool holds_serial_dates(const Column *column, const char *name) {
            column->low.value >= FIRST_SERIAL && -column->high.value <= LAST_SERIAL;
 }
 
+/* A date spelled out in another language has enough words to pass for prose. */
+static bool holds_unread_dates(const Column *column) {
+    return 2 * column->near_dates.count > column->present && column->role == ROLE_NONE &&
+           !column->is_target && !cell_wrapping(column->near_dates.text);
+}
+
 /* How the column as a whole is read. */
 static void tell_of_kind(const Reader *reader, const Column *column, const char *name,
                          const Listener *listener) {
@@ -93,6 +99,11 @@ static void tell_of_kind(const Reader *reader, const Column *column, const char 
         TELL(listener, near->line,
              "column \"%.80s\" is read as text, since the learner has learned "
              "values like \"%s\" as text",
+             name, near->text);
+    } else if (2 * near->count > column->present && undeclared && cell_wrapping(near->text)) {
+        TELL(listener, near->line,
+             "column \"%.80s\" is read as text, since its cells are marked as text, as in %s; if "
+             "they are numbers or dates, export them without the quotes",
              name, near->text);
     } else if (2 * near->count > column->present && undeclared) {
         TELL(listener, near->line,
@@ -199,6 +210,10 @@ void reader_notes(const Reader *reader, ReaderNote *note, void *context) {
                  "\"%s\" in column \"%.80s\" is read as text; if it is a list, add --type "
                  "'%.80s=tags'",
                  column->lists.text, name, name);
+        } else if (holds_unread_dates(column)) {
+            TELL(listener, column->near_dates.line,
+                 "column \"%.80s\" is read as text; if \"%s\" is a date, write it as 2024-01-31",
+                 name, column->near_dates.text);
         } else if (column->present && !column_is_verbatim(column)) {
             tell_of_kind(reader, column, name, listener);
             tell_of_missing(reader, column, name, listener);

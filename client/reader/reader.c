@@ -209,10 +209,17 @@ const Column *reader_column(const Reader *reader, size_t column) {
     return &reader->columns[column];
 }
 
+/* As psql draws under its header. */
+static bool is_ruled_line(const Reader *reader) {
+    const char *cell = record_cell(&reader->record, 0);
+    return reader->record.count == 1 && reader->named_width > 1 && strstr(cell, "-+-") &&
+           !cell[strspn(cell, "-+")];
+}
+
 /* The header itself, again wherever files were joined; comments; and the table's asides. */
 static bool is_not_data(const Reader *reader) {
     const Record *record = &reader->record, *header = &reader->header;
-    return asides_hold(&reader->asides, record->line) ||
+    return asides_hold(&reader->asides, record->line) || is_ruled_line(reader) ||
            (record->store.size == header->store.size &&
             !memcmp(record->store.data, header->store.data, header->store.size)) ||
            (record->count < reader->named_width && !strncmp(record_cell(record, 0), "# ", 2));

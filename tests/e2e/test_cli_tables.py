@@ -61,6 +61,11 @@ def test_a_published_table_teaches_what_the_clean_one_does(coppice):
          "line 43: left out from here on"),
         (HEADER + lines(change=lambda n: f"{abs(n)} {'Dr' if n < 0 else 'Cr'}"), 'column "change"'),
         (HEADER + lines("%a, %d %B %Y"), ""),
+        (HEADER + lines("%-dth %B %Y").replace('"2th', '"2nd'), ""),
+        (HEADER + lines("%d%^b%Y"), ""),
+        (HEADER + lines("%d/%b/%Y"), ""),
+        (HEADER + lines(change=lambda n: f"{'+-'[n < 0]} ${abs(n)}"), 'column "change"'),
+        ("\n".join([HEADER + "----+----+----", *bare, "(40 rows)"]).replace(",", " | "), "line 43"),
         (HEADER + lines("%Y年%-m月%-d日"), ""),
         (HEADER + lines() + "Figures are rounded.,,,,\n", "line 42: left out from here on"),
         (HEADER + lines(change=accounting, sales=accounting), 'column "sales" are read so that "$'),
@@ -92,10 +97,23 @@ def test_a_published_table_teaches_what_the_clean_one_does(coppice):
     ('{"n":[1,2],"sales":[3,4]}\n', 'orient="records", lines=True'),
     ('{"0":{"n":1,"sales":3},"1":{"n":2,"sales":4}}', 'orient="records", lines=True'),
     ('{"columns":["n","sales"],"index":[0,1],"data":[[1,3],[2,4]]}', 'inside "data"'),
-], ids=range(7))
+    ('"n,sales"\n"1,2"\n"3,4"\n', "if whole rows are in quotes"),
+    ("n   sales\n1   2\n30  4\n", "if they are aligned"),
+], ids=range(9))
 def test_what_cannot_be_read_as_rows_is_refused_with_the_cause(coppice, text, message):
     assert message in coppice.error(3, "learn", "a", "-t", "sales", text=text)
     assert coppice.json("list")["learners"] == []
+
+
+@pytest.mark.parametrize("form, note", [
+    ("%-d. Januar %Y", 'if "2. Januar 2024" is a date'),
+    ("le %-d/%m de %Y", 'if "le 2/01 de 2024" is a date'),
+    ("'%j", "marked as text, as in '002"),
+    ("'%F'", "marked as text, as in '2024-01-02'"),
+    ('=""%j""', 'marked as text, as in ="002"'),
+], ids=range(5))
+def test_numbers_and_dates_left_as_text_are_named(coppice, form, note):
+    assert note in coppice("learn", "a", "-t", "sales", *SMALL, text=HEADER + lines(form)).stderr
 
 
 def test_dates_that_read_two_ways_are_never_guessed(daemon, coppice):
