@@ -48,6 +48,7 @@ static void put_input(const Model *model, Ranked ranked, Buffer *out) {
     json_put_integer(out, "count", input->count);
     json_put_integer(out, "numbers", input->numbers);
     json_put_integer(out, "times", input->times);
+    json_put_integer(out, "texts", input->texts);
     json_put_number(out, "mean", input->numbers ? input->mean : NAN);
     json_put_number(out, "deviation", sqrt(input->squares / (double)input->numbers));
     put_levels(input, out);

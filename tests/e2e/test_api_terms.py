@@ -39,6 +39,9 @@ def test_an_input_says_how_it_is_read_and_lists_its_strongest_terms(create, defi
     assert {name: listed[name]["read_as"] for name in examples[0]["x"]} == {
         "body": ["text"], "flags": ["tags"], "size": ["number"], "city": ["category"],
         "sent": ["time"]}
+    assert (listed["body"]["texts"], listed["city"]["texts"]) == (200, 0)
+    assert [{"input": "body", "as": "word"}] in [
+        feature.get("reads") for feature in learner.get("/features")["features"]]
     for name, one in listed.items():
         assert one.items() < learner.get(f"/inputs/{quote(name)}").items()
     words = effects(learner.get("/inputs/body?limit=2"))
@@ -140,6 +143,34 @@ def test_the_experts_shares_are_traced_and_kept(daemon, create):
         one["name"]: pytest.approx(one["share"]) for one in awake}
     assert set(sql(daemon.db, f"SELECT feature FROM utility_traces {last}")) == {
         (feature["id"],) for feature in samples[-1]["features"]}
+
+
+@READERS
+def test_all_of_it_survives_a_crash_a_snapshot_a_clone_and_a_restore(daemon, create, definition):
+    question = {"x": {"body": "a приз for you", "flags": ["link"], "city": "oslo"},
+                "explain": True, "quantiles": [0.1, 0.9]}
+
+    def shown(one):
+        routes = ["/inputs", "/inputs/body", "/inputs/flags", "/inputs/city", "/experts",
+                  "/features", "/traces", "/metrics"]
+        held = one.predict({"size": 1}, id="held", quantiles=[0.3])
+        return [one.post("/predict", question), *map(one.get, routes), held]
+
+    learner = create("regression", **definition)
+    learner.learn(messages(150, lambda spam: 50 * spam))
+    before = shown(learner)
+    assert before[0]["explanation"]["terms"] and before[0]["warnings"] and before[2]["terms"]
+    daemon.restart()
+    assert shown(learner) == before
+    copy = Learner(daemon, "copy")
+    assert copy.request("PUT", "/snapshot", learner.snapshot()).status == 201
+    clone = Learner(daemon, "clone").create({"from": {"learner": learner.name}})
+    assert shown(copy) == shown(clone) == before
+    taken = learner.post("/checkpoints")["id"]
+    learner.learn(messages(50, lambda spam: 50 * (not spam)))
+    assert shown(learner)[2]["terms"] != before[2]["terms"]
+    learner.post(f"/checkpoints/{taken}/restore")
+    assert shown(learner) == before
 
 
 def test_a_learner_that_reports_no_blend_has_no_experts(create):

@@ -70,6 +70,7 @@ typedef struct {
     uint32_t (*feature_count)(const void *state);
     void (*feature)(void *state, uint32_t index, Feature *feature);
     void (*describe)(void *state, uint32_t index, Buffer *out);
+    bool describes_briefly; /* so the list of features has it too */
 
     /* Adds `scale` times the mean size of each input's contribution to the opinion. */
     void (*importance)(void *state, double scale, double *by_input);

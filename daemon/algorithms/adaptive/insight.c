@@ -26,7 +26,7 @@ bool insight_feature(void *state, uint32_t index, Feature *feature) {
 
 void insight_describe(void *state, uint32_t index, bool full, Buffer *out) {
     Awake at = {.learner = state};
-    if (full && locate(&at, &index)) {
+    if (locate(&at, &index) && (full || at.expert->describes_briefly)) {
         at.expert->describe(at.state, index, out);
     }
 }

@@ -114,6 +114,7 @@ const Expert sparse_expert = {
     .feature_count = feature_count,
     .feature = feature,
     .describe = describe,
+    .describes_briefly = true,
     .importance = importance,
     .explain = explain,
 };
