@@ -8,6 +8,7 @@ import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
 import { createClasses, createScores, tiles } from "./scores.js";
+import { createTerms } from "./terms.js";
 import { createTimeline, spanOf } from "./timeline.js";
 import { createTrial } from "./trial.js";
 
@@ -20,17 +21,20 @@ function createPanels(api, task, onChange) {
   const scores = createScores(task), experts = createExperts();
   const heatmap = createHeatmap(openFeature);
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
-  const inputs = createInputs(api), checkpoints = createCheckpoints(api, onChange);
+  const terms = createTerms(api), inputs = createInputs(terms.choose);
+  const checkpoints = createCheckpoints(api, onChange);
   const classes = task === "classification" && createClasses();
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, scores.node, experts.node, heatmap.node, features.node, checkpoints.node),
+    h("div.stack", null, scores.node, terms.node, experts.node, heatmap.node, features.node,
+      checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
 
   function show({ definition, metrics, ...lists }) {
     features.show(lists.features);
-    inputs.show(definition, lists.inputs);
+    inputs.show(lists.inputs);
+    terms.show(definition, lists.inputs);
     trial.show(definition, lists.inputs, metrics);
     checkpoints.show(lists.checkpoints);
     if (classes) {
@@ -40,7 +44,7 @@ function createPanels(api, task, onChange) {
       Object.entries({ ...definition.params, seed: definition.seed })
         .map(([name, value]) => [name, h("span.text", null, JSON.stringify(value))])));
   }
-  return { task, node, figures, scores, experts, heatmap, show };
+  return { task, node, figures, scores, terms, experts, heatmap, show };
 }
 
 // `wake` asks for a round of polling at once.
@@ -119,6 +123,7 @@ export function createLearner(name, wake) {
       if (!unchanged || performance.now() - loadedAt > IDLE_REFRESH_MS) {
         await load();
       }
+      panels.terms.refresh();
       fill(panels.figures, tiles(data.definition, data.metrics, summary && summary.rate));
     } catch (error) {
       if (!error.status || error.status === 401 || (data && error.status !== 404)) {

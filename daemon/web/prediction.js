@@ -2,7 +2,7 @@
 import { bars, empty, h, table } from "./dom.js";
 import { ruleEffect, ruleText } from "./features.js";
 import { counted, number, partsOf, percent, precise, signed } from "./format.js";
-import { termText } from "./inputs.js";
+import { termText } from "./terms.js";
 
 const MOST_OUTPUTS = 4;
 

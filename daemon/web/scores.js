@@ -13,11 +13,11 @@ const TASKS = {
     measures: [
       measureOf("accuracy", "Accuracy",
         { format: percent, tick: (value) => `${number(100 * value)}%`, floor: false, rises: true }),
-      measureOf("log_loss", "Log loss")],
+      measureOf("log_loss", "Log loss", { phrase: "log loss" })],
     baselines: { prior: "Commonest class", last_label: "Previous label" },
   },
   regression: {
-    measures: [measureOf("mae", "MAE"), measureOf("rmse", "RMSE")],
+    measures: [measureOf("mae", "MAE"), measureOf("rmse", "RMSE", { phrase: "RMSE" })],
     baselines: { prior: "Running mean", last_label: "Previous value" },
   },
   control: {
@@ -32,15 +32,22 @@ const AMOUNTS = [{ key: "total_ratio", name: "Predicted ÷ actual" },
 const tile = (name, figure, note) =>
   h("div.card.tile", null, h("dt", null, name), h("dd.big", null, figure), h("dd", null, note));
 
-function baselineTile(task, metrics) {
-  const { measures: [{ key, format, rises }], baselines } = TASKS[task];
-  const [[name, best]] = Object.entries(baselines)
+function bestBaseline(baselines, { key, rises }, metrics) {
+  const [[name, score] = []] = Object.entries(baselines)
     .map(([id, text]) => [text, metrics.baselines[id].recent[key]])
+    .filter(([, own]) => Number.isFinite(own))
     .sort((a, b) => (rises ? b[1] - a[1] : a[1] - b[1]));
-  const lead = (metrics.recent[key] - best) * (rises ? 1 : -1);
-  const verdict = lead > 0 ? h("span.good", null, "beaten") : h("span.bad", null, "not beaten");
-  return tile("Best baseline", format(best),
-    best === null ? "nothing scored yet" : [`${name.toLowerCase()} · `, verdict]);
+  return { name, score, beaten: (metrics.recent[key] - score) * (rises ? 1 : -1) > 0 };
+}
+
+// With rare classes or skewed amounts, a good learner may lead only on the loss that it minimises.
+function baselineTile(task, metrics) {
+  const { measures: [first, loss], baselines } = TASKS[task];
+  const { name, score, beaten } = bestBaseline(baselines, first, metrics);
+  const shortfall = bestBaseline(baselines, loss, metrics).beaten
+    ? `beaten only on ${loss.phrase}` : h("span.bad", null, "not beaten");
+  return tile("Best baseline", first.format(score), !name ? "nothing scored yet"
+    : [`${name.toLowerCase()} · `, beaten ? h("span.good", null, "beaten") : shortfall]);
 }
 
 export function tiles({ task, step }, metrics, rate) {

@@ -12,6 +12,7 @@ from selenium import webdriver
 from selenium.common.exceptions import TimeoutException
 from selenium.webdriver import Keys
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from harness import ROOT, Learner, rows
@@ -201,9 +202,9 @@ def test_it_updates_by_itself_and_fetches_nothing_twice(page, daemon, create):
     assert [float(tip[2]), float(tip[4])] == pytest.approx(
         [last["mae"], last["baselines"]["prior"]["mae"]], rel=0.01)
     assert len(page.requests("/traces")) == len(set(page.requests("/traces"))) == 7
-    asked = len(page.requests("/inputs"))
+    asked = len(page.requests("/features"))
     page.rounds(4)
-    assert len(page.requests("/inputs")) <= asked + 1
+    assert len(page.requests("/features")) <= asked + 1
     page.press("Pause")
     assert page.run("const real = fetch; let calls = 0;"
                     "window.fetch = (...all) => { calls++; return real(...all); };"
@@ -321,12 +322,22 @@ def test_words_and_tags_are_typed_explained_and_listed_as_text(page, daemon, cre
     assert {"text", "tags"} < set(page.texts("#inputs small"))
     for name, term in [("..", "приз"), ("flags", MARKUP)]:
         page.press(name, "#inputs")
-        page.shows("dialog td:first-child", term)
-        page.find("dialog select").send_keys("ham")
-        page.until(lambda: set(page.texts("dialog .label")) == {"ham"})
-        assert not page.run("return document.querySelector('main img, dialog img')")
-        page.press("Close", "dialog")
-        page.until(lambda: not page.run("return document.querySelector('dialog')"))
+        page.shows("#terms td:first-child", term)
+    assert set(page.texts("#terms .label")) == {MARKUP, "ham"}
+    Select(page.find("#terms select + select")).select_by_value("ham")
+    page.until(lambda: set(page.texts("#terms .label")) == {"ham"})
+    assert not page.run("return document.querySelector('main img')")
+    learner.learn([{"x": {"flags": ["later"], "mixed": ["a", "b"]}, "y": "ham"}] * 5)
+    page.until(lambda: page.poll() or "later" in page.texts("#terms td:first-child"))
+
+
+def test_a_stray_value_is_counted_and_a_lead_on_the_loss_is_told(page, daemon, create):
+    learner = create("classification", algorithm="linear", classes=["no", "yes"])
+    notes = [("all is well", "no")] * 9 + [("look at this", label) for label in ["no", "no", "yes"]]
+    learner.learn([{"x": {"note": note}, "y": label} for note, label in [(7, "no"), *notes * 50]])
+    page.open(daemon)
+    page.shows("#inputs small", "2 levels, text, 1 number")
+    page.shows(".tiles", "commonest class · beaten only on log loss")
 
 
 def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
