@@ -71,10 +71,10 @@ bool target_export(Buffer *out) {
 static bool create(const Algorithm *algorithm, Task task, const char *params) {
     char body[512];
     snprintf(body, sizeof body,
-             "{\"algorithm\": \"%s\", \"task\": \"%s\", %s"
+             "{\"algorithm\": \"%s\", \"revision\": %u, \"task\": \"%s\", %s"
              "\"params\": {%s\"trace_every\": 2, \"trace_keep\": 4, \"metrics_window\": 4}}",
-             algorithm->name, task_names[task], task == TASK_CONTROL ? "\"actions\": [0, 1], " : "",
-             params);
+             algorithm->name, algorithm->revision, task_names[task],
+             task == TASK_CONTROL ? "\"actions\": [0, 1], " : "", params);
     return target_call("PUT", SUBJECT, body) == 201;
 }
 
