@@ -10,13 +10,16 @@ const STRIP = 18, TOP = STRIP + 6, GAP = 6, SHADES = 64;
 function tabulate(samples) {
   const rows = new Map(), births = samples.map(() => 0);
   samples.forEach(({ features }, column) => {
+    // A network that has just woken replaces nothing, and would dwarf the counts of those that do.
+    const older = new Set(samples[column - 1]?.features.map(({ network }) => network));
     for (const { id, network, slot, utility } of features) {
       const key = `${network} ${slot}`;
       if (!rows.has(key)) {
         rows.set(key, { network, slot, total: 0, cells: [] });
       }
       const row = rows.get(key), before = row.cells[column - 1];
-      const born = column > 0 && (!before || before.id !== id);
+      const born = (older.has(network) || (column > 0 && older.size === 0)) &&
+        (!before || before.id !== id);
       row.cells[column] = { id, utility, born };
       row.total += utility;
       births[column] += born;

@@ -8,7 +8,7 @@ import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
 import { createClasses, createScores, tiles } from "./scores.js";
-import { createTerms } from "./terms.js";
+import { createTerms, isWordy } from "./terms.js";
 import { createTimeline, spanOf } from "./timeline.js";
 import { createTrial } from "./trial.js";
 
@@ -25,7 +25,7 @@ function createPanels(api, task, onChange) {
   const checkpoints = createCheckpoints(api, onChange);
   const classes = task === "classification" && createClasses();
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, scores.node, terms.node, experts.node, heatmap.node, features.node,
+    h("div.stack", null, scores.node, experts.node, heatmap.node, terms.node, features.node,
       checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
@@ -35,6 +35,11 @@ function createPanels(api, task, onChange) {
     features.show(lists.features);
     inputs.show(lists.inputs);
     terms.show(definition, lists.inputs);
+    // Words say more of a learner that reads them than its networks do.
+    const above = lists.inputs.some(isWordy) ? scores.node : heatmap.node;
+    if (above.nextSibling !== terms.node) {
+      above.after(terms.node);
+    }
     trial.show(definition, lists.inputs, metrics);
     checkpoints.show(lists.checkpoints);
     if (classes) {

@@ -9,6 +9,9 @@ const REST = 20;
 export const hasTerms = ({ read_as: ways }) =>
   ways.some((way) => way !== "number" && way !== "time");
 
+export const isWordy = ({ read_as: ways }) =>
+  ways.includes("tags") || (ways.includes("text") && !ways.includes("category"));
+
 // Groups of characters may begin or end in a space, which only quotes show.
 export const termText = ({ text, kind }) => (kind === "characters" ? `“${text}”` : text);
 

@@ -224,6 +224,14 @@ def test_a_long_history_costs_a_bounded_number_of_traces(page, daemon, create):
     page.until(lambda: "Step 4,401" in page.read_plot("#scores", Keys.HOME))
 
 
+def test_a_network_that_wakes_late_replaces_nothing(page, daemon, create):
+    learner = trained(create, "regression", features=8, replacement_rate=0)
+    first, *_, last = (len(sample["features"]) for sample in learner.get("/traces")["samples"])
+    assert first < last
+    page.open(daemon)
+    page.shows("#utility", "· 0 changes seen")
+
+
 def test_replacements_are_marked_and_a_cell_opens_its_feature(page, daemon, create):
     learner = trained(create, "regression", "generate_and_test", 1000,
                       features=16, replacement_rate=0.005)
