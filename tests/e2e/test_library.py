@@ -51,3 +51,24 @@ def test_the_documented_program_builds_through_pkg_config(daemon, tmp_path, stat
            cwd=tmp_path)
     found = {} if static else {"LD_LIBRARY_PATH": str(BUILD / "client")}
     assert output(tmp_path / "a.out", env=environment(daemon.url, **found)) == "step 1\n"
+
+
+def test_what_the_manual_says_to_read_is_what_the_daemon_sends(daemon):
+    lines = output(BUILD / "tests/client/tour", env=environment(daemon.url)).splitlines()
+    read = dict(line.split(" ", 1) for line in lines)
+    shop = "/v1/learners/shop"
+    asked = daemon.call("POST", shop + "/predict", {
+        "x": {"note": "a fine old piano", "tags": ["used", "near"], "age": 1},
+        "quantiles": [0.1, 0.9]})
+    scores = daemon.call("GET", shop + "/metrics")["all"]
+    for pointer, wanted in {
+        "/revision": 1,
+        "/quantiles/0": asked["quantiles"][0],
+        "/quantiles/1": asked["quantiles"][1],
+        "/experts/0/share": daemon.call("GET", shop + "/experts")["experts"][0]["share"],
+        "/all/total_ratio": scores["total_ratio"],
+        "/all/coverage": scores["coverage"],
+    }.items():
+        assert float(read[pointer]) == wanted, pointer
+    assert "piano" in read["/explanation/terms/0/text"] and '"age"' in read["/warnings/0"]
+    assert read["/read_as/0"] == "tags" and read["/terms/0/text"] in ("used", "near", "far")

@@ -1,0 +1,72 @@
+/* Makes each call under "Text, tags and amounts" in docs/c-client.md against a real daemon, and
+ * prints what the manual says to read. tests/e2e/test_library.py judges the output. */
+#include <coppice.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static coppice_client *client;
+static coppice_example *example;
+static coppice_reply *reply;
+
+static void must(coppice_status status) {
+    if (status != COPPICE_OK) {
+        fprintf(stderr, "%s\n", coppice_reply_error(reply));
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void show(const char *pointer) {
+    const char *text = coppice_reply_text(reply, pointer);
+    printf("%s %s\n", pointer, text ? text : "absent");
+}
+
+static void describe(int i) {
+    coppice_example_clear(example);
+    coppice_input_text(example, "note", i % 2 ? "a fine old piano" : "a fine old stool");
+    coppice_input_tags(example, "tags", (const char *[]){"used", i % 3 ? "near" : "far"}, 2);
+    coppice_input_number(example, "age", i % 7);
+}
+
+static void learn(int i) {
+    describe(i);
+    coppice_target_number(example, 10 + 90 * (i % 2) + i % 5);
+    must(coppice_update(client, "shop", example, reply));
+}
+
+int main(void) {
+    client = coppice_client_new(NULL);
+    example = coppice_example_new();
+    reply = coppice_reply_new();
+    must(coppice_create(client, "old", "{\"task\": \"regression\", \"revision\": 1}", reply));
+    show("/revision");
+    must(coppice_create(client, "shop", "{\"task\": \"regression\"}", reply));
+    for (int i = 0; i < 150; i++) {
+        learn(i);
+    }
+
+    describe(1);
+    coppice_example_quantiles(example, (double[]){0.1, 0.9}, 2);
+    coppice_example_explain(example);
+    must(coppice_predict(client, "shop", example, reply));
+    show("/quantiles/0");
+    show("/quantiles/1");
+    show("/explanation/terms/0/text");
+
+    coppice_example_clear(example);
+    coppice_input_text(example, "age", "old");
+    must(coppice_predict(client, "shop", example, reply));
+    show("/warnings/0");
+
+    must(coppice_read_input(client, "shop", "tags", reply));
+    show("/read_as/0");
+    show("/terms/0/text");
+    must(coppice_read(client, "shop", "experts", reply));
+    show("/experts/0/share");
+    must(coppice_read(client, "shop", "metrics", reply));
+    show("/all/total_ratio");
+    show("/all/coverage");
+
+    coppice_reply_free(reply);
+    coppice_example_free(example);
+    coppice_client_free(client);
+}
