@@ -13,6 +13,8 @@ const char *const input_type_names[] = {"auto",   "number", "category", "time",
 enum { FIRST_LATER_POSITION = 8, LATER_POSITION_LEVELS = 64 };
 
 static const double RECURRENCE_HORIZON = 1024;
+/* So that a lifetime of squares stays finite. */
+static const double LARGEST_COUNTED = 1e140;
 
 const Cell *row_cell(const Row *row, uint32_t input) {
     uint32_t low = 0, high = row->count;
@@ -287,8 +289,8 @@ void schema_observe(Schema *schema, const Row *row) {
         Input *input = &schema->inputs[cell->input];
         input->count++;
         if (cell->kind == CELL_NUMBER) {
-            /* Bounded, so that a lifetime of squares stays finite. */
-            double number = maths_clamp(cell->number, -1e140, 1e140), gap = number - input->mean;
+            double number = maths_clamp(cell->number, -LARGEST_COUNTED, LARGEST_COUNTED);
+            double gap = number - input->mean;
             input->mean += gap / (double)(int64_t)++input->numbers;
             input->squares += gap * (number - input->mean);
         } else if (cell->kind == CELL_LEVEL) {
@@ -365,6 +367,7 @@ static void input_codec(Schema *schema, uint32_t index, Codec *codec) {
     codec_u64(codec, &input->times);
     codec_double(codec, &input->mean);
     codec_double(codec, &input->squares);
+    codec_require(codec, fabs(input->mean) <= 2 * LARGEST_COUNTED);
     if (schema->reads_terms) {
         codec_u64(codec, &input->texts);
         codec_u64(codec, &input->sets);

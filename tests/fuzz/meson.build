@@ -6,6 +6,7 @@ corpora = {
   'reader': [here / 'corpus/reader/*'],
   'routing': [here / 'corpus/routing/*'],
   'snapshot': [here / 'corpus/snapshot/*', here / '../fixtures/*/*.snapshot'],
+  'sparse': [here / 'corpus/sparse/*'],
   'times': [here / 'corpus/times/*'],
   'words': [here / 'corpus/words/*'],
 }
@@ -13,6 +14,7 @@ corpora = {
 promise_dep = declare_dependency(sources: 'promise.c', dependencies: check_dep)
 serverless = {
   'reader': [reader_dep, promise_dep],
+  'sparse': [support_dep, promise_dep],
   'times': [core_dep, promise_dep],
   'words': [core_dep, promise_dep],
 }
