@@ -38,6 +38,19 @@ configure() {
     [ -f "$1/build.ninja" ] || quietly meson setup "$@"
 }
 
+# build_tests build|build-sanitize
+build_tests() {
+    local options=()
+    [ "$1" = build ] || options=('-Db_sanitize=address,undefined' -Db_lundef=false -Doptimization=2
+        -Dc_args='-g1 -fno-sanitize-recover=all')
+    # Only here are warnings errors, so that a newer compiler's cannot stop a user's build.
+    configure "$1" -Dwerror=true "${options[@]}" || return
+    # The folder may have been configured by scripts/run, before libcheck was installed.
+    [ -d "$1/tests/core" ] || quietly meson setup --reconfigure --wipe "$1" || return
+    grep -q -e ' -Werror ' "$1/build.ninja" || quietly meson configure "$1" -Dwerror=true || return
+    quietly ninja -C "$1"
+}
+
 # Shows a command's output only if it fails.
 quietly() {
     local output

@@ -89,7 +89,8 @@ bool janitor_start(Runtime *runtime, bool thread) {
         return false;
     }
     janitor->runtime = runtime;
-    janitor->epoch = runtime->epoch = runtime_wall(runtime) - runtime_steady(runtime);
+    janitor->epoch = runtime_wall(runtime) - runtime_steady(runtime);
+    runtime->epoch = janitor->epoch;
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);

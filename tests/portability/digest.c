@@ -18,6 +18,11 @@ static Status step(Model *model, Episodes *episodes, Random *random, int number,
     draft_add(x, slice_of("a"), value_number(a));
     draft_add(x, slice_of("b"), value_number(b));
     draft_add(x, slice_of("word"), value_text(slice_of(WORDS[word])));
+    char note[64], user[16];
+    snprintf(note, sizeof note, "Größe %u ist %s, 東京へ", random_below(random, 300), WORDS[word]);
+    snprintf(user, sizeof user, "u%u", random_below(random, 100));
+    draft_add(x, slice_of("note"), value_text(slice_of(note)));
+    draft_add(x, slice_of("user"), value_text(slice_of(user)));
     Fields inputs = draft_fields(x, SHAPE_OBJECT);
     double target = a * (word == 1) + b;
     if (episodes) {
