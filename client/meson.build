@@ -19,7 +19,7 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
   link_with: [libcoppice.get_static_lib(),
     static_library('reader', 'reader/amount.c', 'reader/asides.c', 'reader/cell.c',
       'reader/column.c', 'reader/date.c', 'reader/fields.c', 'reader/frame.c', 'reader/layout.c',
-      'reader/name.c', 'reader/notes.c', 'reader/problem.c', 'reader/reader.c', 'reader/record.c',
+      'reader/name.c', 'reader/notes.c', 'reader/problem.c', 'reader/record.c', 'reader/rows.c',
       'reader/source.c', 'reader/survey.c', 'reader/tags.c',
       include_directories: client_includes, link_with: libcoppice.get_static_lib(),
       dependencies: [client_deps, dependency('libutf8proc'),

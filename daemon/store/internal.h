@@ -1,4 +1,4 @@
-/* Shared by store.c, group.c and reads.c. */
+/* Shared by queue.c, group.c and reads.c. */
 #ifndef COPPICE_STORE_INTERNAL_H
 #define COPPICE_STORE_INTERNAL_H
 

@@ -1,3 +1,4 @@
+/* Opens a file, and reads it a row at a time. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
