@@ -5,6 +5,8 @@
 #include "data/binder_review.h"
 #include "data/binder_terms.h"
 
+#define WIDER_LEARNERS "\"adaptive\" at revision 2 or later, or \"linear\""
+
 /* Position 2 of an array is the third declared name, or "2". In a nested array the same goes for
  * what stands before the first dot. */
 static void spell_name(const Schema *schema, const Fields *x, uint32_t position, Slice name,
@@ -158,8 +160,11 @@ static Status check_value(const Schema *schema, const Slot *slot, Error *error) 
     if (type == INPUT_TIME && !timestamp_parse(value.text, &number, &weekday)) {
         return error_invalid(error, "invalid_input",
                              "input \"%.*s\" is declared a time; send an RFC 3339 date or "
-                             "timestamp such as \"2024-05-17T09:30:00+02:00\"",
-                             SLICE_ARGS(slot->name));
+                             "timestamp such as \"2024-05-17T09:30:00+02:00\"%s",
+                             SLICE_ARGS(slot->name),
+                             reading_of(&schema->inputs[slot->input], value).cell
+                                 ? ". This spelling needs " WIDER_LEARNERS
+                                 : "");
     }
     if (type == INPUT_CATEGORY && fabs(value.number) >= NUMBER_EXACT_LIMIT) {
         return error_invalid(error, "invalid_input",
@@ -193,10 +198,11 @@ Status binder_check(Binder *binder, const Schema *schema, const Fields *x, const
             TRY(check_value(schema, slot, error));
         } else if (plan && !schema->reads_terms &&
                    dictionary_find(&plan->inputs, slot->name) == NONE && ++total > LIMIT_INPUTS) {
-            return error_invalid(error, "too_many_inputs",
-                                 "input \"%.*s\" would pass the limit of %d inputs; send an id as "
-                                 "the value of one input, not as a key",
-                                 SLICE_ARGS(slot->name), LIMIT_INPUTS);
+            return error_invalid(
+                error, "too_many_inputs",
+                "input \"%.*s\" would pass the limit of %d inputs; send an id as "
+                "the value of one input, not as a key. Endless keys need " WIDER_LEARNERS,
+                SLICE_ARGS(slot->name), LIMIT_INPUTS);
         }
     }
     return STATUS_OK;

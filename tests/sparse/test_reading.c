@@ -332,6 +332,21 @@ START_TEST(only_learners_that_read_terms_take_text_and_tags) {
 }
 END_TEST
 
+START_TEST(revision_1_names_the_mend_for_a_wider_time) {
+    Subject subject;
+    subject_create(
+        &subject,
+        (Definition){.task = TASK_REGRESSION, .revision = 1, .inputs = declared("v", INPUT_TIME)});
+    static const char *const TIMES[] = {"soon", "8:05", "1704441900"};
+    for (size_t i = 0; i < COUNT_OF(TIMES); i++) {
+        Example example = {.x = object("v=%s", TIMES[i]), .y = scalar("1"), .weight = 1};
+        ck_assert_int_eq(subject_try_update(&subject, example, &(Prediction){0}), STATUS_INVALID);
+        ck_assert((strstr(subject.error.detail, "revision 2") != NULL) == (i > 0));
+    }
+    subject_finish(&subject);
+}
+END_TEST
+
 START_TEST(reads_phrases_as_levels_while_they_repeat) {
     for (int distinct = 5; distinct <= 5000; distinct *= 1000) {
         Subject subject;
@@ -394,6 +409,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, refuses_what_a_declared_type_cannot_take);
     tcase_add_loop_test(tests, only_learners_that_read_terms_take_text_and_tags, 0,
                         registry_cases());
+    tcase_add_test(tests, revision_1_names_the_mend_for_a_wider_time);
     tcase_add_test(tests, reads_phrases_as_levels_while_they_repeat);
     tcase_add_test(tests, keeps_a_wide_table_as_inputs_and_takes_any_further_key);
     return "reading";
