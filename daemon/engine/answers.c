@@ -19,9 +19,9 @@ static void outcome_codec(Outcome *outcome, uint32_t actions, Codec *codec) {
     codec_bool(codec, &outcome->ended);
     codec_bytes(codec, &outcome->total, sizeof outcome->total);
     if (!outcome->ended) {
-        const double *probabilities = codec_reading(codec) ? NULL : outcome->decision.probabilities;
         codec_u32(codec, &outcome->decision.action, NONE);
         codec_bytes(codec, &outcome->decision.value, sizeof outcome->decision.value);
+        const double *probabilities = codec_reading(codec) ? NULL : outcome->decision.probabilities;
         numbers_codec(&probabilities, actions, codec);
         outcome->decision.probabilities = (double *)probabilities;
     }

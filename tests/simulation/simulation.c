@@ -172,13 +172,14 @@ static void advance(World *world, double seconds) {
 static void pass_time(World *world, double seconds) {
     Node *subject = &world->nodes[SUBJECT];
     NARRATE(world, "%g seconds pass, on a clock that is %g wrong\n", seconds, world->leap);
-    subject->commits_to_live = world->fault_rate && below(world, 8) == 0 ? 1 + below(world, 3) : 0;
+    subject->commits_to_live =
+        world->fault_rate > 0 && below(world, 8) == 0 ? 1 + below(world, 3) : 0;
     advance(world, seconds - PAUSE);
     revive(world);
     subject->fault_rate = 0;
     advance(world, PAUSE);
     /* Only a call can show a node that has restarted that its clock has gone back. */
-    for (uint32_t name = 0; (world->leap || world->past_count == 0) && name < NAMES; name++) {
+    for (uint32_t name = 0; (world->leap != 0 || world->past_count == 0) && name < NAMES; name++) {
         Request request = calls_reading(name, "/metrics");
         ask_both(world, &request);
     }
@@ -197,7 +198,7 @@ static void forget_calls(World *world) {
 /* The clock leaps by years, either way, or is set right again. A node that restarts meanwhile must
  * trust it and forget its keys, so none from before is sent again. */
 static void leap(World *world) {
-    double step = world->leap ? -world->leap : below(world, 3) ? YEARS : -YEARS;
+    double step = world->leap != 0 ? -world->leap : below(world, 3) ? YEARS : -YEARS;
     world->totals->faults[FAULT_CLOCK]++;
     world->leap += step;
     world->time.wall += step;
@@ -238,9 +239,10 @@ static bool play_round(World *world) {
     Node *subject = &world->nodes[SUBJECT];
     Budget *budget = runtime_budget(subject->site.runtime);
     size_t numbers[MOST_IN_FLIGHT], count = 0;
-    size_t squeezed = world->fault_rate && below(world, 12) == 0 ? squeeze(world, budget) : 0;
+    size_t squeezed = world->fault_rate > 0 && below(world, 12) == 0 ? squeeze(world, budget) : 0;
     unsigned busy = 0, reserved = 0; /* sets of names */
-    subject->commits_to_live = world->fault_rate && below(world, 10) == 0 ? 1 + below(world, 3) : 0;
+    subject->commits_to_live =
+        world->fault_rate > 0 && below(world, 10) == 0 ? 1 + below(world, 3) : 0;
     for (uint32_t tries = 1 + below(world, MOST_IN_FLIGHT); tries > 0; tries--) {
         size_t number = next_call(world);
         const Draw *draw = &world->past[number % MEMORY_OF_CALLS];
@@ -322,7 +324,7 @@ static void live(World *world) {
     for (int round = 0; round < ROUNDS && !world->broken; round++) {
         if (play_round(world) || below(world, 10) == 0) {
             pass_time(world, BEAT * (1 + below(world, 3)));
-        } else if (below(world, world->leap ? 8 : 60) == 0) {
+        } else if (below(world, world->leap != 0 ? 8 : 60) == 0) {
             leap(world);
         } else if (below(world, 25) == 0) {
             subject->dead = below(world, 2);
