@@ -8,6 +8,7 @@ enum {
     MOST_PAIRS = MOST_PAIRED * (MOST_PAIRED - 1) / 2
 };
 
+static const double TEXT_VARIANCE = 10, NUMBER_TEXT_VARIANCE = 0.5;
 static const double FARTHEST = 6; /* deviations */
 /* Codes have proved themselves once their variance is this share of a whole row's. */
 static const double PROVEN = 0.1;
@@ -190,6 +191,14 @@ size_t components_most(const Row *row) {
            (pairs < MOST_PAIRS ? pairs : MOST_PAIRS);
 }
 
+static double texts_in(const Row *row) {
+    uint32_t count = 1;
+    for (uint32_t i = 1; i < row->term_count && row->terms[i].kind >= TERM_WORD; i++) {
+        count += row->terms[i].input != row->terms[i - 1].input;
+    }
+    return count;
+}
+
 /* The wider the row, the less each of its parts is expected to matter. */
 double components_first_variance(const Sparse *sparse, const Row *row, const Component *component) {
     double whole = whole_variance(sparse), width = row->count + 2;
@@ -197,7 +206,7 @@ double components_first_variance(const Sparse *sparse, const Row *row, const Com
         return whole * 0.3 / (width * width);
     }
     if (source_is_text(component->first)) {
-        return sparse_has_classes(sparse) ? 10 : 0.5;
+        return (sparse_has_classes(sparse) ? TEXT_VARIANCE : NUMBER_TEXT_VARIANCE) / texts_in(row);
     }
     switch (source_part(component->first)) {
     case PART_BIAS:
