@@ -72,7 +72,7 @@ static void learn_error(Amounts *amounts, uint32_t output, const Vector *x, doub
         double scaled = error / (usual * error_scale_predict(&amounts->scale, &clues));
         /* The first errors are of a model that knew nothing, so the window starts short. */
         histogram_add(&amount->errors, scaled, (float)weight,
-                      (float)(1 - 1 / fmin(amount->count / 2 + 10, ERROR_HORIZON)));
+                      (float)(1 - 2 / fmin(amount->count + 20, ERROR_HORIZON)));
         error_scale_learn(&amounts->scale, &clues, fabs(scaled), weight);
         amount->unrest = settled(
             amount->unrest + (fmin(fabs(scaled), MOST_ERROR) - amount->unrest) / UNREST_HORIZON);
