@@ -36,3 +36,15 @@ void stream_revision(Subject *subject, uint32_t revision, Task task, const char 
                                          .revision = revision,
                                          .params = object("%s", params)});
 }
+
+ExpertShare stream_expert(const Subject *subject, const char *name) {
+    ExpertShare share, found = {0};
+    double sum = 0;
+    for (uint32_t i = 0; subject->model->algorithm->expert(subject->model->state, i, &share); i++) {
+        found = strcmp(share.name, name) == 0 ? share : found;
+        sum += share.share;
+    }
+    ck_assert_double_eq_tol(sum, 1, 1e-9);
+    ck_assert_ptr_nonnull(found.name);
+    return found;
+}

@@ -21,4 +21,7 @@ double stream_regress(Subject *subject, Fields x, double y);
 /* Learns one class, and returns whether it was predicted. */
 bool stream_classify(Subject *subject, Fields x, int label);
 
+/* The expert must exist, and the shares of all must sum to 1. */
+ExpertShare stream_expert(const Subject *subject, const char *name);
+
 #endif

@@ -67,8 +67,9 @@ START_TEST(noise_keeps_the_forest_short_and_each_row_does_little) {
         draw_row(&rig.random, values);
         uint32_t before = refit->plan.rows ? refit_progress(refit) : NONE;
         rig_step(&rig, values, (float)random_normal(&rig.random), &said);
-        REQUIRE(before == NONE || !refit->plan.rows || refit_progress(refit) <= before + 2, "at %d",
-                t);
+        uint32_t rows_read =
+            before == NONE ? 0 : (refit_progress(refit) - before) * refit->plan.rows;
+        REQUIRE(rows_read <= 2 * 16384, "at %d", t);
         squares += t >= 2000 ? said * said / 38000 : 0;
     }
     ck_assert_double_lt(squares, 0.005);
@@ -152,18 +153,6 @@ START_TEST(stale_levels_give_way_within_the_limit) {
 }
 END_TEST
 
-static ExpertShare expert_named(const Subject *subject, const char *name) {
-    ExpertShare share, found = {0};
-    double sum = 0;
-    for (uint32_t i = 0; subject->model->algorithm->expert(subject->model->state, i, &share); i++) {
-        found = strcmp(share.name, name) == 0 ? share : found;
-        sum += share.share;
-    }
-    ck_assert_double_eq_tol(sum, 1, 1e-9);
-    ck_assert_ptr_nonnull(found.name);
-    return found;
-}
-
 /* Narrow bands of a skewed number, which the networks' knots cannot tell apart. */
 static double error_on_bands(Subject *subject, uint32_t revision) {
     stream_revision(subject, revision, TASK_REGRESSION, "features=32");
@@ -180,7 +169,7 @@ static double error_on_bands(Subject *subject, uint32_t revision) {
 START_TEST(trees_lead_the_blend_on_thresholds_and_are_explained) {
     Subject first, second;
     ck_assert_double_lt(error_on_bands(&second, 2), 0.4 * error_on_bands(&first, 1));
-    ck_assert_double_gt(expert_named(&second, "trees").share, 0.7);
+    ck_assert_double_gt(stream_expert(&second, "trees").share, 0.7);
     Model *model = second.model;
     double predicted = subject_predict(&second, array("0 20")).values[0], parts[3] = {0};
     double base = model->algorithm->explain(model->state, &model->binder.row, 0, parts);
@@ -206,7 +195,7 @@ START_TEST(a_young_learner_is_no_larger_than_in_the_first_revision) {
         subject_update(&subjects[1], x, scalar("%d", t % 2));
         ck_assert_uint_le(subjects[1].heap.bytes, subjects[0].heap.bytes);
     }
-    ck_assert(!expert_named(&subjects[1], "trees").awake);
+    ck_assert(!stream_expert(&subjects[1], "trees").awake);
     subject_finish(&subjects[0]);
     subject_finish(&subjects[1]);
 }

@@ -32,6 +32,9 @@ static uint32_t outputs_of(const Adaptive *learner) {
 static bool create_member(Adaptive *learner, uint32_t index) {
     const Member *member = &learner->revision.members[index];
     learner->blend.terms[index] = (MixerTerm){.weight = member->start, .start = member->start};
+    if (learner->referee) {
+        referee_admit(learner->referee, &learner->blend, index);
+    }
     learner->states[index] = member->expert->create(&learner->context);
     return learner->states[index];
 }
@@ -42,6 +45,12 @@ void *adaptive_create(const Setup *setup, Revision revision) {
         !mixer_init(&learner->blend, setup->heap, revision.count, revision.blend) ||
         !mixer_init(&learner->echo, setup->heap, ECHO_COUNT, revision.echo)) {
         return NULL;
+    }
+    if (revision.refereed) {
+        learner->referee = referee_create(setup->heap, revision.count);
+        if (!learner->referee) {
+            return NULL;
+        }
     }
     Context *context = &learner->context;
     learner->revision = revision;
@@ -71,6 +80,7 @@ bool adaptive_grow(void *state) {
     for (int i = 0; grown && i < ECHO_COUNT; i++) {
         grown = HEAP_RESERVE(heap, learner->echo.terms[i].opinion, outputs);
     }
+    grown = grown && (!learner->referee || referee_grow(learner->referee, heap, outputs));
     if (grown && learner->revision.amounts && featuriser->targets) {
         grown = amounts_grow(&learner->amounts, heap, outputs);
     }
@@ -138,6 +148,9 @@ void adaptive_codec(void *state, Codec *codec) {
     loss_codec(&context->loss, codec);
     codec_double(codec, &learner->excess_loss);
     codec_double(codec, &learner->usual_excess);
+    if (learner->referee) {
+        referee_codec(learner->referee, codec);
+    }
     if (context->counts_weights) {
         weighting_codec(&learner->weighting, codec);
     }
@@ -194,6 +207,10 @@ void adaptive_consult(Adaptive *learner, const Row *row) {
                 (numbers ? learner->blended[o] : 0);
         }
         mixer_add(&learner->echo, outputs, learner->preferences);
+        for (uint32_t o = 0; learner->referee && o < outputs; o++) {
+            float echo = learner->preferences[o] - learner->blended[o];
+            learner->preferences[o] = learner->blended[o] + (float)learner->referee->echo * echo;
+        }
     }
     bound(learner->preferences, outputs);
     if (!numbers) {
@@ -229,8 +246,12 @@ void adaptive_quantiles(void *state, const double *levels, uint32_t count, doubl
 
 static void teach_mixers(Adaptive *learner, const double *label, double weight, bool late) {
     Loss *loss = &learner->context.loss;
-    if (uses_echo(learner) && !late) {
+    Verdict verdict = {label, weight, learner->blended};
+    if (uses_echo(learner) && !late && learner->referee) {
+        referee_judge_echo(learner->referee, loss, &learner->echo, verdict);
+    } else if (uses_echo(learner) && !late) {
         loss_compare(loss, learner->preferences, label);
+        loss_track_spread(loss, STAGE_ECHO);
         loss_teach_mixer(loss, &learner->echo, STAGE_ECHO, weight);
     }
     loss_compare(loss, learner->blended, label);
@@ -241,7 +262,12 @@ static void teach_mixers(Adaptive *learner, const double *label, double weight, 
         float moved = recent[o] + (float)ECHO_SHARE * (last[o] - recent[o]);
         recent[o] = fabsf(moved) > 1e-9f && fabsf(moved) < 1e9f ? moved : 0;
     }
-    loss_teach_mixer(loss, &learner->blend, STAGE_BLEND, weight);
+    loss_track_spread(loss, STAGE_BLEND);
+    if (learner->referee) {
+        referee_judge_blend(learner->referee, loss, &learner->blend, verdict);
+    } else {
+        loss_teach_mixer(loss, &learner->blend, STAGE_BLEND, weight);
+    }
 }
 
 /* Bounded, so that no one example decides. */

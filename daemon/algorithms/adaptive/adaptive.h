@@ -7,6 +7,7 @@
 #define COPPICE_ALGORITHMS_ADAPTIVE_ADAPTIVE_H
 
 #include "algorithms/adaptive/expert.h"
+#include "algorithms/adaptive/referee.h"
 #include "algorithms/adaptive/weighting.h"
 #include "algorithms/amounts/amounts.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     const Member *members;
     uint32_t count; /* at most MIXER_MOST_TERMS */
     MixerPace blend, echo;
+    bool refereed;       /* referee.h sets the weights of the blend, which then has no pace */
     bool counts_weights; /* otherwise a weight multiplies the gradient, by up to 100 */
     bool amounts;        /* a regression's predictions go through amounts.h */
 } Revision;
@@ -35,6 +37,7 @@ typedef struct {
     Context context;
     void **states; /* one for each member; NULL while it sleeps */
     Mixer blend, echo;
+    Referee *referee; /* NULL unless the revision has one */
     Weighting weighting;
     Amounts amounts; /* with no outputs unless the revision and the task have them */
     Past past;

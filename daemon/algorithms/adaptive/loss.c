@@ -88,16 +88,36 @@ double loss_value(Loss *loss, const float *preferences, const double *label) {
     return sum;
 }
 
+double loss_borne(Loss *loss, const float *preferences, const double *label) {
+    if (!loss->featuriser->targets) {
+        return loss_value(loss, preferences, label);
+    }
+    loss_compare(loss, preferences, label);
+    double sum = 0;
+    for (uint32_t o = 0; o < outputs_of(loss); o++) {
+        double spread = DEVIATION_PER_SPREAD * spread_of(loss, STAGE_BLEND, o);
+        double size = fabs(loss->slope[o]), borne = fmin(size, bearable(loss, spread));
+        sum += borne * (2 * size - borne) / (spread * spread * outputs_of(loss));
+    }
+    return sum;
+}
+
+void loss_track_spread(Loss *loss, Stage stage) {
+    double share = maths_clamp(1 / (double)loss->featuriser->encoder.rows, SPREAD_SHARE, 1);
+    for (uint32_t o = 0; loss->featuriser->targets && o < outputs_of(loss); o++) {
+        double spread = spread_of(loss, stage, o);
+        loss->spread[stage][o] = spread + share * (fabs(loss->slope[o]) - spread);
+    }
+}
+
 /* Errors count beside the recent ones, so no output drowns another. */
 void loss_teach_mixer(Loss *loss, Mixer *mixer, Stage stage, double weight) {
     uint32_t outputs = outputs_of(loss);
     bool numbers = loss->featuriser->targets;
-    double share = maths_clamp(1 / (double)loss->featuriser->encoder.rows, SPREAD_SHARE, 1);
     double precision = 0;
     for (uint32_t o = 0; numbers && o < outputs; o++) {
-        double size = fabs(loss->slope[o]), spread = spread_of(loss, stage, o);
-        loss->spread[stage][o] = spread + share * (size - spread);
-        spread = DEVIATION_PER_SPREAD * spread_of(loss, stage, o);
+        double size = fabs(loss->slope[o]),
+               spread = DEVIATION_PER_SPREAD * spread_of(loss, stage, o);
         double most = bearable(loss, spread);
         loss->curvature[o] = (size > most ? most / size : 1) / (spread * spread);
         loss->slope[o] *= loss->curvature[o];

@@ -40,7 +40,11 @@ const float *loss_gradient(Loss *loss, const float *preferences, const double *l
 /* Compares, and returns the cross-entropy, or the squared error beside the recent one. */
 double loss_value(Loss *loss, const float *preferences, const double *label);
 
-/* Follows loss_compare with the mixer's sum, and updates that stage's spread. */
+/* The same, but by Huber's loss if the learner is robust. */
+double loss_borne(Loss *loss, const float *preferences, const double *label);
+
+/* These two follow loss_compare: with a stage's result, and with the mixer's sum. */
+void loss_track_spread(Loss *loss, Stage stage);
 void loss_teach_mixer(Loss *loss, Mixer *mixer, Stage stage, double weight);
 
 void loss_codec(Loss *loss, Codec *codec);

@@ -6,7 +6,7 @@
 
 enum { MOST = MIXER_MOST_TERMS };
 
-static const double MOST_WEIGHT = 8, MOST_NOISIER = 4;
+static const double MOST_NOISIER = 4;
 
 static size_t triangle(size_t rows) {
     return rows * (rows + 1) / 2;
@@ -108,7 +108,8 @@ void mixer_learn(Mixer *mixer, uint32_t outputs, const double *error, const doub
         solve(system, size, step);
     }
     for (int i = 0; i < size; i++) {
-        double moved = maths_clamp(terms[i]->weight - step[i], -MOST_WEIGHT, MOST_WEIGHT);
+        double moved =
+            maths_clamp(terms[i]->weight - step[i], -MIXER_MOST_WEIGHT, MIXER_MOST_WEIGHT);
         terms[i]->weight = fabs(moved) < 1e-9 ? 0 : moved;
     }
 }
@@ -129,7 +130,7 @@ void mixer_heed_noise(Mixer *mixer, double precision) {
 void mixer_codec(Mixer *mixer, Codec *codec) {
     for (MixerTerm *term = mixer->terms; term < mixer->terms + mixer->count; term++) {
         codec_double(codec, &term->weight);
-        codec_require(codec, fabs(term->weight) <= MOST_WEIGHT);
+        codec_require(codec, fabs(term->weight) <= MIXER_MOST_WEIGHT);
     }
     codec_doubles(codec, mixer->curvature, triangle(mixer->count));
     if (mixer->pace.heeds_noise) {

@@ -11,7 +11,7 @@
 #include "base/codec.h"
 #include "base/heap.h"
 
-enum { MIXER_MOST_TERMS = 12 };
+enum { MIXER_MOST_TERMS = 12, MIXER_MOST_WEIGHT = 8 };
 
 typedef struct {
     float *opinion; /* the caller's, with a value for every output; NULL leaves the term out */

@@ -2,7 +2,7 @@
 #include "algorithms/adaptive/adaptive.h"
 
 extern const Expert steady_expert, quick_expert, late_quick_expert, linear_expert, trees_expert,
-    sparse_expert, bayes_expert;
+    sparse_expert, bayes_expert, lasso_expert;
 
 /* Only the default of `robust` differs between the revisions. */
 // clang-format off
@@ -60,17 +60,17 @@ const Algorithm adaptive_algorithm = {
 static const Param SECOND_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(false);
 
 static const Member SECOND_MEMBERS[] = {
-    {&steady_expert, 0.4}, {&late_quick_expert, 0.1}, {&linear_expert, 0.3},
-    {&trees_expert, 0.2},  {&sparse_expert, 0.5},     {&bayes_expert, 0.5},
+    {&steady_expert, 0.4}, {&late_quick_expert, 0.1}, {&linear_expert, 0.3}, {&trees_expert, 0.2},
+    {&sparse_expert, 0.5}, {&bayes_expert, 0.5},      {&lasso_expert, 0.3},
 };
 
-static const double BLEND_DECAY = 0.9985, BLEND_PRIOR = 5, ECHO_DECAY = 0.9985, ECHO_PRIOR = 5;
+static const double ECHO_DECAY = 0.9985, ECHO_PRIOR = 5;
 
 static void *create_second(const Setup *setup) {
-    return adaptive_create(setup, (Revision){SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS),
-                                             .blend = {BLEND_DECAY, BLEND_PRIOR, true, true},
-                                             .echo = {ECHO_DECAY, ECHO_PRIOR, false, true},
-                                             .counts_weights = true, .amounts = true});
+    return adaptive_create(setup,
+                           (Revision){SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS), .refereed = true,
+                                      .echo = {ECHO_DECAY, ECHO_PRIOR, false, true},
+                                      .counts_weights = true, .amounts = true});
 }
 
 const Algorithm adaptive2_algorithm = {

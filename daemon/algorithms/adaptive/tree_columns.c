@@ -1,64 +1,60 @@
 #include "algorithms/adaptive/tree_columns.h"
 
+#include "algorithms/sparse/components.h"
+#include "data/reading.h"
+
 /* An input with more levels than this has their means too. */
 static const double FEW_LEVELS = 16;
 /* A level's mean is drawn to that of all rows as if by this many more of them. */
 static const double MEAN_PRIOR = 3;
-static const double CODES = 1, COUNTS = 1;
 
 #define KIND(kind) (1u << (kind))
 
 /* The means hold all rows under this key. */
 static const uint64_t EVERY_ROW = 0;
 
-Frame frame_of(const Scaler *scaler) {
-    double size = fabs(scaler->mean) > 1e-140 ? fabs(scaler->mean) : 1;
-    return (Frame){scaler->mean, scaler->deviation > 0 ? scaler->deviation : size};
-}
-
-void frame_codec(Frame *frame, Codec *codec) {
-    codec_double(codec, &frame->origin);
-    codec_double(codec, &frame->unit);
-    codec_require(codec, frame->unit > 0);
-}
-
-static bool is_mostly_text(const Input *input) {
-    return 2 * input->texts > input->count;
+/* Values of several words that keep coming back, such as "New York", are levels too. */
+static bool is_prose(const Input *input) {
+    return 2 * input->texts > input->count && !reading_repeats(input);
 }
 
 static unsigned kinds_of_cell(const Schema *schema, const Cell *cell) {
-    return cell->kind == CELL_NUMBER                      ? KIND(TREE_NUMBER)
-           : cell->kind == CELL_TIME                      ? KIND(TREE_HOUR) | KIND(TREE_WEEKDAY)
-           : is_mostly_text(&schema->inputs[cell->input]) ? 0
-                                                          : KIND(TREE_LEVEL);
+    return cell->kind == CELL_NUMBER                ? KIND(TREE_NUMBER)
+           : cell->kind == CELL_TIME                ? KIND(TREE_HOUR) | KIND(TREE_WEEKDAY)
+           : is_prose(&schema->inputs[cell->input]) ? 0
+                                                    : KIND(TREE_LEVEL);
 }
 
-static unsigned kinds_of_id(const Schema *schema, const Term *id) {
-    const Input *input = &schema->inputs[id->input];
+static unsigned kinds_of_id(const Context *context, const Term *id) {
+    const Input *input = &context->setup->schema->inputs[id->input];
     if (id->kind == TERM_MONTH) {
         return KIND(TREE_DAY_OF_YEAR);
     }
     if (id->kind == TERM_CODE) {
-        return CODES ? KIND(TREE_LEVEL_MEAN) : 0;
+        /* For ordinary whole numbers, such means would only be noise to overfit. */
+        return context->sparse && components_are_codes(context->sparse, id->input)
+                   ? KIND(TREE_LEVEL_MEAN)
+                   : 0;
     }
-    return input->words.count > FEW_LEVELS && !is_mostly_text(input)
-               ? KIND(TREE_LEVEL_MEAN) | (COUNTS ? KIND(TREE_LEVEL_COUNT) : 0)
+    return input->words.count > FEW_LEVELS && !is_prose(input)
+               ? KIND(TREE_LEVEL_MEAN) | KIND(TREE_LEVEL_COUNT)
                : 0;
 }
 
-uint32_t tree_columns_wanted(const Schema *schema, const Row *row) {
+uint32_t tree_columns_wanted(const Context *context, const Row *row) {
+    const Schema *schema = context->setup->schema;
     uint32_t count = 0;
     for (uint32_t i = 0; i < row->count; i++) {
         count += __builtin_popcount(kinds_of_cell(schema, &row->cells[i]));
     }
     for (uint32_t i = 0; i < row->id_count; i++) {
-        count += __builtin_popcount(kinds_of_id(schema, &row->ids[i]));
+        count += __builtin_popcount(kinds_of_id(context, &row->ids[i]));
     }
     return count;
 }
 
 static const Setup *setup_of(const TreeColumns *columns) {
-    return columns->featuriser->setup;
+    return columns->context->setup;
 }
 
 bool tree_columns_grow(TreeColumns *columns) {
@@ -89,7 +85,7 @@ static bool add_columns(TreeColumns *columns, uint32_t input, unsigned kinds) {
             continue;
         }
         TreeColumn column = {__builtin_ctz(kinds), input,
-                             frame_of(&columns->featuriser->encoder.scalers[input])};
+                             frame_of(&columns->context->featuriser.encoder.scalers[input])};
         kinds &= ~KIND(column.kind);
         if (!set_column(columns, index, column)) {
             return false;
@@ -105,7 +101,8 @@ bool tree_columns_adopt(TreeColumns *columns, const Row *row) {
         added = add_columns(columns, cell->input, kinds_of_cell(schema, cell));
     }
     for (uint32_t i = 0; added && i < row->id_count; i++) {
-        added = add_columns(columns, row->ids[i].input, kinds_of_id(schema, &row->ids[i]));
+        added =
+            add_columns(columns, row->ids[i].input, kinds_of_id(columns->context, &row->ids[i]));
     }
     return added;
 }

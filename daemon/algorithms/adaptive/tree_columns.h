@@ -4,7 +4,8 @@
 #ifndef COPPICE_ALGORITHMS_ADAPTIVE_TREE_COLUMNS_H
 #define COPPICE_ALGORITHMS_ADAPTIVE_TREE_COLUMNS_H
 
-#include "algorithms/adaptive/featuriser.h"
+#include "algorithms/adaptive/expert.h"
+#include "algorithms/adaptive/frame.h"
 #include "algorithms/trees/booster.h"
 #include "algorithms/trees/level_means.h"
 
@@ -21,14 +22,6 @@ typedef enum {
     TREE_KIND_COUNT
 } TreeKind;
 
-/* A fixed scale, on which a float tells ordinary values apart whatever their offset and unit. */
-typedef struct {
-    double origin, unit;
-} Frame;
-
-Frame frame_of(const Scaler *scaler);
-void frame_codec(Frame *frame, Codec *codec);
-
 typedef struct {
     TreeKind kind;
     uint32_t input;
@@ -37,7 +30,7 @@ typedef struct {
 
 /* Zero it, and set the first two members. */
 typedef struct {
-    const Featuriser *featuriser;
+    const Context *context;
     Booster *booster;
     TreeColumn *columns;
     uint32_t count;
@@ -47,7 +40,7 @@ typedef struct {
 } TreeColumns;
 
 /* How many columns the row calls for. */
-uint32_t tree_columns_wanted(const Schema *schema, const Row *row);
+uint32_t tree_columns_wanted(const Context *context, const Row *row);
 
 bool tree_columns_grow(TreeColumns *columns);
 

@@ -23,7 +23,8 @@ static uint32_t outputs_of(const Context *context) {
 static bool has_work(const Context *context, const Row *row) {
     const Schema *schema = context->setup->schema;
     return context->steps >= SETTLED_STEPS && outputs_of(context) <= FOREST_MOST_OUTPUTS &&
-           schema_input_count(schema) < FOREST_MOST_COLUMNS && tree_columns_wanted(schema, row) > 0;
+           schema_input_count(schema) < FOREST_MOST_COLUMNS &&
+           tree_columns_wanted(context, row) > 0;
 }
 
 static void *create(Context *context) {
@@ -37,7 +38,7 @@ static void *create(Context *context) {
         return NULL;
     }
     trees->context = context;
-    trees->columns = (TreeColumns){.featuriser = &context->featuriser, .booster = &trees->booster};
+    trees->columns = (TreeColumns){.context = context, .booster = &trees->booster};
     return trees;
 }
 
@@ -83,9 +84,7 @@ static Frame standardised(const Trees *trees, uint32_t output) {
     if (!trees->targets) {
         return (Frame){0, 1};
     }
-    const Scaler *scaler = &trees->context->featuriser.targets[output];
-    const Frame *frame = &trees->targets[output];
-    return (Frame){(frame->origin - scaler->mean) * scaler->inverse, frame->unit * scaler->inverse};
+    return frame_standardised(trees->targets[output], &trees->context->featuriser.targets[output]);
 }
 
 static void predict(void *state, const Row *row, float *opinion) {

@@ -11,12 +11,12 @@ enum {
     LEAST_ROWS = 64,
     /* Each kept row pays for binning a column of this many rows, or for a tree on them; the two
      * cost as much for any fewer than SMALL_FIT. */
-    ROWS_A_STEP = 8192,
-    SMALL_FIT = 4096
+    ROWS_A_STEP = 16384,
+    SMALL_FIT = 1024
 };
 
 /* A refit reads the rows that will outlast it. */
-_Static_assert((FOREST_MOST_COLUMNS + FOREST_MOST_TREES) * SMALL_FIT / ROWS_A_STEP <
+_Static_assert((FOREST_MOST_COLUMNS + FOREST_MOST_TREES) * LEAST_CAPACITY / ROWS_A_STEP <
                    LEAST_CAPACITY / 8,
                "a refit must end before an eighth of the ring has been overwritten");
 

@@ -1,9 +1,9 @@
 #include "algorithms/trees/grower.h"
 
 /* The fewest rows in a leaf, and in a level that is sorted by its own gradient. */
-static const float LEAST_LEAF = 8, LEAST_LEVEL = 5;
+static const float LEAST_LEAF = 6, LEAST_LEVEL = 5;
 /* Added to the ridge where levels are sorted, since choosing among so many sets overfits. */
-static const float LEVEL_RIDGE = 5;
+static const float LEVEL_RIDGE = 1;
 static const float LEAVES = 24, DEPTH = 7;
 
 typedef struct {

@@ -8,9 +8,9 @@ enum { EDGE_SAMPLE = 2048 };
 static const double ROWS_A_BIN = 40, LEAST_BINS = 16;
 static const double LEARNING_RATE = 0.1, MOST_LOGIT_STEP = 3;
 /* The ridge, in rows for numbers and in curvature for classes. */
-static const double NUMBER_RIDGE = 5, CLASS_RIDGE = 1;
+static const double NUMBER_RIDGE = 4, CLASS_RIDGE = 0.7;
 /* What a tree's splits are found from. */
-static const double ROW_SHARE = 0.5, MOST_ROWS = 12000, COLUMN_SHARE = 0.6, LEAST_COLUMNS = 4;
+static const double ROW_SHARE = 0.8, MOST_ROWS = 12000, COLUMN_SHARE = 0.6, LEAST_COLUMNS = 4;
 
 static float weight_of(const Refit *refit, const Dataset *data, uint32_t row) {
     return *row_ring_at(&data->ring, DATASET_WEIGHT, refit->since + row);
