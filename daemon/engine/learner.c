@@ -3,10 +3,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/sections.h"
+
 /* Format 1 implies revision 1. Format 2 names the revision first, since all that follows may depend
- * on it. A learner is saved in the earliest format that holds it, so that it can still move to a
- * daemon that has not been upgraded. */
-enum { FORMAT_PLAIN = 1, FORMAT_REVISED = 2 };
+ * on it. Format 3 is format 2 followed by sections. A learner is saved in the earliest format that
+ * holds it, so that it can still move to a daemon that has not been upgraded. */
+enum { FORMAT_PLAIN = 1, FORMAT_REVISED = 2, FORMAT_SECTIONS = 3 };
+
+/* Their owner is the Learner. They are read last, so each may rely on all the rest. */
+static const Section SECTIONS[] = {
+    {0},
+};
 
 static Learner *allocate(Budget *budget) {
     Learner *learner = calloc(1, sizeof *learner);
@@ -92,7 +99,7 @@ static void rest_codec(Learner *learner, Codec *codec) {
     Slice origin = learner->origin;
     codec_slice(codec, &origin);
     if (codec_reading(codec)) {
-        codec_require(codec, learner->samples <= learner->model->step && codec_left(codec) == 0 &&
+        codec_require(codec, learner->samples <= learner->model->step &&
                                  learner_set_origin(learner, origin));
     }
 }
@@ -100,12 +107,18 @@ static void rest_codec(Learner *learner, Codec *codec) {
 void learner_save(Learner *learner, Buffer *out) {
     Codec codec = codec_writer(out);
     uint32_t revision = learner->model->algorithm->revision;
-    buffer_add_varint(out, revision == 1 ? FORMAT_PLAIN : FORMAT_REVISED);
-    if (revision != 1) {
+    uint64_t format = sections_used(SECTIONS, learner) ? FORMAT_SECTIONS
+                      : revision == 1                  ? FORMAT_PLAIN
+                                                       : FORMAT_REVISED;
+    buffer_add_varint(out, format);
+    if (format >= FORMAT_REVISED) {
         buffer_add_varint(out, revision);
     }
     model_save(learner->model, &codec);
     rest_codec(learner, &codec);
+    if (format == FORMAT_SECTIONS) {
+        sections_save(SECTIONS, learner, &codec);
+    }
     out->failed |= codec.failed;
 }
 
@@ -114,10 +127,10 @@ static Status read_learner(Learner *learner, Slice bytes, Error *error) {
     uint64_t format = 0;
     uint32_t revision = 1;
     codec_u64(&codec, &format);
-    if (format > FORMAT_REVISED) {
+    if (format > FORMAT_SECTIONS) {
         return error_newer(error, "state format %" PRIu64, format);
     }
-    if (format == FORMAT_REVISED) {
+    if (format >= FORMAT_REVISED) {
         codec_u32(&codec, &revision, UINT32_MAX);
     }
     if (!codec_require(&codec, format > 0)) {
@@ -126,6 +139,10 @@ static Status read_learner(Learner *learner, Slice bytes, Error *error) {
     TRY(model_load(&learner->heap, revision, &codec, &learner->model, error));
     TRY(start(learner, error));
     rest_codec(learner, &codec);
+    if (format == FORMAT_SECTIONS && codec_ok(&codec)) {
+        TRY(sections_load(SECTIONS, learner, &codec, error));
+    }
+    codec_require(&codec, codec_left(&codec) == 0);
     return codec_ok(&codec)          ? STATUS_OK
            : learner->heap.exhausted ? error_no_memory(error)
                                      : error_unsound(error);

@@ -1,3 +1,5 @@
 # It links no store, no JSON reader and no runtime.
 test('engine', executable('test_engine', 'test_engine.c', test_main, dependencies: support_dep),
   suite: 'core', timeout: 300)
+test('sections', executable('test_sections', 'test_sections.c', test_main,
+  dependencies: support_dep), suite: 'core')
