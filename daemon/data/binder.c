@@ -275,18 +275,26 @@ static uint32_t column_for(Schema *schema, const Slot *slot, CellKind kind, bool
     return column == NONE && grow ? schema_add_columns(schema, slot->input, kind) : column;
 }
 
+/* False for a value that is missing, ignored, or only a key or a tag. */
+static bool needs_reading(const Binder *binder, const Schema *schema, const Slot *slot) {
+    if (slot->value.kind == VALUE_MISSING) {
+        return false;
+    }
+    if (slot->input != NONE) {
+        return schema->inputs[slot->input].type != INPUT_IGNORE;
+    }
+    return !binder->overflowing && !(schema->reads_terms && binder_is_only_tag(schema, slot));
+}
+
 static void fill_row(Binder *binder, Schema *schema, bool grow) {
     Cell *cell = binder->cells;
     uint32_t unseen = 0; /* they fill the array from its end */
     binder->partial = binder->quoted = false;
     for (Slot *slot = binder->slots; slot < binder->slots + binder->count; slot++) {
-        const Input *input = slot->input == NONE ? NULL : &schema->inputs[slot->input];
+        bool known = slot->input != NONE;
         slot->quoted = slot->level = slot->text = false;
         slot->month = 0;
-        if (slot->value.kind == VALUE_MISSING ||
-            (input ? input->type == INPUT_IGNORE
-                   : binder->overflowing ||
-                         (schema->reads_terms && binder_is_only_tag(schema, slot)))) {
+        if (!needs_reading(binder, schema, slot)) {
             continue;
         }
         *cell = (Cell){0};
@@ -294,7 +302,7 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
         if (schema->reads_terms) {
             filled = interpret_widely(binder, schema, slot, !grow, cell);
         } else {
-            interpret(schema, slot, input, cell);
+            interpret(schema, slot, known ? &schema->inputs[slot->input] : NULL, cell);
         }
         binder->quoted |= slot->quoted;
         if (slot->quoted && !grow) {
@@ -303,7 +311,7 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
                           (Remark){.cause = item ? REMARK_QUOTED_ITEM : REMARK_QUOTED_NUMBER,
                                    .name = slot->name});
         }
-        if (!input && grow) {
+        if (!known && grow) {
             slot->input = schema_add_input(schema, slot->name);
         }
         if (!filled) {
@@ -314,7 +322,7 @@ static void fill_row(Binder *binder, Schema *schema, bool grow) {
         cell->column = slot->input == NONE ? NONE : column_for(schema, slot, cell->kind, grow);
         if (cell->column == NONE) {
             binder->partial = true;
-            if (input) {
+            if (known) {
                 binder->cells[binder->count - ++unseen] = *cell;
             }
         } else {
