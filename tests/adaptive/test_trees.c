@@ -126,12 +126,30 @@ START_TEST(a_common_value_leaves_the_bins_to_the_rest) {
         values[i] = (float)(i < 900 ? 0 : i);
     }
     Bins bins;
-    bins_place(&bins, false, BINS, values, 1000);
-    ck_assert_uint_eq(bins.count, BINS);
+    bins_place(&bins, false, 64, values, 1000);
+    ck_assert_uint_eq(bins.count, 64);
     ck_assert_uint_eq(bins_find(&bins, RING_MISSING), BIN_MISSING);
     ck_assert_uint_eq(bins_find(&bins, 0), 1);
     ck_assert_uint_eq(bins_find(&bins, 900), 2);
-    ck_assert_uint_eq(bins_find(&bins, 1e30f), BINS - 1);
+    ck_assert_uint_eq(bins_find(&bins, 1e30f), 63);
+}
+END_TEST
+
+START_TEST(a_split_of_numbers_takes_the_lowest_bins_and_may_take_the_missing) {
+    float values[1000];
+    for (int i = 0; i < 1000; i++) {
+        values[i] = (float)i;
+    }
+    Bins bins;
+    bins_place(&bins, false, BINS, values, 1000);
+    ck_assert_uint_eq(bins.count, BINS);
+    Node node = {.set = (uint64_t)_i << BIN_MISSING, .run = 100};
+    ck_assert_int_eq(node_takes_second(&node, bins_find(&bins, RING_MISSING)), _i);
+    for (int i = 0; i < 1000; i++) {
+        REQUIRE(node_takes_second(&node, bins_find(&bins, values[i])) ==
+                    (values[i] <= bins.edges[99]),
+                "at %d", i);
+    }
 }
 END_TEST
 
@@ -206,6 +224,8 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, noise_keeps_the_forest_short_and_each_row_does_little);
     tcase_add_test(tests, resumes_in_the_middle_of_a_refit);
     tcase_add_test(tests, a_common_value_leaves_the_bins_to_the_rest);
+    tcase_add_loop_test(tests, a_split_of_numbers_takes_the_lowest_bins_and_may_take_the_missing, 0,
+                        2);
     tcase_add_test(tests, stale_levels_give_way_within_the_limit);
     tcase_add_test(tests, trees_lead_the_blend_on_thresholds_and_are_explained);
     tcase_add_loop_test(tests, a_young_learner_is_no_larger_than_in_the_first_revision,

@@ -60,8 +60,8 @@ const Algorithm adaptive_algorithm = {
 static const Param SECOND_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(false);
 
 static const Member SECOND_MEMBERS[] = {
-    {&steady_expert, 0.4}, {&late_quick_expert, 0.1}, {&linear_expert, 0.3}, {&trees_expert, 0.2},
-    {&sparse_expert, 0.5}, {&bayes_expert, 0.5},      {&lasso_expert, 0.3},
+    {&steady_expert, 0.3}, {&late_quick_expert, 0.1}, {&linear_expert, 0.2}, {&trees_expert, 0.6},
+    {&sparse_expert, 0.5}, {&bayes_expert, 0.5},      {&lasso_expert, 0.25},
 };
 
 static const double ECHO_DECAY = 0.9985, ECHO_PRIOR = 5;

@@ -49,7 +49,7 @@ void bins_place(Bins *bins, bool levels, uint32_t most, float *values, uint32_t 
     if (!levels) {
         bins->count += place_edges(bins->edges, most - 2, values, count);
     } else if (count > 0) {
-        bins->count += (uint32_t)maths_clamp(values[count - 1], 0, BINS - 2);
+        bins->count += (uint32_t)maths_clamp(values[count - 1], 0, LEVEL_BINS - 2);
     }
 }
 
@@ -57,16 +57,17 @@ uint8_t bins_find(const Bins *bins, float value) {
     if (bins->levels) {
         return value >= 0 && value + 1 < (float)bins->count ? (uint8_t)(value + 1) : BIN_MISSING;
     }
-    uint32_t below = 0;
-    for (uint32_t i = 0, edges = bins->count - 2; i < edges; i++) {
-        below += bins->edges[i] < value;
+    uint32_t below = 0, left = bins->count - 2;
+    for (; left > 1; left -= left / 2) {
+        below += bins->edges[below + left / 2 - 1] < value ? left / 2 : 0;
     }
+    below += left && bins->edges[below] < value;
     return value == RING_MISSING ? BIN_MISSING : (uint8_t)(1 + below);
 }
 
 void bins_codec(Bins *bins, Codec *codec) {
     codec_bool(codec, &bins->levels);
-    codec_u32(codec, &bins->count, BINS);
+    codec_u32(codec, &bins->count, bins->levels ? LEVEL_BINS : BINS);
     if (codec_require(codec, bins->count >= 2) && !bins->levels) {
         codec_floats(codec, bins->edges, bins->count - 2);
     }

@@ -1,10 +1,11 @@
-/* Sorts one column's values into a few bins, so that a split is a set of bins held in one word. */
+/* Sorts one column's values into bins that a byte can number. Levels have fewer, so that a set of
+ * them fits in a word. */
 #ifndef COPPICE_ALGORITHMS_TREES_BINS_H
 #define COPPICE_ALGORITHMS_TREES_BINS_H
 
 #include "algorithms/trees/row_ring.h"
 
-enum { BIN_MISSING = 0, BINS = 64, BINS_MOST_EDGES = BINS - 2 };
+enum { BIN_MISSING = 0, BINS = 256, LEVEL_BINS = 64, BINS_MOST_EDGES = BINS - 2 };
 
 typedef struct {
     bool levels;    /* the values are indexes from 0, in no order, and each has a bin to itself */

@@ -24,14 +24,15 @@ static const uint32_t LENGTHS[BOOSTER_LENGTHS] = {4,  8,  12,  16,  24,  32,  48
                                                   64, 96, 128, 192, 256, 384, FOREST_MOST_TREES};
 
 /* A refit starts when the rows have grown by this share, or so many of them have been replaced. */
-static const double GROWTH = 0.2, LEAST_WAIT = 64;
+static const double GROWTH = 0.12, LEAST_WAIT = 64;
 /* It waits longer if its forests are not heeded, or have lately had next to no loss. */
-static const double IDLE_GROWTH = 0.8, SOLVED = 0.002, SOLVED_HORIZON = 50;
+static const double IDLE_GROWTH = 0.8, SOLVED = 0.0005, SOLVED_MEMORY = 0.1;
 /* A costly one waits longer, so that a row pays about this much of refit_cost. */
-static const double COST_A_ROW = 80000, LONGEST = 13;
+static const double COST_A_ROW = 80000;
 static const double LENGTH_MEMORY = 0.5, SPARE_LENGTHS = 2, FIRST_LENGTH = 4;
-/* A longer forest must lower the loss by this, in nats or in the variance of the target. */
-static const double LENGTH_TOLL = 3e-5;
+/* A longer forest must lower the loss by this, in nats or in the variance of the target; or, where
+ * events are rare and the loss is small, by this share of it. */
+static const double LENGTH_TOLL = 3e-5, TOLL_SHARE = 0.001;
 /* The logit of a class that came after the forest, and the most that one row's loss counts for. */
 static const double UNKNOWN_CLASS = -4, MOST_LOSS = 100;
 
@@ -143,16 +144,21 @@ void booster_test(Booster *booster, const float *label, float weight, float bear
         return;
     }
     double keep = 1 - 1 / (LENGTH_MEMORY * booster->data.ring.count + LEAST_ROWS), before = 0;
+    double toll = booster->recent_loss < SOLVED
+                      ? LENGTH_TOLL
+                      : fmin(LENGTH_TOLL, TOLL_SHARE * booster->recent_loss);
     uint32_t best = best_length(booster);
     for (uint32_t i = 0; i < BOOSTER_LENGTHS; i++) {
         double recent = keep * booster->losses[i];
         if (LENGTHS[i] <= forest->tree_count) {
-            double loss =
-                fmin(loss_of(booster, scores_at(booster, i), label, bearable), MOST_LOSS) +
-                LENGTH_TOLL * (i + 1);
+            double loss = maths_clamp(loss_of(booster, scores_at(booster, i), label, bearable), 0,
+                                      MOST_LOSS) +
+                          toll * (i + 1);
             recent += weight * (loss - before);
             before = loss;
-            booster->recent_loss += i == best ? (loss - booster->recent_loss) / SOLVED_HORIZON : 0;
+            booster->recent_loss += i == best ? (loss - booster->recent_loss) /
+                                                    (SOLVED_MEMORY * booster->data.ring.count + 1)
+                                              : 0;
         }
         booster->losses[i] = fabs(recent) > 1e-30 ? recent : 0;
     }
@@ -188,7 +194,7 @@ static bool begin_refit(Booster *booster, RefitOrder order) {
     }
     uint32_t length = (uint32_t)(booster->forest.tree_count ? best_length(booster) + SPARE_LENGTHS
                                                             : FIRST_LENGTH);
-    length = length < LONGEST ? length : (uint32_t)LONGEST;
+    length = length < BOOSTER_LENGTHS ? length : BOOSTER_LENGTHS - 1;
     bool idle = !order.heeded || booster->recent_loss < SOLVED;
     booster->wait = (uint32_t)fmax((idle ? IDLE_GROWTH : GROWTH) * rows, LEAST_WAIT);
     return refit_begin(&booster->refit, data,
@@ -253,5 +259,6 @@ void booster_codec(Booster *booster, Codec *codec) {
     codec_require(codec, !booster->refit.plan.rows || booster->refit.plan.trees >= LENGTHS[0]);
     codec_u32(codec, &booster->wait, MOST_CAPACITY);
     codec_double(codec, &booster->recent_loss);
+    codec_require(codec, booster->recent_loss >= 0);
     codec_doubles(codec, booster->losses, BOOSTER_LENGTHS);
 }

@@ -73,12 +73,15 @@ double forest_explain(const Forest *forest, const uint8_t *binned, uint32_t tree
 static void tree_codec(Forest *forest, uint32_t tree, uint32_t count, Codec *codec) {
     Node *root = forest->nodes + forest->roots[tree];
     for (uint32_t i = 0; i < count; i++) {
-        codec_u32(codec, &root[i].child, count - 1);
-        if (root[i].child != i) {
-            codec_u32(codec, &root[i].column, forest->column_count - 1);
-            codec_u64(codec, &root[i].second);
-            codec_require(codec, root[i].child > i && root[i].child + 1 < count);
+        uint32_t child = root[i].child, column = root[i].column, run = root[i].run;
+        codec_u32(codec, &child, count - 1);
+        if (child != i) {
+            codec_u32(codec, &column, forest->column_count - 1);
+            codec_u32(codec, &run, BINS - 1);
+            codec_u64(codec, &root[i].set);
+            codec_require(codec, child > i && child + 1 < count);
         }
+        root[i] = (Node){root[i].set, (uint16_t)column, (uint8_t)run, (uint8_t)child};
     }
     float *values = forest_values(forest, tree, 0);
     codec_floats(codec, values, (size_t)count * forest->width);

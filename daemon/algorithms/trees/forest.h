@@ -8,18 +8,25 @@ enum {
     FOREST_MOST_COLUMNS = 256,
     FOREST_MOST_OUTPUTS = 32,
     FOREST_MOST_TREES = 512,
-    TREE_MOST_DEPTH = 7,
-    TREE_MOST_LEAVES = 24,
+    TREE_MOST_DEPTH = 12,
+    TREE_MOST_LEAVES = 32,
     TREE_MOST_NODES = 2 * TREE_MOST_LEAVES - 1
 };
 
-/* A leaf is its own first child, and sends nothing to a second. So every path can be followed for
- * TREE_MOST_DEPTH steps, many at once, with no branch to mispredict. */
+/* A split names the bins that go to its second child. A leaf is its own first child, and sends
+ * nothing to a second. So every path can be followed for TREE_MOST_DEPTH steps, many at once, with
+ * no branch to mispredict. */
 typedef struct {
-    uint64_t second; /* the bins that go to the second child */
-    uint32_t column;
-    uint32_t child; /* the first, counted from the root, and the second follows */
+    uint64_t set; /* of levels; for numbers, only the bin of missing values */
+    uint16_t column;
+    uint8_t run;   /* of numbers: so many of the lowest bins */
+    uint8_t child; /* the first, counted from the root, and the second follows */
 } Node;
+
+static inline bool node_takes_second(const Node *node, uint8_t bin) {
+    return ((uint8_t)(bin - 1) < node->run) |
+           ((bin < LEVEL_BINS) & (node->set >> bin % LEVEL_BINS));
+}
 
 /* A zeroed Forest has no trees. The first tree is one leaf: the score before any input is known. */
 typedef struct {
@@ -48,7 +55,7 @@ static inline float *forest_values(const Forest *forest, uint32_t tree, uint32_t
 }
 
 static inline uint8_t tree_descend(const Node *root, uint8_t at, const uint8_t *binned) {
-    return (uint8_t)(root[at].child + (root[at].second >> binned[root[at].column] & 1));
+    return (uint8_t)(root[at].child + node_takes_second(&root[at], binned[root[at].column]));
 }
 
 /* Adds the scores of the trees from `first` up to `end`. */

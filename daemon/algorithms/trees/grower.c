@@ -2,14 +2,13 @@
 
 /* The fewest rows in a leaf, and in a level that is sorted by its own gradient. */
 static const float LEAST_LEAF = 6, LEAST_LEVEL = 5;
+static const float LEAST_GAIN = 1e-12f;
 /* Added to the ridge where levels are sorted, since choosing among so many sets overfits. */
 static const float LEVEL_RIDGE = 1;
-static const float LEAVES = 24, DEPTH = 7;
 
 typedef struct {
     float gain;
-    uint32_t column;
-    uint64_t second;
+    Node node; /* with no child yet */
 } Split;
 
 typedef struct {
@@ -19,9 +18,9 @@ typedef struct {
     Split best;
 } Leaf;
 
-bool grower_reserve(Grower *grower, Heap *heap, uint32_t rows, uint32_t columns) {
+bool grower_reserve(Grower *grower, Heap *heap, uint32_t rows, uint32_t columns, uint32_t bins) {
     size_t used = columns < GROWER_MOST_COLUMNS ? columns : GROWER_MOST_COLUMNS;
-    return HEAP_RESERVE(heap, grower->histograms, TREE_MOST_LEAVES * used * BINS) &&
+    return HEAP_RESERVE(heap, grower->histograms, TREE_MOST_LEAVES * used * bins) &&
            HEAP_RESERVE(heap, grower->spare, rows);
 }
 
@@ -62,27 +61,40 @@ typedef struct {
     const Sums *bins;
     uint8_t order[BINS];
     uint32_t count; /* of `order` */
-    uint32_t column;
+    uint16_t column;
     Sums whole;
     float ridge;
 } Scan;
 
-/* Tries each run from the start of the order as the second child, with the bins of `taken`. Bins
- * that are empty here go with the run if `fill` has them and they come before its end. */
-static void try_runs(const Scan *scan, Sums run, uint64_t taken, uint64_t fill, Split *best) {
+/* Tries each run from the start of the order, added to `run`, as the second child. Returns the
+ * length of the best if that raises `gain`, and otherwise 0. */
+static uint32_t try_runs(const Scan *scan, Sums run, float *gain) {
     float before = merit(scan->whole, scan->ridge);
+    uint32_t best = 0;
     for (uint32_t i = 0; i < scan->count; i++) {
         run = plus(run, scan->bins[scan->order[i]]);
-        taken |= (uint64_t)1 << scan->order[i];
         Sums rest = minus(scan->whole, run);
         if (rest.count < LEAST_LEAF) {
-            return;
+            break;
         }
-        float gain = merit(run, scan->ridge) + merit(rest, scan->ridge) - before;
-        if (run.count >= LEAST_LEAF && gain > best->gain) {
-            uint32_t end = i + 1 < scan->count ? (scan->order[i] + scan->order[i + 1] + 1) / 2 : 0;
-            *best = (Split){gain, scan->column, taken | (fill & (((uint64_t)1 << end) - 1))};
+        float own = merit(run, scan->ridge) + merit(rest, scan->ridge) - before;
+        if (run.count >= LEAST_LEAF && own > *gain) {
+            *gain = own;
+            best = i + 1;
         }
+    }
+    return best;
+}
+
+/* The threshold falls midway through any bins that are empty here. */
+static void try_numbers(const Scan *scan, bool with_missing, Split *best) {
+    uint32_t length =
+        try_runs(scan, with_missing ? scan->bins[BIN_MISSING] : (Sums){0}, &best->gain);
+    if (length) {
+        int run = length < scan->count ? (scan->order[length - 1] + scan->order[length] - 1) / 2
+                                       : BINS - 1;
+        best->node =
+            (Node){(uint64_t)with_missing << BIN_MISSING, scan->column, .run = (uint8_t)run};
     }
 }
 
@@ -91,16 +103,25 @@ static void search_numbers(Scan *scan, uint32_t bins, Split *best) {
         scan->order[scan->count] = (uint8_t)bin;
         scan->count += scan->bins[bin].count > 0;
     }
-    uint64_t missing = (uint64_t)1 << BIN_MISSING;
-    try_runs(scan, (Sums){0}, scan->count > 1 ? 0 : ~missing, ~missing, best);
+    try_numbers(scan, false, best);
     if (scan->bins[BIN_MISSING].count > 0) {
-        try_runs(scan, scan->bins[BIN_MISSING], missing, ~missing, best);
+        try_numbers(scan, true, best);
+    }
+}
+
+static void try_levels(const Scan *scan, Split *best) {
+    uint32_t length = try_runs(scan, (Sums){0}, &best->gain);
+    if (length) {
+        best->node = (Node){.column = scan->column};
+    }
+    for (uint32_t i = 0; i < length; i++) {
+        best->node.set |= (uint64_t)1 << scan->order[i];
     }
 }
 
 /* The best set of levels is a run of them, sorted by their values (Fisher, 1958). */
 static void search_levels(Scan *scan, uint32_t bins, Split *best) {
-    float values[BINS], sorted = 0;
+    float values[LEVEL_BINS], sorted = 0;
     scan->ridge += LEVEL_RIDGE;
     for (uint32_t bin = 0; bin < bins; bin++) {
         Sums own = scan->bins[bin];
@@ -117,7 +138,7 @@ static void search_levels(Scan *scan, uint32_t bins, Split *best) {
         sorted += own.count;
         scan->order[at] = (uint8_t)bin;
     }
-    try_runs(scan, (Sums){0}, 0, 0, best);
+    try_levels(scan, best);
     if (scan->count < 2 || sorted == scan->whole.count) {
         return;
     }
@@ -127,12 +148,12 @@ static void search_levels(Scan *scan, uint32_t bins, Split *best) {
         scan->order[i] = scan->order[scan->count - 1 - i];
         scan->order[scan->count - 1 - i] = bin;
     }
-    try_runs(scan, (Sums){0}, 0, 0, best);
+    try_levels(scan, best);
 }
 
 static void search(const Grower *grower, const Plot *plot, Leaf *leaf) {
-    leaf->best = (Split){.gain = 1e-12f};
-    if ((float)leaf->count < 2 * LEAST_LEAF || leaf->depth >= DEPTH) {
+    leaf->best = (Split){.gain = LEAST_GAIN};
+    if ((float)leaf->count < 2 * LEAST_LEAF || leaf->depth >= TREE_MOST_DEPTH) {
         return;
     }
     Sums whole = {0};
@@ -142,7 +163,7 @@ static void search(const Grower *grower, const Plot *plot, Leaf *leaf) {
     for (uint32_t c = 0; c < plot->column_count; c++) {
         const Bins *bins = &plot->bins[plot->columns[c]];
         Scan scan = {.bins = leaf->histogram + grower->starts[c],
-                     .column = plot->columns[c],
+                     .column = (uint16_t)plot->columns[c],
                      .whole = whole,
                      .ridge = plot->ridge};
         if (bins->levels) {
@@ -156,11 +177,12 @@ static void search(const Grower *grower, const Plot *plot, Leaf *leaf) {
 /* Moves the pulls of the second child after the first's, and returns how many the first has. */
 static uint32_t partition(Grower *grower, const Plot *plot, const Leaf *leaf) {
     Pull *pulls = plot->pulls + leaf->first;
-    const uint8_t *binned = plot->binned + leaf->best.column;
+    const Node node = leaf->best.node;
+    const uint8_t *binned = plot->binned + node.column;
     uint32_t kept = 0, moved = 0;
     for (uint32_t i = 0; i < leaf->count; i++) {
         Pull pull = pulls[i];
-        uint32_t second = leaf->best.second >> binned[(size_t)pull.row * plot->stride] & 1;
+        uint32_t second = node_takes_second(&node, binned[(size_t)pull.row * plot->stride]);
         pulls[kept] = grower->spare[moved] = pull;
         moved += second;
         kept += 1 - second;
@@ -181,7 +203,7 @@ static void divide(Grower *grower, const Plot *plot, Leaf *leaf, Leaf *smaller, 
     leaf->count -= smaller->count;
     smaller->depth = ++leaf->depth;
     grower->depth = leaf->depth > grower->depth ? leaf->depth : grower->depth;
-    if (leaf->depth < DEPTH) {
+    if (leaf->depth < TREE_MOST_DEPTH) {
         fill_histogram(grower, plot, smaller);
         for (uint32_t i = 0; i < grower->starts[plot->column_count]; i++) {
             leaf->histogram[i] = minus(leaf->histogram[i], smaller->histogram[i]);
@@ -201,21 +223,27 @@ uint32_t grower_grow(Grower *grower, const Plot *plot, Node *nodes) {
     }
     fill_histogram(grower, plot, leaves);
     search(grower, plot, leaves);
-    for (; count < LEAVES; count++) {
+    for (; count < TREE_MOST_LEAVES; count++) {
         Leaf *best = leaves;
         for (Leaf *leaf = leaves; leaf < leaves + count; leaf++) {
             best = leaf->best.gain > best->best.gain ? leaf : best;
         }
-        if (best->best.second == 0) {
+        if (best->best.gain <= LEAST_GAIN) {
             break;
         }
-        uint32_t child = 2 * count - 1;
-        nodes[best->node] = (Node){best->best.second, best->best.column, child};
+        uint8_t child = (uint8_t)(2 * count - 1);
+        nodes[best->node] = best->best.node;
+        nodes[best->node].child = child;
         nodes[child] = (Node){.child = child};
         nodes[child + 1] = (Node){.child = child + 1};
         leaves[count].histogram =
             grower->histograms + (size_t)count * grower->starts[plot->column_count];
         divide(grower, plot, best, &leaves[count], child);
+    }
+    for (const Leaf *leaf = leaves; leaf < leaves + count; leaf++) {
+        for (uint32_t i = leaf->first; i < leaf->first + leaf->count; i++) {
+            plot->leaves[plot->pulls[i].row] = (uint8_t)leaf->node;
+        }
     }
     return 2 * count - 1;
 }

@@ -29,6 +29,7 @@ typedef struct {
     uint32_t column_count;
     Pull *pulls; /* are reordered */
     uint32_t pull_count;
+    uint8_t *leaves; /* by row; is given the leaf of each pull */
     float ridge;
 } Plot;
 
@@ -40,7 +41,8 @@ typedef struct {
     uint32_t depth; /* of the last tree */
 } Grower;
 
-bool grower_reserve(Grower *grower, Heap *heap, uint32_t rows, uint32_t columns);
+/* For up to `bins` in a column. */
+bool grower_reserve(Grower *grower, Heap *heap, uint32_t rows, uint32_t columns, uint32_t bins);
 
 /* Writes up to TREE_MOST_NODES, and returns how many. */
 uint32_t grower_grow(Grower *grower, const Plot *plot, Node *nodes);

@@ -3,14 +3,14 @@
 #include "base/random.h"
 #include "kernels/kernels.h"
 
-enum { EDGE_SAMPLE = 2048 };
+enum { EDGE_SAMPLE = 4096 };
 
-static const double ROWS_A_BIN = 40, LEAST_BINS = 16;
+static const double ROWS_A_BIN = 15, LEAST_BINS = 16;
 static const double LEARNING_RATE = 0.1, MOST_LOGIT_STEP = 3;
 /* The ridge, in rows for numbers and in curvature for classes. */
 static const double NUMBER_RIDGE = 4, CLASS_RIDGE = 0.7;
 /* What a tree's splits are found from. */
-static const double ROW_SHARE = 0.8, MOST_ROWS = 12000, COLUMN_SHARE = 0.6, LEAST_COLUMNS = 4;
+static const double ROW_SHARE = 0.9, MOST_ROWS = 16000, COLUMN_SHARE = 0.65, LEAST_COLUMNS = 7;
 
 static float weight_of(const Refit *refit, const Dataset *data, uint32_t row) {
     return *row_ring_at(&data->ring, DATASET_WEIGHT, refit->since + row);
@@ -23,6 +23,10 @@ static inline float wanted(const Refit *refit, const Dataset *data, uint32_t row
     return data->classes ? label == (float)(k + (refit->forest.width == 1)) : label;
 }
 
+static uint32_t most_bins(uint32_t rows) {
+    return (uint32_t)maths_clamp(rows / ROWS_A_BIN, LEAST_BINS, BINS);
+}
+
 /* It is sized by the ring's room, so it allocates only when the ring has. */
 static bool reserve(Refit *refit, const Dataset *data) {
     Heap *heap = data->ring.heap;
@@ -33,7 +37,9 @@ static bool reserve(Refit *refit, const Dataset *data) {
            HEAP_RESERVE(heap, refit->curvatures, rows * forest->width) &&
            HEAP_RESERVE(heap, refit->binned, rows * forest->column_count) &&
            HEAP_RESERVE(heap, refit->leaves, rows) && HEAP_RESERVE(heap, refit->pulls, rows) &&
-           grower_reserve(&refit->grower, heap, data->ring.room, forest->column_count);
+           HEAP_RESERVE(heap, refit->left_out, rows) &&
+           grower_reserve(&refit->grower, heap, data->ring.room, forest->column_count,
+                          (uint32_t)fmax(most_bins(data->ring.room), LEVEL_BINS));
 }
 
 /* The first tree: the mean, or the log odds of the classes. */
@@ -78,8 +84,8 @@ static void place_bins(Refit *refit, const Dataset *data, uint32_t column) {
         sample[count] = *dataset_at(data, column, refit->since + row);
         count += sample[count] != RING_MISSING;
     }
-    uint32_t most = (uint32_t)maths_clamp(rows / ROWS_A_BIN, LEAST_BINS, BINS);
-    bins_place(&refit->forest.columns[column], data->levels[column], most, sample, count);
+    bins_place(&refit->forest.columns[column], data->levels[column], most_bins(rows), sample,
+               count);
 }
 
 static void fill_bins(Refit *refit, const Dataset *data, uint32_t column) {
@@ -169,20 +175,22 @@ static uint32_t draw_pulls(Refit *refit, Random *random) {
     for (uint32_t row = 0; row < refit->plan.rows; row++, bits >>= 8) {
         size_t i = (size_t)row * refit->forest.width + k;
         refit->pulls[count] = (Pull){refit->gradients[i], refit->curvatures[i], row};
+        refit->left_out[row - count] = row;
         bits = row % 8 ? bits : random_bits(random);
         count += (bits & 255) < odds;
     }
     return count;
 }
 
-static void find_leaves(Refit *refit, const Node *root, uint32_t deepest) {
+/* For the rows that the tree was not grown from. */
+static void find_leaves(Refit *refit, const Node *root, uint32_t count) {
     uint8_t *restrict leaves = refit->leaves;
+    const uint32_t *rows = refit->left_out;
     const uint8_t *binned = refit->binned;
-    size_t rows = refit->plan.rows, stride = refit->forest.column_count;
-    memset(leaves, 0, rows);
-    for (uint32_t depth = 0; depth < deepest; depth++) {
-        for (size_t row = 0; row < rows; row++) {
-            leaves[row] = tree_descend(root, leaves[row], binned + row * stride);
+    size_t stride = refit->forest.column_count;
+    for (uint32_t depth = 0; depth < refit->grower.depth; depth++) {
+        for (uint32_t i = 0; i < count; i++) {
+            leaves[rows[i]] = tree_descend(root, leaves[rows[i]], binned + rows[i] * stride);
         }
     }
 }
@@ -210,7 +218,7 @@ static void set_values(Refit *refit, uint32_t nodes, double ridge, double most_s
         add_to(curvatures + refit->leaves[row] * width, refit->curvatures + row * width, width);
     }
     for (size_t i = nodes; i-- > 0;) {
-        for (size_t child = root[i].child; child > i && child < root[i].child + 2; child++) {
+        for (size_t child = root[i].child; child > i && child < root[i].child + 2u; child++) {
             add_to(values + i * width, values + child * width, width);
             add_to(curvatures + i * width, curvatures + child * width, width);
         }
@@ -235,11 +243,13 @@ static void grow_tree(Refit *refit, const Dataset *data) {
                  .stride = forest->column_count,
                  .columns = columns,
                  .pulls = refit->pulls,
+                 .leaves = refit->leaves,
                  .ridge = (float)(data->classes ? CLASS_RIDGE : NUMBER_RIDGE)};
     plot.column_count = draw_columns(forest->column_count, &random, columns);
     plot.pull_count = draw_pulls(refit, &random);
+    memset(refit->leaves, 0, refit->plan.rows);
     uint32_t nodes = grower_grow(&refit->grower, &plot, root);
-    find_leaves(refit, root, refit->grower.depth);
+    find_leaves(refit, root, refit->plan.rows - plot.pull_count);
     set_values(refit, nodes, plot.ridge, data->classes ? MOST_LOGIT_STEP : KERNEL_BOUND);
     forest_add(forest, nodes);
 }
@@ -287,7 +297,12 @@ void refit_codec(Refit *refit, const Dataset *data, Codec *codec) {
         return;
     }
     codec_floats(codec, refit->scores, (size_t)plan->rows * refit->forest.width);
-    for (uint32_t column = 0; codec_reading(codec) && column < refit->binned_columns; column++) {
+    for (uint32_t column = 0; column < refit->forest.column_count; column++) {
+        const Bins *bins = &refit->forest.columns[column];
+        codec_require(codec, bins->levels || bins->count <= most_bins(plan->rows));
+    }
+    for (uint32_t column = 0;
+         codec_reading(codec) && codec_ok(codec) && column < refit->binned_columns; column++) {
         fill_bins(refit, data, column);
     }
 }

@@ -46,6 +46,7 @@ typedef struct {
     float *gradients, *curvatures; /* of the loss at each score */
     uint8_t *leaves;
     Pull *pulls;
+    uint32_t *left_out; /* the rows that have no pull */
     Grower grower;
 } Refit;
 
