@@ -9,6 +9,8 @@ Exit command_create(Session *session);
 Exit command_set(Session *session);
 Exit command_freeze(Session *session);
 Exit command_thaw(Session *session);
+Exit command_close_classes(Session *session);
+Exit command_open_classes(Session *session);
 Exit command_delete(Session *session);
 Exit command_checkpoint(Session *session);
 Exit command_restore(Session *session);
@@ -38,6 +40,10 @@ Exit command_openapi(Session *session);
 
 /* The learner's scores beside its baselines'. */
 void inspect_scores(const cJSON *metrics);
+
+/* scores.c */
+Exit command_calibration(Session *session);
+Exit command_thresholds(Session *session);
 
 /* single.c */
 Exit command_update(Session *session);

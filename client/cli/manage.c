@@ -156,6 +156,14 @@ Exit command_thaw(Session *session) {
     return change(session, "{\"frozen\":false}");
 }
 
+Exit command_close_classes(Session *session) {
+    return change(session, "{\"classes_closed\":true}");
+}
+
+Exit command_open_classes(Session *session) {
+    return change(session, "{\"classes_closed\":false}");
+}
+
 Exit command_delete(Session *session) {
     return session_show(session, coppice_delete(session->client, session->name, session->reply),
                         NULL);

@@ -73,6 +73,7 @@ typedef enum {
     OPT_LABEL,
     OPT_DROP_KEYS,
     OPT_CLASS,
+    OPT_SPAN,
     OPT_FEATURE,
     OPT_FROM_STEP,
     OPT_TO_STEP,

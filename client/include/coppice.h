@@ -159,7 +159,8 @@ coppice_status coppice_change(coppice_client *client, const char *learner, const
 coppice_status coppice_delete(coppice_client *client, const char *learner, coppice_reply *reply);
 
 /* Reads the learner's definition (`view` is NULL), or a view of it: "metrics", "metrics/history",
- * "features", "features/12", "inputs", "experts", "checkpoints", "traces?from=100&limit=10". */
+ * "features", "features/12", "inputs", "experts", "checkpoints", "traces?from=100&limit=10",
+ * "metrics/thresholds?class=fraud", "metrics/calibration". */
 coppice_status coppice_read(coppice_client *client, const char *learner, const char *view,
                             coppice_reply *reply);
 

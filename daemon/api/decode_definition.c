@@ -162,17 +162,21 @@ static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *er
 }
 
 static Status pack_patch(const cJSON *tree, Parts *parts, Call *call, Error *error) {
-    enum { NEW_PARAMS, NEW_INPUTS, FROZEN, COUNT };
-    static const char *const NAMES[] = {"params", "inputs", "frozen", NULL};
+    enum { NEW_PARAMS, NEW_INPUTS, FROZEN, CLOSED, COUNT };
+    static const char *const NAMES[] = {"params", "inputs", "frozen", "classes_closed", NULL};
     const cJSON *members[COUNT];
     Definition change = {0};
-    bool frozen = false;
+    bool frozen = false, closed = false;
     TRY(tree_members(tree, "the patch", NAMES, members, error));
     TRY(tree_bool(members[FROZEN], &frozen, error));
+    TRY(tree_bool(members[CLOSED], &closed, error));
     TRY(read_inputs(members[NEW_INPUTS], parts, &change, error));
     TRY(read_params(members[NEW_PARAMS], parts, &change, error));
     call->args.command.kind = COMMAND_PATCH;
     call->args.command.freeze = !members[FROZEN] ? FREEZE_KEEP : frozen ? FREEZE_ON : FREEZE_OFF;
+    call->args.command.closure = !members[CLOSED] ? CLASSES_KEEP
+                                 : closed         ? CLASSES_CLOSE
+                                                  : CLASSES_OPEN;
     definition_codec(&change, &(Codec){.out = &call->packed});
     return STATUS_OK;
 }

@@ -58,6 +58,9 @@ Status present_learner(Exchange *exchange, const Findings *findings, Error *erro
     put_params(model, out);
     put_inputs(&model->schema, out);
     put_outputs(model->task->outputs_name, &model->outputs, out);
+    if (model_has_classes(model)) {
+        json_put_bool(out, "classes_closed", learner->classes_closed);
+    }
     json_put_integer(out, "step", model->step);
     json_put_bool(out, "frozen", learner->frozen);
     json_put_integer(out, "memory", learner->heap.bytes);

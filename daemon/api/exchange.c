@@ -7,6 +7,7 @@
 #include "api/inputs.h"
 #include "api/problem.h"
 #include "api/routes.h"
+#include "api/thresholds.h"
 #include "api/undone.h"
 #include "base/hash.h"
 #include "base/json.h"
@@ -45,6 +46,7 @@ void exchange_reset(Exchange *exchange) {
     buffer_reset(&exchange->body);
     decoder_reset(&exchange->decoder);
     exchange->route = NULL;
+    exchange->span = -1;
     exchange->lines = exchange->has_output = false;
     exchange->word[0] = exchange->allow[0] = '\0';
     exchange->content_type = NULL;
@@ -155,7 +157,7 @@ static const struct {
 } QUERIES[] = {{"on_error", QUERY_ON_ERROR},   {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
                {"from", QUERY_STEPS},          {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
                {"drop_keys", QUERY_DROP_KEYS}, {"class", QUERY_TERMS}, {"output", QUERY_TERMS},
-               {"name", QUERY_TERMS}};
+               {"name", QUERY_TERMS},          {"class", QUERY_CLASS}, {"span", QUERY_SPAN}};
 
 static Status refuse_query(const Route *route, const char *key, Error *error) {
     Suggestion suggestion = {.typed = slice_of(key)};
@@ -198,6 +200,9 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
     case QUERY_FEATURE:
         args->has_id = true;
         return read_query_integer(key, value, 0, most, &args->id, error);
+    case QUERY_SPAN:
+        return thresholds_read_span(exchange, value, error);
+    case QUERY_CLASS:
     case QUERY_TERMS:
         exchange->has_output |= key[0] != 'n';
         return read_name(key, slice_of(value), key[0] == 'n' ? exchange->input : exchange->output,

@@ -23,6 +23,8 @@ enum {
     QUERY_FEATURE = 16,
     QUERY_DROP_KEYS = 32,
     QUERY_TERMS = 64,
+    QUERY_CLASS = 1 << 12,
+    QUERY_SPAN = 1 << 13,
     QUERY_ANY = 128
 };
 
@@ -55,6 +57,7 @@ struct Exchange {
     char input[LIMIT_NAME_BYTES + 1];  /* an {input}, or the query's `name` */
     char output[LIMIT_NAME_BYTES + 1]; /* the query's `class` or `output`, */
     bool has_output;                   /* if it has one */
+    int span;                          /* the query's, as a Reach; -1 if it has none */
     Decoder decoder;
 };
 

@@ -10,6 +10,7 @@
 #include "api/insight.h"
 #include "api/scores.h"
 #include "api/telemetry.h"
+#include "api/thresholds.h"
 #include "base/embedded.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -144,6 +145,10 @@ const Route routes[] = {
     {"DELETE", L, ROLE_FULL, NULL, &op_delete, .present = present_nothing},
     {"GET", L "/metrics", ROLE_READ, NULL, &op_inspect, .present = present_metrics},
     {"GET", L "/metrics/history", ROLE_READ, NULL, &op_history, present_history, PAGES},
+    {"GET", L "/metrics/calibration", ROLE_READ, NULL, &op_inspect, present_calibration,
+     .queries = QUERY_CLASS | QUERY_SPAN},
+    {"GET", L "/metrics/thresholds", ROLE_READ, NULL, &op_inspect, present_thresholds,
+     .queries = QUERY_CLASS | QUERY_SPAN},
     {"GET", L "/features", ROLE_READ, NULL, &op_inspect, .present = present_features},
     {"GET", L "/features/{id}", ROLE_READ, NULL, &op_inspect, .present = present_feature},
     {"GET", L "/experts", ROLE_READ, NULL, &op_inspect, .present = present_experts},

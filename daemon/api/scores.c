@@ -1,6 +1,7 @@
 #include "api/scores.h"
 
 #include "base/json.h"
+#include "engine/curves.h"
 #include "runtime/history.h"
 
 static const char *const PREDICTOR_NAMES[PREDICTOR_COUNT] = {"model", "prior", "last_label"};
@@ -16,35 +17,61 @@ static void put_span(const Model *model, const Span *span, Predictor by, Buffer 
     Figure figures[MOST_FIGURES];
     json_put_number(out, "count", span->tally.count);
     put_figures(figures, task->figures(&model->outputs, span, by, figures), out);
-    if (by != BY_MODEL || !task->label_figures || !span->outputs) {
-        return;
-    }
-    json_put_open(out, task->outputs_name, '{');
+}
+
+/* `curve` is scratch. */
+static void put_classes(const Learner *learner, const Span *span, bool all, Curve *curve,
+                        Buffer *out) {
+    const Model *model = learner->model;
+    const Probabilities *kept = &learner->probabilities;
+    Figure figures[MOST_FIGURES];
+    json_put_number(out, "brier", curves_brier(kept, all));
+    json_put_integer(out, "ranked", kept->held + (all ? kept->retired : 0));
+    json_put_open(out, model->task->outputs_name, '{');
     for (uint32_t label = 0; label < model->outputs.count; label++) {
         json_key_slice(out, dictionary_word(&model->outputs.names, label));
         json_open(out, '{');
-        put_figures(figures, task->label_figures(&span->outputs[label], figures), out);
+        put_figures(figures, model->task->label_figures(&span->outputs[label], figures), out);
+        out->failed |= !curves_draw(kept, label, all ? REACH_ALL : REACH_RECENT, curve);
+        json_put_number(out, "auc", curve->auc);
+        json_put_number(out, "average_precision", curve->average_precision);
         json_close(out, '}');
     }
     json_close(out, '}');
 }
 
-static void put_all_and_recent(const Model *model, const Span *spans, Predictor by, Buffer *out) {
+/* What a reply is written from: one span for a point of history, or all and then recent. */
+typedef struct {
+    const Learner *learner;
+    Span spans[2];
+    Curve *curve;
+} Report;
+
+static void put_point(const Report *report, Predictor by, Buffer *out) {
+    put_span(report->learner->model, &report->spans[0], by, out);
+}
+
+static void put_all_and_recent(const Report *report, Predictor by, Buffer *out) {
+    const Model *model = report->learner->model;
     for (size_t i = 0; i < 2; i++) {
         json_put_open(out, i ? "recent" : "all", '{');
-        put_span(model, &spans[i], by, out);
+        put_span(model, &report->spans[i], by, out);
+        if (by == BY_MODEL && model->task->label_figures) {
+            put_classes(report->learner, &report->spans[i], i == 0, report->curve, out);
+        }
         json_close(out, '}');
     }
 }
 
 /* Puts the model's scores, and then those of its baselines, if its task has any. */
-static void put_scores(const Model *model, const Span *spans,
-                       void (*put)(const Model *, const Span *, Predictor, Buffer *), Buffer *out) {
-    put(model, spans, BY_MODEL, out);
+static void put_scores(const Report *report, void (*put)(const Report *, Predictor, Buffer *),
+                       Buffer *out) {
+    const Model *model = report->learner->model;
+    put(report, BY_MODEL, out);
     json_put_open(out, "baselines", '{');
     for (Predictor by = BY_PRIOR; model->task->target && by < PREDICTOR_COUNT; by++) {
         json_put_open(out, PREDICTOR_NAMES[by], '{');
-        put(model, spans, by, out);
+        put(report, by, out);
         json_close(out, '}');
     }
     json_close(out, '}');
@@ -56,13 +83,15 @@ Status present_metrics(Exchange *exchange, const Findings *findings, Error *erro
     Buffer *out = exchange_out(exchange);
     Heap scratch = {0};
     OutputStats *recent = heap_alloc(&scratch, learner->model->outputs.count, sizeof *recent);
-    if (!recent) {
+    Curve *curve = heap_alloc(&scratch, 1, sizeof *curve);
+    if (!recent || !curve) {
+        heap_finish(&scratch);
         return error_no_memory(error);
     }
-    const Span spans[2] = {metrics_all(metrics), metrics_recent(metrics, recent)};
+    Report report = {learner, {metrics_all(metrics), metrics_recent(metrics, recent)}, curve};
     json_open(out, '{');
     json_put_integer(out, "step", learner->model->step);
-    put_scores(learner->model, spans, put_all_and_recent, out);
+    put_scores(&report, put_all_and_recent, out);
     json_put_integer(out, "pending", learner_waiting(learner));
     json_put_integer(out, "expired", learner->ledger.expired);
     json_put_integer(out, "evicted", learner->ledger.evicted);
@@ -83,7 +112,8 @@ Status present_history(Exchange *exchange, const Findings *findings, Error *erro
         json_put_integer(out, "step", row.step);
         /* The interval that is still open has no time, since it has not been sampled. */
         json_put_number(out, "time", row.ordinal ? row.time : NAN);
-        put_scores(findings->learner->model, &(Span){.tally = history_tally(&row)}, put_span, out);
+        put_scores(&(Report){findings->learner, .spans[0].tally = history_tally(&row)}, put_point,
+                   out);
         json_close(out, '}');
     }
     json_close(out, ']');

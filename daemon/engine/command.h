@@ -15,14 +15,16 @@ typedef enum {
 } CommandKind;
 
 typedef enum { FREEZE_KEEP, FREEZE_ON, FREEZE_OFF } Freeze;
+typedef enum { CLASSES_KEEP, CLASSES_CLOSE, CLASSES_OPEN } Closure;
 
 typedef struct {
     CommandKind kind;
     Slice packed;
-    uint32_t count; /* examples */
-    uint32_t ids;   /* how many of them have an id */
-    bool skip;      /* a bad example gets an error for its answer, and the rest go on */
-    Freeze freeze;  /* for a patch */
+    uint32_t count;  /* examples */
+    uint32_t ids;    /* how many of them have an id */
+    bool skip;       /* a bad example gets an error for its answer, and the rest go on */
+    Freeze freeze;   /* for a patch */
+    Closure closure; /* likewise */
 } Command;
 
 /* The stored ids that a command needs, each packed with held_id_codec. */

@@ -21,6 +21,26 @@ uint64_t engine_oldest_needed(const Learner *learner, const Command *command) {
     return total <= most ? 0 : total - most < added ? total - most : added;
 }
 
+static Status check_closure(const Work *work, const Definition *change, Error *error) {
+    const Model *model = work->learner->model;
+    Closure closure = work->command->closure;
+    if (closure == CLASSES_CLOSE && !(model_has_classes(model) && model->outputs.count)) {
+        return error_invalid(error, "invalid_field",
+                             "classes_closed needs a classifier that has classes; list them in "
+                             "\"classes\" when creating it, or first teach it each");
+    }
+    return closure == CLASSES_OPEN ? STATUS_OK
+                                   : learner_check_class(work->learner, &change->default_y, error);
+}
+
+static Status apply_closure(const Work *work, Error *error) {
+    Closure closure = work->command->closure;
+    Event event = {EVENT_CLOSE_CLASSES, .classes_closed = closure == CLASSES_CLOSE};
+    return closure == CLASSES_KEEP || event.classes_closed == work->learner->classes_closed
+               ? STATUS_OK
+               : work_emit(work, &event, &(Consequence){0}, error);
+}
+
 static Status patch(const Work *work, Error *error) {
     Learner *learner = work->learner;
     Freeze freeze = work->command->freeze;
@@ -29,7 +49,9 @@ static Status patch(const Work *work, Error *error) {
     Codec codec = codec_reader(work->command->packed);
     definition_codec(&event.patch.change, &codec);
     TRY(model_check_change(learner->model, &event.patch.change, error));
+    TRY(check_closure(work, &event.patch.change, error));
     TRY(work_emit(work, &event, &(Consequence){0}, error));
+    TRY(apply_closure(work, error));
     samples_thin(learner, 0, &work->result->effects);
     if (work->result->deadline.due < NEVER) {
         work->result->deadline.due = 0; /* pending_ttl or pending_max may have come down */

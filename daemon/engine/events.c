@@ -2,10 +2,20 @@
 
 #include <inttypes.h>
 
+static bool score_further(Learner *learner, const Example *example, Consequence *consequence) {
+    if (isnan(consequence->loss)) {
+        return probabilities_fit(&learner->probabilities, learner->model);
+    }
+    return probabilities_add(&learner->probabilities, learner->model, example,
+                             &consequence->prediction);
+}
+
 static Status apply_update(Learner *learner, const Example *example, Consequence *consequence,
                            Error *error) {
     TRY(model_update(learner->model, example, &consequence->prediction, error));
-    return metrics_score(&learner->metrics, example, &consequence->prediction, &consequence->loss)
+    return metrics_score(&learner->metrics, example, &consequence->prediction,
+                         &consequence->loss) &&
+                   score_further(learner, example, consequence)
                ? STATUS_OK
                : error_no_memory(error);
 }
@@ -31,7 +41,13 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
     case EVENT_PATCH:
         learner->frozen = event->patch.frozen;
         TRY(model_change(learner->model, &event->patch.change, error));
-        return metrics_grow(&learner->metrics) ? STATUS_OK : error_no_memory(error);
+        return metrics_grow(&learner->metrics) &&
+                       probabilities_fit(&learner->probabilities, learner->model)
+                   ? STATUS_OK
+                   : error_no_memory(error);
+    case EVENT_CLOSE_CLASSES:
+        learner->classes_closed = event->classes_closed;
+        return STATUS_OK;
     case EVENT_DROP_EPISODE:
         episodes_drop_oldest(learner->episodes);
         return STATUS_OK;
@@ -95,6 +111,9 @@ static bool event_codec(Learner *learner, Event *event, Codec *codec) {
     case EVENT_PATCH:
         definition_codec(&event->patch.change, codec);
         codec_bool(codec, &event->patch.frozen);
+        return true;
+    case EVENT_CLOSE_CLASSES:
+        codec_bool(codec, &event->classes_closed);
         return true;
     case EVENT_LEDGER:
         ledger_codec(&event->ledger, codec);

@@ -14,6 +14,7 @@ typedef enum {
     EVENT_PATCH,
     EVENT_LEDGER,
     EVENT_TURN,
+    EVENT_CLOSE_CLASSES,
     EVENT_KIND_COUNT
 } EventKind;
 
@@ -32,6 +33,7 @@ typedef struct {
             bool frozen;
         } patch;
         Ledger ledger;
+        bool classes_closed;
     };
 } Event;
 

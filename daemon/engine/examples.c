@@ -174,6 +174,7 @@ static bool is_outdated(Pass *pass, const Fields *x) {
 
 /* Gives a late label its inputs, checks the example, and ends its id. */
 static Status check_one(Pass *pass, Example *example, Error *error) {
+    TRY(learner_check_class(pass->work->learner, &example->y, error));
     TRY(check_quantiles(pass, example, error));
     if (example->id.size == 0) {
         return model_check_update(pass->model, example, pass->plan, error);

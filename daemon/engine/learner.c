@@ -10,8 +10,31 @@
  * holds it, so that it can still move to a daemon that has not been upgraded. */
 enum { FORMAT_PLAIN = 1, FORMAT_REVISED = 2, FORMAT_SECTIONS = 3 };
 
+static bool has_probabilities(const void *learner) {
+    return ((const Learner *)learner)->probabilities.held;
+}
+
+static Status probabilities_section(void *owner, Codec *codec, Error *error) {
+    (void)error;
+    Learner *learner = owner;
+    probabilities_codec(&learner->probabilities, learner->model, codec);
+    return STATUS_OK;
+}
+
+static bool has_closed_classes(const void *learner) {
+    return ((const Learner *)learner)->classes_closed;
+}
+
+static Status closed_classes_section(void *learner, Codec *codec, Error *error) {
+    (void)error;
+    codec_bool(codec, &((Learner *)learner)->classes_closed);
+    return STATUS_OK;
+}
+
 /* Their owner is the Learner. They are read last, so each may rely on all the rest. */
 static const Section SECTIONS[] = {
+    {1, has_probabilities, probabilities_section},
+    {2, has_closed_classes, closed_classes_section},
     {0},
 };
 
@@ -67,6 +90,21 @@ bool learner_set_origin(Learner *learner, Slice origin) {
         learner->origin = (Slice){copy, origin.size};
     }
     return copy;
+}
+
+Status learner_check_class(const Learner *learner, const Fields *y, Error *error) {
+    if (!learner->classes_closed || y->shape != SHAPE_SCALAR) {
+        return STATUS_OK;
+    }
+    char room[NUMBER_TEXT_SIZE];
+    Slice label = value_spelling(fields_first(y), room);
+    if (label.size == 0 || dictionary_find(&learner->model->outputs.names, label) != NONE) {
+        return STATUS_OK;
+    }
+    return error_invalid(error, "unknown_class",
+                         "\"%.*s\" is not one of the learner's classes; correct the label, or "
+                         "PATCH it with {\"classes_closed\": false}",
+                         SLICE_ARGS(label));
 }
 
 void learner_forget_names(Learner *learner) {

@@ -4,6 +4,7 @@
 
 #include "engine/episodes.h"
 #include "engine/metrics.h"
+#include "engine/probabilities.h"
 
 /* Counts of ids, or of episodes. They outlast a restore, as the ids do. */
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     Model *model;
     Episodes *episodes; /* for an episodic task */
     Metrics metrics;
+    Probabilities probabilities;
+    bool classes_closed;
     Ledger ledger;
     bool frozen;
     uint64_t samples; /* ever taken */
@@ -34,6 +37,9 @@ void learner_save(Learner *learner, Buffer *out);
 Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error);
 
 bool learner_set_origin(Learner *learner, Slice origin);
+
+/* Refuses a label that would be a new class, if the classes are closed. */
+Status learner_check_class(const Learner *learner, const Fields *y, Error *error);
 
 /* Makes the next update carry its own input names. */
 void learner_forget_names(Learner *learner);

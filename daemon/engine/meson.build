@@ -1,6 +1,6 @@
 engine_sources = files('annotation.c', 'answers.c', 'batch.c', 'effects.c', 'engine.c', 'episodes.c', 'events.c',
   'examples.c', 'expiry.c', 'input_insight.c', 'learner.c', 'metrics.c', 'model.c', 'origin.c',
   'quantiles.c', 'samples.c', 'turns.c', 'waiting.c', 'work.c')
-engine_sources += files('sections.c')
+engine_sources += files('curves.c', 'odds.c', 'probabilities.c', 'sections.c')
 engine_sources += files('tasks/classification.c', 'tasks/control.c', 'tasks/forecast.c',
   'tasks/regression.c', 'tasks/tasks.c')

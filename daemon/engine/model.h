@@ -71,6 +71,10 @@ Status model_change(Model *model, const Definition *change, Error *error);
  * next call. */
 Status model_predict(Model *model, const Fields *x, Prediction *prediction, Error *error);
 
+static inline bool model_has_classes(const Model *model) {
+    return model->outputs.labelled && model->task->target;
+}
+
 bool model_has_quantiles(const Model *model);
 /* Follows a model_predict whose prediction was not null. It is as in Algorithm. */
 void model_quantiles(Model *model, const double *levels, uint32_t count, double *out);

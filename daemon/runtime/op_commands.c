@@ -34,7 +34,8 @@ static Status patch(Call *call, Tenant *tenant, Error *error) {
     Codec codec = codec_reader(call->args.command.packed);
     definition_codec(&change, &codec);
     /* A restore keeps `frozen` as it is. */
-    call->undoable = change.params.count || change.default_y.shape || change.inputs.size;
+    call->undoable = change.params.count || change.default_y.shape || change.inputs.size ||
+                     call->args.command.closure != CLASSES_KEEP;
     TRY(run(call, tenant, error));
     tenant->shortage = (Shortage){0};
     return STATUS_OK;

@@ -135,6 +135,12 @@ export function choice(label, options, onChoose) {
   return h("div.choice", { role: "group", "aria-label": label }, buttons);
 }
 
+// Fills a select. `options` are [value, text] pairs. A value that has gone gives way to the first.
+export function offer(select, options, value) {
+  fill(select, options.map(([own, text]) => h("option", { value: own }, text)));
+  select.selectedIndex = Math.max(options.findIndex(([own]) => own === value), 0);
+}
+
 // A list that starts short. `draw` turns the items that are shown into nodes.
 export function growingList(first, draw) {
   const node = h("div");

@@ -9,6 +9,7 @@ import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
 import { createClasses, createScores, tiles } from "./scores.js";
 import { createTerms, isWordy } from "./terms.js";
+import { createThresholds } from "./thresholds.js";
 import { createTimeline, spanOf } from "./timeline.js";
 import { createTrial } from "./trial.js";
 
@@ -24,9 +25,10 @@ function createPanels(api, task, onChange) {
   const terms = createTerms(api), inputs = createInputs(terms.choose);
   const checkpoints = createCheckpoints(api, onChange);
   const classes = task === "classification" && createClasses();
+  const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, scores.node, experts.node, heatmap.node, terms.node, features.node,
-      checkpoints.node),
+    h("div.stack", null, scores.node, thresholds && thresholds.node, experts.node, heatmap.node,
+      terms.node, features.node, checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
@@ -44,12 +46,13 @@ function createPanels(api, task, onChange) {
     checkpoints.show(lists.checkpoints);
     if (classes) {
       classes.show(metrics);
+      thresholds.show(definition);
     }
     fill(settings, table(["Parameter", "Value"],
       Object.entries({ ...definition.params, seed: definition.seed })
         .map(([name, value]) => [name, h("span.text", null, JSON.stringify(value))])));
   }
-  return { task, node, figures, scores, terms, experts, heatmap, show };
+  return { task, node, figures, scores, thresholds, terms, experts, heatmap, show };
 }
 
 // `wake` asks for a round of polling at once.
@@ -79,6 +82,9 @@ export function createLearner(name, wake) {
       panels.scores.show(span, timeline.scores(span));
       panels.experts.show(span, samples);
       panels.heatmap.show(span, samples);
+      if (panels.thresholds) {
+        panels.thresholds.redraw();
+      }
     }
   }
 

@@ -105,13 +105,13 @@ export function createScores(task) {
 
 export function createClasses() {
   const list = growingList(8, (rows) => (rows.length === 0 ? empty("No label has been seen yet.")
-    : table(["Class", "Seen", "Precision", "Recall"], rows.map(([name, one]) =>
+    : table(["Class", "Seen", "Precision", "Recall", "AUC"], rows.map(([name, one]) =>
       [h("span.text", null, name), whole(one.count), percent(one.precision),
-        percent(one.recall)]))));
+        percent(one.recall), number(one.auc)]))));
   const note = h("span.quiet");
 
   function show({ recent }) {
-    fill(note, `last ${counted(recent.count, "example")}`);
+    fill(note, `last ${counted(recent.count, "example")} · Brier ${number(recent.brier)}`);
     list.show(Object.entries(recent.classes).sort((a, b) => b[1].count - a[1].count));
   }
   return { node: card("classes", "Classes", note, list.node), show };

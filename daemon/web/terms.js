@@ -1,5 +1,5 @@
 // The strongest words, tags or levels of one input: the most important, until another is chosen.
-import { bar, card, empty, failure, fill, growingList, h, table } from "./dom.js";
+import { bar, card, empty, failure, fill, growingList, h, offer, table } from "./dom.js";
 import { signed, whole } from "./format.js";
 
 const MOST_TERMS = 128, MOST_INPUTS = 200;
@@ -22,12 +22,6 @@ function termTable(terms, largest) {
     ...labelled ? [h("span.name.label", { title: String(term.class) }, String(term.class))] : [],
     h("span.worth", null, bar(term.effect / largest, true), h("span", null, signed(term.effect))),
   ]));
-}
-
-// `options` are [value, text] pairs. A value that has gone gives way to the first.
-function offer(select, options, value) {
-  fill(select, options.map(([own, text]) => h("option", { value: own }, text)));
-  select.selectedIndex = Math.max(options.findIndex(([own]) => own === value), 0);
 }
 
 export function createTerms(api) {

@@ -64,9 +64,11 @@ def test_classification_scores(create):
         for label, shown in metrics[span].pop("classes").items():
             actual = sum(pairs[label, other] for other in labels)
             guessed = sum(pairs[other, label] for other in labels)
+            del shown["auc"], shown["average_precision"]
             assert shown == {"count": actual,
                              "recall": pairs[label, label] / actual if actual else None,
                              "precision": pairs[label, label] / guessed if guessed else None}
+        del metrics[span]["brier"], metrics[span]["ranked"]
         assert metrics[span] == pytest.approx({
             "count": len(steps), "log_loss": fmean(replies[i]["loss"] for i in steps),
             "accuracy": fmean(ys[i] == replies[i]["prediction"] for i in steps)})

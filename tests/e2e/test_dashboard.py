@@ -168,6 +168,22 @@ def test_every_algorithm_and_task_shows_what_the_api_says(page, daemon, create):
     assert all(name.startswith(daemon.url + "/") for name in page.requests())
 
 
+def test_a_threshold_follows_the_pointer_and_the_keys(page, daemon, create):
+    learner = trained(create, "classification", "linear")
+    page.open(daemon, learner.name)
+    page.shows("#thresholds", "Average precision")
+    Select(page.find("#thresholds select")).select_by_value("middle")
+    table = learner.get("/metrics/thresholds?class=middle")
+    page.shows("#thresholds", f"{table['positives']} of the last 399")
+    page.find("#trade-off input").send_keys(Keys.HOME, Keys.RIGHT)
+    page.shows("#trade-off p", f"flags {table['thresholds'][1]['flagged']} of 399")
+    drag = webdriver.ActionChains(page.driver, duration=0)
+    drag.drag_and_drop_by_offset(page.find("#trade-off .plot"), -60, -80).perform()
+    assert 10 < float(page.texts("#trade-off b")[2].rstrip("%")) < 50
+    first = learner.get("/metrics/calibration?class=middle")["bins"][0]
+    assert f"{first['count']} examples" in page.read_plot("#calibration", Keys.LEFT, Keys.HOME)
+
+
 def test_empty_states_lead_on(page, daemon, create):
     page.open(daemon)
     page.shows("#welcome", f"coppice demo --url {daemon.url}")

@@ -3,3 +3,5 @@ test('engine', executable('test_engine', 'test_engine.c', test_main, dependencie
   suite: 'core', timeout: 300)
 test('sections', executable('test_sections', 'test_sections.c', test_main,
   dependencies: support_dep), suite: 'core')
+test('curves', executable('test_curves', 'test_curves.c', test_main, dependencies: support_dep),
+  suite: 'core', timeout: 300)

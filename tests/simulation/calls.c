@@ -10,6 +10,8 @@
 const char *const calls_views[] = {"",
                                    "/metrics",
                                    "/metrics/history",
+                                   "/metrics/thresholds?span=all",
+                                   "/metrics/calibration",
                                    "/features",
                                    "/traces",
                                    "/inputs",
@@ -147,6 +149,7 @@ static void create(Clients *clients, Draw *draw) {
 static void patch(Clients *clients, Draw *draw) {
     static const char *const PATCHES[] = {
         "{\"frozen\": true}",
+        "{\"frozen\": false, \"classes_closed\": true}",
         ("{\"frozen\": false, " TEXT_AND_TAGS "}"),
         "{\"frozen\": false, \"params\": {\"robust\": true}}",
         "{\"frozen\": false, \"params\": {\"metrics_window\": 3, \"trace_keep\": 2}}",
