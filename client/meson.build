@@ -20,7 +20,7 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
     static_library('reader', 'reader/amount.c', 'reader/asides.c', 'reader/cell.c',
       'reader/column.c', 'reader/date.c', 'reader/fields.c', 'reader/frame.c', 'reader/layout.c',
       'reader/name.c', 'reader/notes.c', 'reader/problem.c', 'reader/record.c', 'reader/rows.c',
-      'reader/source.c', 'reader/survey.c', 'reader/tags.c',
+      'reader/source.c', 'reader/survey.c', 'reader/tags.c', 'reader/instant.c',
       include_directories: client_includes, link_with: libcoppice.get_static_lib(),
       dependencies: [client_deps, dependency('libutf8proc'),
         cc.find_library('csv', has_headers: 'csv.h')])])

@@ -15,6 +15,7 @@ Exit command_delete(Session *session);
 Exit command_checkpoint(Session *session);
 Exit command_restore(Session *session);
 Exit command_drop_checkpoint(Session *session);
+Exit command_drop_pending(Session *session);
 Exit command_export(Session *session);
 Exit command_import(Session *session);
 
@@ -34,6 +35,7 @@ Exit command_traces(Session *session);
 Exit command_inputs(Session *session);
 Exit command_experts(Session *session);
 Exit command_checkpoints(Session *session);
+Exit command_pending(Session *session);
 Exit command_health(Session *session);
 Exit command_prometheus(Session *session);
 Exit command_openapi(Session *session);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { BATCH_ROWS = 1000, BATCH_BYTES = 1 << 20, COMPLAINT_LIMIT = 10, IGNORED_LIMIT = 20 };
@@ -14,6 +15,26 @@ static const Field *value_in(const Row *row, const Record *column) {
     return field && field->kind != FIELD_MISSING ? field : NULL;
 }
 
+ReadResult feed_read_time(const Row *row, const Record *column, Instant *instant,
+                          Problem *problem) {
+    const Field *field = value_in(row, column);
+    if (!field) {
+        return READ_END;
+    }
+    if (!instant_read(field, instant)) {
+        return problem_bad_row(problem, row->line,
+                               "\"%.80s\" in column \"%.80s\" is not a time such as "
+                               "2024-05-17T09:30:00Z, or Unix seconds",
+                               field->text, field->name);
+    }
+    /* The daemon would refuse it, but only once the rows before it had been sent. */
+    if (instant->seconds > (double)time(NULL) + SECONDS_A_DAY) {
+        return problem_bad_row(problem, row->line, "\"%.80s\" in column \"%.80s\" is in the future",
+                               field->text, field->name);
+    }
+    return READ_OK;
+}
+
 static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
     const Field *weight = value_in(row, &feed->intake.weight);
     if (weight && (weight->kind != FIELD_NUMBER || strtod(weight->json, NULL) < 0)) {
@@ -22,6 +43,13 @@ static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
     }
     if (feed->intake.id.count && !feed->intake.learns && !value_in(row, &feed->intake.id)) {
         return problem_bad_row(problem, row->line, "the row has no id");
+    }
+    if (feed->intake.time.count) {
+        ReadResult result = feed_read_time(row, &feed->intake.time, &(Instant){0}, problem);
+        if (result != READ_OK) {
+            return result == READ_END ? problem_bad_row(problem, row->line, "the row has no time")
+                                      : result;
+        }
     }
     return feed->judge ? feed->judge(feed, row, problem) : READ_OK;
 }
@@ -130,6 +158,11 @@ static void build_example(const Feed *feed, const Row *row, Text *json) {
     if (weight) {
         coppice_example_json(example, "weight", weight->json);
     }
+    const Field *when = value_in(row, &feed->intake.time);
+    Instant instant;
+    if (when && instant_read(when, &instant)) {
+        coppice_example_time(example, instant.seconds);
+    }
     session_add_questions(feed->intake.session);
 }
 
@@ -177,6 +210,7 @@ static void take_replies(Feed *feed, size_t count) {
             continue;
         }
         feed->sent++;
+        feed->held += json && strstr(json, "\"held\":true");
         if (json && (!feed->intake.learns || strstr(json, "\"warnings\""))) {
             pass_on_warnings(feed, feed->lines[i]);
             pass_on_ignored(feed);

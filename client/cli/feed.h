@@ -4,6 +4,9 @@
 
 #include "cli/intake.h"
 #include "cli/warnings.h"
+#include "reader/instant.h"
+
+enum { SECONDS_A_DAY = 86400 };
 
 typedef struct Feed Feed;
 
@@ -21,6 +24,7 @@ struct Feed {
     Intake intake;
     size_t total; /* the rows to send, if known */
     size_t sent, unlabelled, bad;
+    size_t held; /* of those sent, the labels that wait for label_delay */
 
     coppice_batch *batch;
     size_t *lines; /* of the rows in the batch */
@@ -35,5 +39,9 @@ struct Feed {
 Exit feed_rehearse(Feed *feed);
 Exit feed_run(Feed *feed);
 void feed_finish(Feed *feed);
+
+/* The time in a row's column. It gives READ_END if there is none, and READ_BAD_ROW for a wrong one.
+ */
+ReadResult feed_read_time(const Row *row, const Record *column, Instant *instant, Problem *problem);
 
 #endif

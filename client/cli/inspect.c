@@ -62,6 +62,7 @@ static Exit fetch_page(Session *session, const Listing *listing, cJSON *all, dou
         add_parameter(&path, listing->cursor, next ? next : session_option(session, OPT_FROM_STEP));
         add_parameter(&path, "to", session_option(session, OPT_TO_STEP));
         add_parameter(&path, "feature", session_option(session, OPT_FEATURE));
+        add_parameter(&path, "held", session_option(session, OPT_HELD) ? "true" : NULL);
         add_parameter(&path, "limit", coppice_text_number(fmin(wanted, PAGE), limit));
     }
     Exit status = listing->view
@@ -157,6 +158,23 @@ Exit command_experts(Session *session) {
 
 Exit command_checkpoints(Session *session) {
     return show_listing(session, (Listing){"checkpoints", "checkpoints", NULL, NULL});
+}
+
+/* There may be a thousand classes, so their probabilities are left to the id's own page. */
+static void show_pending(cJSON *ids) {
+    for (cJSON *id = ids->child; id; id = id->next) {
+        cJSON_DeleteItemFromObjectCaseSensitive(id, "probabilities");
+    }
+    print_table(ids);
+}
+
+Exit command_pending(Session *session) {
+    const char *id = session->arguments.operands[1];
+    if (!id) {
+        return show_listing(session, (Listing){"pending", "pending", "after", show_pending});
+    }
+    return session_show(
+        session, coppice_read_pending(session->client, session->name, id, session->reply), NULL);
 }
 
 /* A new row of `table`: a first column holding `label`, then the fields of `from`. */

@@ -54,6 +54,7 @@ static void gather_names(Intake *intake) {
     Known *known = &intake->known;
     add_all(&known->roles[ROLE_VERBATIM], &values[OPT_ID_COLUMN]);
     add_all(&known->roles[ROLE_VERBATIM], &values[OPT_IGNORE]);
+    add_all(&known->roles[ROLE_TIME], &values[OPT_TIME_COLUMN]);
     add_all(&intake->expected, &values[OPT_TARGET]);
     add_all(&intake->expected, &known->names);
     if (known_has_class(known, "NA") || record_has(&values[OPT_CLASSES], "NA")) {
@@ -156,7 +157,8 @@ static Exit find_columns(const Intake *intake, Option option, Record *found) {
 
 bool intake_is_input(const Intake *intake, const char *name) {
     return *name && !record_has(&intake->targets, name) && !record_has(&intake->id, name) &&
-           !record_has(&intake->weight, name) && !record_has(&intake->ignored, name);
+           !record_has(&intake->time, name) && !record_has(&intake->weight, name) &&
+           !record_has(&intake->ignored, name);
 }
 
 /* Flat records may have columns named x and y too, but their x is no object or array. */
@@ -189,6 +191,7 @@ static Exit assign_columns(Intake *intake) {
     CHECK(find_columns(intake, OPT_TARGET, &intake->targets));
     CHECK(find_columns(intake, OPT_KEEP, &intake->kept_names));
     CHECK(find_columns(intake, OPT_ID_COLUMN, &intake->id));
+    CHECK(find_columns(intake, OPT_TIME_COLUMN, &intake->time));
     CHECK(find_columns(intake, OPT_WEIGHT_COLUMN, &intake->weight));
     CHECK(find_columns(intake, OPT_IGNORE, &intake->ignored));
     intake->whole_rows =
@@ -273,7 +276,7 @@ Exit intake_open(Intake *intake, Session *session, bool learns) {
 }
 
 void intake_finish(Intake *intake) {
-    Record *records[] = {&intake->targets, &intake->kept_names, &intake->id,
+    Record *records[] = {&intake->targets, &intake->kept_names, &intake->id,      &intake->time,
                          &intake->weight,  &intake->ignored,    &intake->expected};
     reader_close(intake->reader);
     for (size_t i = 0; i < sizeof records / sizeof(Record *); i++) {

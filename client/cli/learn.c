@@ -151,6 +151,9 @@ static Exit report(const Feed *feed, Task task) {
         return EXIT_OK;
     }
     printf("Learned %zu row%s", feed->sent, feed->sent == 1 ? "" : "s");
+    if (feed->held) {
+        printf("; %zu of them will count once label_delay has passed", feed->held);
+    }
     if (feed->unlabelled) {
         printf("; skipped %zu without a target", feed->unlabelled);
     }

@@ -85,6 +85,7 @@ void manage_definition(const Session *session, const char *task, const Record *c
     add_inputs(json, &values[OPT_TYPE], categories);
     add_list(json, "classes", &values[OPT_CLASSES]);
     add_list(json, "actions", &values[OPT_ACTIONS]);
+    add_field(json, "time", session_option(session, OPT_TIME), session_add_value);
     if (session_option(session, OPT_CLONE)) {
         add_field(json, "from", "{", coppice_text_add);
         add_field(json, "learner", session_option(session, OPT_CLONE), coppice_text_quote);
@@ -138,8 +139,9 @@ static Exit change(Session *session, const char *json) {
 }
 
 Exit command_set(Session *session) {
-    if (!session_option(session, OPT_PARAM) && !session_option(session, OPT_TYPE)) {
-        return fail(EXIT_USAGE, "nothing to change; give --param or --type");
+    if (!session_option(session, OPT_PARAM) && !session_option(session, OPT_TYPE) &&
+        !session_option(session, OPT_TIME)) {
+        return fail(EXIT_USAGE, "nothing to change; give --param, --type or --time");
     }
     Text json = {0};
     manage_definition(session, NULL, NULL, &json);
@@ -200,6 +202,12 @@ Exit command_restore(Session *session) {
 
 Exit command_drop_checkpoint(Session *session) {
     return on_checkpoint(session, coppice_drop_checkpoint);
+}
+
+Exit command_drop_pending(Session *session) {
+    const char *id = session->arguments.operands[1];
+    return session_show(
+        session, coppice_drop_pending(session->client, session->name, id, session->reply), NULL);
 }
 
 static bool write_and_close(FILE *file, const char *bytes, size_t size, bool sync) {

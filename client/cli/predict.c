@@ -185,6 +185,9 @@ Exit command_predict(Session *session) {
                    ? fail(EXIT_USAGE, "-x and --id give one example, and so cannot go with a file")
                    : single_predict(session);
     }
+    if (session_option(session, OPT_TIME)) {
+        return fail(EXIT_USAGE, "--time is for one example; a file needs --time-column");
+    }
     if (session->json && session_option(session, OPT_KEEP)) {
         return fail(EXIT_USAGE, "--keep copies columns into CSV, and so cannot go with --json");
     }

@@ -109,7 +109,7 @@ void print_progress_end(void) {
 static void add_number(Text *out, const char *name, double value) {
     time_t seconds = value > 1e9 && value < 1e11 ? (time_t)value : 0;
     char date[32];
-    if (seconds && name && !strcmp(name, "time")) {
+    if (seconds && name && (!strcmp(name, "time") || !strcmp(name, "due"))) {
         strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S", localtime_r(&seconds, &(struct tm){0}));
         coppice_text_add(out, date);
     } else if (fabs(value) < 1e16 && (value == floor(value) || fabs(value) >= 1e4)) {

@@ -115,6 +115,7 @@ static Exit send_example(Session *session, ExampleCall *call) {
     CHECK(add_values(session));
     session_add_questions(session);
     add_words(example, "weight", &values[OPT_WEIGHT], session_add_value, false);
+    add_words(example, "time", &values[OPT_TIME], session_add_value, false);
     add_words(example, "reward", &values[OPT_REWARD], session_add_value, false);
     add_words(example, "available", &values[OPT_AVAILABLE], session_add_label, true);
     if (values[OPT_ID].count) {

@@ -103,6 +103,9 @@ void coppice_example_id(coppice_example *example, const char *id);
 void coppice_example_weight(coppice_example *example, double weight);
 void coppice_example_explain(coppice_example *example);
 
+/* When it happened, in Unix seconds. A learner with an event clock requires it. */
+void coppice_example_time(coppice_example *example, double seconds);
+
 /* In regression, asks for "/quantiles" of the target, at levels between 0 and 1. */
 void coppice_example_quantiles(coppice_example *example, const double *levels, size_t count);
 
@@ -167,6 +170,13 @@ coppice_status coppice_read(coppice_client *client, const char *learner, const c
 /* Reads one input's strongest words, tags or levels. Its name needs no escaping. */
 coppice_status coppice_read_input(coppice_client *client, const char *learner, const char *input,
                                   coppice_reply *reply);
+
+/* Reads an id that waits for its label, or drops it unlearned. It needs no escaping. The view
+ * "pending" lists them. */
+coppice_status coppice_read_pending(coppice_client *client, const char *learner, const char *id,
+                                    coppice_reply *reply);
+coppice_status coppice_drop_pending(coppice_client *client, const char *learner, const char *id,
+                                    coppice_reply *reply);
 
 /* `label` may be NULL. The reply has the "/id" that the next two take. */
 coppice_status coppice_checkpoint(coppice_client *client, const char *learner, const char *label,

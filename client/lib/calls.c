@@ -120,20 +120,36 @@ coppice_status coppice_read(coppice_client *client, const char *learner, const c
     return coppice_client_call(client, &call, reply);
 }
 
-coppice_status coppice_read_input(coppice_client *client, const char *learner, const char *input,
-                                  coppice_reply *reply) {
+/* The call's path is that of a list, and `name` is one of its members. */
+static coppice_status send_to_member(coppice_client *client, Call call, const char *name,
+                                     coppice_reply *reply) {
     Text path = {0};
-    coppice_text_add(&path, "/inputs/");
-    coppice_text_escape(&path, input ? input : "");
-    Call call = call_to("GET", learner, text_string(&path));
+    coppice_text_add(&path, call.path);
+    coppice_text_escape(&path, name ? name : "");
+    call.path = text_string(&path);
     if (path.failed) {
         call.fault = FAULT_NO_MEMORY;
-    } else if (!input || !*input) {
-        fault_argument(&call.fault, "the name of the input is NULL or empty");
+    } else if (!name || !*name) {
+        fault_argument(&call.fault, "the name of the input, or the id, is NULL or empty");
     }
     coppice_status status = coppice_client_call(client, &call, reply);
     coppice_text_finish(&path);
     return status;
+}
+
+coppice_status coppice_read_input(coppice_client *client, const char *learner, const char *input,
+                                  coppice_reply *reply) {
+    return send_to_member(client, call_to("GET", learner, "/inputs/"), input, reply);
+}
+
+coppice_status coppice_read_pending(coppice_client *client, const char *learner, const char *id,
+                                    coppice_reply *reply) {
+    return send_to_member(client, call_to("GET", learner, "/pending/"), id, reply);
+}
+
+coppice_status coppice_drop_pending(coppice_client *client, const char *learner, const char *id,
+                                    coppice_reply *reply) {
+    return send_to_member(client, call_to("DELETE", learner, "/pending/"), id, reply);
 }
 
 coppice_status coppice_checkpoint(coppice_client *client, const char *learner, const char *label,

@@ -230,6 +230,10 @@ void coppice_example_weight(coppice_example *example, double weight) {
     put_number(example, replace(example, "weight"), weight);
 }
 
+void coppice_example_time(coppice_example *example, double seconds) {
+    put_number(example, replace(example, "time"), seconds);
+}
+
 void coppice_example_episode(coppice_example *example, const char *episode) {
     put_text(example, replace(example, "episode"), episode);
 }

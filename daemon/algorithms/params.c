@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+static const char *const CLOCKS[] = {"wall", "event", NULL};
+
 static const Param COMMON[COMMON_COUNT] = {
     [COMMON_METRICS_WINDOW] = {"metrics_window", PARAM_INTEGER, 1000, 1, 100000, .changeable = true,
                                .meaning = "How many examples, or episodes, count as recent."},
@@ -20,6 +22,20 @@ static const Param COMMON[COMMON_COUNT] = {
                                .changeable = true, .tasks = TASKS(TASK_CONTROL),
                                .meaning = "The last reward of an episode that expires or is "
                                           "evicted; with null, nothing is learned from it."},
+    [COMMON_LABEL_DELAY] = {"label_delay", PARAM_NUMBER, NAN, 0.001, 1e10, .changeable = true,
+                            .tasks = TASKS_SUPERVISED, .later = true,
+                            .meaning = "Seconds after its prediction at which an id is learned, "
+                                       "with the label held for it or else default_y; with null, "
+                                       "labels are learned as they come."},
+    [COMMON_CLOCK] = {"clock", PARAM_CHOICE, BY_WALL_CLOCK, .choices = CLOCKS,
+                      .tasks = TASKS_SUPERVISED, .later = true,
+                      .meaning = "What ids age by: the daemon's clock, or the greatest time that "
+                                 "examples have brought."},
+    [COMMON_MAX_LEAP] = {"max_leap", PARAM_NUMBER, NAN, 0.001, 1e12, .changeable = true,
+                         .tasks = TASKS_SUPERVISED, .later = true,
+                         .meaning =
+                             "Most seconds by which one example may move an event clock; "
+                             "with null, 90 days, or twice the longest wait if that is more."},
 };
 
 const ParamTable params_common = {COMMON, COMMON_COUNT};
@@ -131,16 +147,26 @@ void params_complete(ParamTable own, ParamValues *values) {
     complete(params_common, values->common);
 }
 
-static void list(ParamTable table, Task task, const double *values, Draft *draft) {
+static bool is_implied(const Param *param, Value value) {
+    return param->later && value_equal(value, param_value(param, param->fallback));
+}
+
+static void list(ParamTable table, Task task, const double *values, bool stored, Draft *draft) {
     for (size_t i = 0; i < table.count; i++) {
         const Param *param = &table.params[i];
-        if (param_applies(param, task)) {
+        if (param_applies(param, task) &&
+            !(stored && is_implied(param, param_value(param, values[i])))) {
             draft_add(draft, slice_of(param->name), param_value(param, values[i]));
         }
     }
 }
 
-void params_list(ParamTable own, Task task, const ParamValues *values, Draft *draft) {
-    list(own, task, values->own, draft);
-    list(params_common, task, values->common, draft);
+void params_list(ParamTable own, Task task, const ParamValues *values, bool stored, Draft *draft) {
+    list(own, task, values->own, stored, draft);
+    list(params_common, task, values->common, stored, draft);
+}
+
+bool params_is_implied(Task task, Slice name, Value value) {
+    const Param *param = params_find(params_common, task, name);
+    return param && is_implied(param, value);
 }

@@ -20,6 +20,9 @@ typedef struct {
     bool changeable;
     unsigned tasks; /* 0 for all of the algorithm's */
     const char *meaning;
+    /* It came after the first release, which could not load a learner that names it. So it is
+     * stored only when it differs from its default, which must leave a learner as it was. */
+    bool later;
 } Param;
 
 typedef struct {
@@ -35,8 +38,14 @@ enum {
     COMMON_PENDING_TTL,
     COMMON_PENDING_MAX,
     COMMON_DEFAULT_REWARD,
+    COMMON_LABEL_DELAY,
+    COMMON_CLOCK,
+    COMMON_MAX_LEAP,
     COMMON_COUNT
 };
+
+/* The choices of COMMON_CLOCK. */
+enum { BY_WALL_CLOCK, BY_EVENT_CLOCK };
 
 extern const ParamTable params_common;
 
@@ -67,7 +76,10 @@ Status params_apply(ParamTable own, Task task, const Fields *sent, bool changing
 /* Gives the table's default to each value that is still not given. */
 void params_complete(ParamTable own, ParamValues *values);
 
-/* Adds every parameter of the task to `draft`, by name. */
-void params_list(ParamTable own, Task task, const ParamValues *values, Draft *draft);
+/* Adds every parameter of the task to `draft`, by name; or only those that are `stored`. */
+void params_list(ParamTable own, Task task, const ParamValues *values, bool stored, Draft *draft);
+
+/* Whether a stored list that lacks this common parameter means this value by that. */
+bool params_is_implied(Task task, Slice name, Value value);
 
 #endif

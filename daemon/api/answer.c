@@ -27,7 +27,7 @@ static void put_prediction(const Model *model, const Prediction *prediction, Buf
     }
 }
 
-static void put_forecast(const Model *model, Slice bytes, Buffer *out) {
+void answer_put_forecast(const Model *model, Slice bytes, Buffer *out) {
     Forecast forecast = forecast_read(bytes);
     json_key(out, "prediction");
     fields_write_json(&forecast.said[BY_MODEL], out);
@@ -151,7 +151,7 @@ static void put_answer(const Model *model, const Answer *answer, Buffer *out) {
         put_prediction(model, &answer->prediction, out);
     }
     if (answer->parts & ANSWER_FORECAST) {
-        put_forecast(model, answer->forecast, out);
+        answer_put_forecast(model, answer->forecast, out);
     }
     if (answer->parts & ANSWER_QUANTILES) {
         put_quantiles(model, answer, out);
@@ -161,6 +161,9 @@ static void put_answer(const Model *model, const Answer *answer, Buffer *out) {
     }
     if (answer->parts & ANSWER_LOSS) {
         json_put_number(out, "loss", answer->loss);
+    }
+    if (answer->parts & ANSWER_HELD) {
+        json_put_bool(out, "held", true);
     }
     if (answer->parts & ANSWER_NOTES) {
         put_strings("ignored", answer->ignored, out);

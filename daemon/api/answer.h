@@ -6,4 +6,7 @@
 
 Presenter present_answers;
 
+/* Puts what was predicted for an id. */
+void answer_put_forecast(const Model *model, Slice bytes, Buffer *out);
+
 #endif

@@ -94,9 +94,21 @@ static Status read_source(const cJSON *from, Origin *origin, Error *error) {
     return STATUS_OK;
 }
 
-enum { TASK, ALGORITHM, REVISION, SEED, PARAMS, INPUTS, CLASSES, ACTIONS, FROM, FIELD_COUNT };
-static const char *const FIELDS[] = {"task",   "algorithm", "revision", "seed", "params",
-                                     "inputs", "classes",   "actions",  "from", NULL};
+enum {
+    TASK,
+    ALGORITHM,
+    REVISION,
+    SEED,
+    PARAMS,
+    INPUTS,
+    CLASSES,
+    ACTIONS,
+    CLOCK,
+    FROM,
+    FIELD_COUNT
+};
+static const char *const FIELDS[] = {"task",    "algorithm", "revision", "seed", "params", "inputs",
+                                     "classes", "actions",   "clock",    "from", NULL};
 
 static Status read_revision(const cJSON *member, uint32_t *revision, Error *error) {
     uint64_t number = 0;
@@ -123,6 +135,30 @@ static Status find_labels(const cJSON **members, Task task, const cJSON **labels
     return STATUS_OK;
 }
 
+/* It is a parameter, which may also stand beside `params`. Only its default suits every task. */
+static Status read_clock(const cJSON **members, Task task, Parts *parts, Error *error) {
+    const Param *param = &params_common.params[COMMON_CLOCK];
+    int clock;
+    if (!members[CLOCK]) {
+        return STATUS_OK;
+    }
+    TRY(choose(members[CLOCK], param->choices, &clock, error));
+    const cJSON *twin = cJSON_GetObjectItemCaseSensitive(members[PARAMS], param->name);
+    if (twin && !value_equal(tree_value(twin), tree_value(members[CLOCK]))) {
+        return error_invalid(error, "invalid_field",
+                             "clock and params.clock differ; send only one");
+    }
+    if (!param_applies(param, task) && clock != BY_WALL_CLOCK) {
+        return error_invalid(error, "invalid_field",
+                             "a %s learner lives by the wall clock; leave clock out",
+                             task_names[task]);
+    }
+    if (param_applies(param, task) && !twin) {
+        draft_add(&parts->params, slice_of(param->name), tree_value(members[CLOCK]));
+    }
+    return STATUS_OK;
+}
+
 static Status read_definition(const cJSON **members, Parts *parts, Origin *origin, Error *error) {
     Definition *definition = &origin->definition;
     int task;
@@ -141,6 +177,7 @@ static Status read_definition(const cJSON **members, Parts *parts, Origin *origi
     TRY(tree_integer(members[SEED], &definition->seed, error));
     TRY(tree_list(labels, &parts->labels, &definition->labels, error));
     TRY(read_inputs(members[INPUTS], parts, definition, error));
+    TRY(read_clock(members, task, parts, error));
     return read_params(members[PARAMS], parts, definition, error);
 }
 
@@ -162,8 +199,9 @@ static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *er
 }
 
 static Status pack_patch(const cJSON *tree, Parts *parts, Call *call, Error *error) {
-    enum { NEW_PARAMS, NEW_INPUTS, FROZEN, CLOSED, COUNT };
-    static const char *const NAMES[] = {"params", "inputs", "frozen", "classes_closed", NULL};
+    enum { NEW_PARAMS, NEW_INPUTS, FROZEN, CLOSED, TIME, COUNT };
+    static const char *const NAMES[] = {"params",         "inputs", "frozen",
+                                        "classes_closed", "time",   NULL};
     const cJSON *members[COUNT];
     Definition change = {0};
     bool frozen = false, closed = false;
@@ -172,6 +210,8 @@ static Status pack_patch(const cJSON *tree, Parts *parts, Call *call, Error *err
     TRY(tree_bool(members[CLOSED], &closed, error));
     TRY(read_inputs(members[NEW_INPUTS], parts, &change, error));
     TRY(read_params(members[NEW_PARAMS], parts, &change, error));
+    TRY(tree_time(members[TIME], &call->args.command.latest, error));
+    call->args.command.timed = members[TIME];
     call->args.command.kind = COMMAND_PATCH;
     call->args.command.freeze = !members[FROZEN] ? FREEZE_KEEP : frozen ? FREEZE_ON : FREEZE_OFF;
     call->args.command.closure = !members[CLOSED] ? CLASSES_KEEP

@@ -35,7 +35,12 @@ static void add(Batch *batch, Example *example) {
     Decoder *decoder = batch->decoder;
     Slice names = buffer_slice(&decoder->names);
     batch_add_example(&batch->call->packed, example, &names);
-    batch->call->args.command.ids += example->id.size > 0;
+    Command *command = &batch->call->args.command;
+    command->ids += example->id.size > 0;
+    if (example->timed && (!command->timed || example->time > command->latest)) {
+        command->timed = true;
+        command->latest = example->time;
+    }
     Buffer spare = decoder->names;
     decoder->names = decoder->x.names;
     decoder->x.names = spare;
@@ -69,9 +74,10 @@ static Status read_quantiles(const cJSON *list, double room[LIMIT_QUANTILES], Sl
 
 static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
     /* predict takes y and weight too, and ignores them, so that one body serves both routes. */
-    enum { X, Y, WEIGHT, ID, QUANTILES, EXPLAIN, COUNT };
-    static const char *const PREDICT[] = {"x", "y", "weight", "id", "quantiles", "explain", NULL};
-    static const char *const UPDATE[] = {"x", "y", "weight", "id", "quantiles", NULL};
+    enum { X, Y, WEIGHT, ID, QUANTILES, TIME, EXPLAIN, COUNT };
+    static const char *const PREDICT[] = {"x",         "y",    "weight",  "id",
+                                          "quantiles", "time", "explain", NULL};
+    static const char *const UPDATE[] = {"x", "y", "weight", "id", "quantiles", "time", NULL};
     const cJSON *members[COUNT] = {0};
     char room[NUMBER_TEXT_SIZE];
     double levels[LIMIT_QUANTILES];
@@ -89,6 +95,8 @@ static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
     TRY(tree_number(members[WEIGHT], &example.weight, error));
     TRY(tree_name(members[ID], room, &example.id, error));
     TRY(read_quantiles(members[QUANTILES], levels, &example.quantiles, error));
+    TRY(tree_time(members[TIME], &example.time, error));
+    example.timed = members[TIME];
     TRY(tree_bool(members[EXPLAIN], &example.explain, error));
     add(batch, &example);
     return STATUS_OK;

@@ -6,9 +6,10 @@
 
 static void put_params(const Model *model, Buffer *out) {
     Draft draft = {0};
-    Definition definition = model_definition(model, &draft);
+    params_list(model->algorithm->params, model->setup.task, &model->params, false, &draft);
+    Fields params = draft_fields(&draft, SHAPE_OBJECT);
     json_put_open(out, "params", '{');
-    for (FieldCursor at = fields_start(&definition.params); fields_next(&at);) {
+    for (FieldCursor at = fields_start(&params); fields_next(&at);) {
         json_key_slice(out, at.name);
         value_write_json(at.value, out);
     }
@@ -62,6 +63,10 @@ Status present_learner(Exchange *exchange, const Findings *findings, Error *erro
         json_put_bool(out, "classes_closed", learner->classes_closed);
     }
     json_put_integer(out, "step", model->step);
+    json_put_text(out, "clock", learner_has_event_clock(learner) ? "event" : "wall");
+    if (learner_has_event_clock(learner)) {
+        json_put_number(out, "time", learner->lateness.timed ? learner->lateness.time : NAN);
+    }
     json_put_bool(out, "frozen", learner->frozen);
     json_put_integer(out, "memory", learner->heap.bytes);
     json_close(out, '}');

@@ -107,6 +107,9 @@ static Status read_parts(Exchange *exchange, const PathParts *parts, Error *erro
                              "letter or digit; \"%.*s\" is not",
                              SLICE_ARGS(parts->name));
     }
+    if (exchange->route->text_id) {
+        return read_name("an id", parts->id, exchange->input, error);
+    }
     if (parts->id.data && !read_integer(parts->id, &call->args.id)) {
         return error_set(error, STATUS_NOT_FOUND, "not_found",
                          "\"%.*s\" is not an id; ids are integers", SLICE_ARGS(parts->id));
@@ -154,10 +157,19 @@ static Status read_query_integer(const char *key, const char *value, uint64_t le
 static const struct {
     const char *key;
     unsigned flag;
-} QUERIES[] = {{"on_error", QUERY_ON_ERROR},   {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
-               {"from", QUERY_STEPS},          {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
-               {"drop_keys", QUERY_DROP_KEYS}, {"class", QUERY_TERMS}, {"output", QUERY_TERMS},
-               {"name", QUERY_TERMS},          {"class", QUERY_CLASS}, {"span", QUERY_SPAN}};
+} QUERIES[] = {{"on_error", QUERY_ON_ERROR},
+               {"after", QUERY_AFTER},
+               {"limit", QUERY_LIMIT},
+               {"from", QUERY_STEPS},
+               {"to", QUERY_STEPS},
+               {"feature", QUERY_FEATURE},
+               {"drop_keys", QUERY_DROP_KEYS},
+               {"class", QUERY_TERMS},
+               {"output", QUERY_TERMS},
+               {"name", QUERY_TERMS},
+               {"class", QUERY_CLASS},
+               {"span", QUERY_SPAN},
+               {"held", QUERY_HELD}};
 
 static Status refuse_query(const Route *route, const char *key, Error *error) {
     Suggestion suggestion = {.typed = slice_of(key)};
@@ -207,6 +219,11 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
         exchange->has_output |= key[0] != 'n';
         return read_name(key, slice_of(value), key[0] == 'n' ? exchange->input : exchange->output,
                          error);
+    case QUERY_HELD:
+        args->held = strcmp(value, "true") == 0;
+        return args->held ? STATUS_OK
+                          : error_invalid(error, "invalid_query",
+                                          "held must be true, or left out for all ids");
     case QUERY_DROP_KEYS:
         args->drop_keys = strcmp(value, "true") == 0;
         return args->drop_keys || strcmp(value, "false") == 0
@@ -247,6 +264,9 @@ static uint64_t fingerprint(const Exchange *exchange) {
     hash |= (uint64_t)args->drop_keys << 63;
     hash = hash_bytes(hash, slice_of(exchange->route->method));
     hash = hash_bytes(hash, slice_of(exchange->route->path));
+    if (exchange->route->text_id) {
+        hash = hash_bytes(hash, slice_of(exchange->input));
+    }
     return hash_bytes(hash, buffer_slice(&exchange->body));
 }
 

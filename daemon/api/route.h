@@ -23,6 +23,7 @@ enum {
     QUERY_FEATURE = 16,
     QUERY_DROP_KEYS = 32,
     QUERY_TERMS = 64,
+    QUERY_HELD = 1 << 10,
     QUERY_CLASS = 1 << 12,
     QUERY_SPAN = 1 << 13,
     QUERY_ANY = 128
@@ -40,7 +41,8 @@ typedef struct {
     const Operation *operation;
     Presenter *present;
     unsigned queries;
-    bool light; /* quick enough for a serving thread, given a small body */
+    bool light;   /* quick enough for a serving thread, given a small body */
+    bool text_id; /* its {id} is an example's, and goes to `input` */
 } Route;
 
 struct Exchange {
@@ -54,7 +56,7 @@ struct Exchange {
     char word[NAME_BYTES + 1];         /* a {file}, or the query's `after` */
     char allow[48];                    /* after a 405, the methods that the path has */
     const char *content_type;          /* of the reply, if not the call's own */
-    char input[LIMIT_NAME_BYTES + 1];  /* an {input}, or the query's `name` */
+    char input[LIMIT_NAME_BYTES + 1];  /* an {input}, the query's `name`, or a text {id} */
     char output[LIMIT_NAME_BYTES + 1]; /* the query's `class` or `output`, */
     bool has_output;                   /* if it has one */
     int span;                          /* the query's, as a Reach; -1 if it has none */

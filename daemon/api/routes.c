@@ -8,6 +8,7 @@
 #include "api/describe.h"
 #include "api/inputs.h"
 #include "api/insight.h"
+#include "api/pending.h"
 #include "api/scores.h"
 #include "api/telemetry.h"
 #include "api/thresholds.h"
@@ -35,7 +36,8 @@ static Status on_predict(Exchange *exchange, Error *error) {
 static Status on_update(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
     TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, true, call, error));
-    call->operation = call->args.command.ids ? &op_update_late : &op_update;
+    call->operation =
+        call->args.command.ids || call->args.command.timed ? &op_update_late : &op_update;
     return STATUS_OK;
 }
 
@@ -156,6 +158,12 @@ const Route routes[] = {
     {"GET", L "/inputs", ROLE_READ, NULL, &op_inspect, .present = present_inputs},
     {"GET", L "/inputs/{input}", ROLE_READ, NULL, &op_inspect, present_input,
      .queries = QUERY_LIMIT | QUERY_TERMS},
+    {"GET", L "/pending", ROLE_READ, pending_on_list, &op_list_pending, present_pending_ids,
+     .queries = QUERY_AFTER | QUERY_LIMIT | QUERY_HELD},
+    {"GET", L "/pending/{id}", ROLE_READ, pending_on_read, &op_read_pending, present_pending_id,
+     .text_id = true},
+    {"DELETE", L "/pending/{id}", ROLE_LEARN, pending_on_drop, &op_drop_pending, present_nothing,
+     .text_id = true},
     {"GET", L "/checkpoints", ROLE_READ, NULL, &op_checkpoints, .present = present_checkpoints},
     {"POST", L "/checkpoints", ROLE_FULL, on_checkpoint, &op_checkpoint,
      .present = present_checkpoint},
@@ -177,7 +185,8 @@ const Route routes[] = {
 
 const size_t route_count = COUNT_OF(routes);
 
-static bool matches(const char *pattern, const char *path, PathParts *parts) {
+static bool matches(const Route *route, const char *path, PathParts *parts) {
+    const char *pattern = route->path;
     *parts = (PathParts){0};
     while (*pattern == '{' || (*pattern && *pattern == *path)) {
         if (*pattern != '{') {
@@ -188,8 +197,8 @@ static bool matches(const char *pattern, const char *path, PathParts *parts) {
                       : pattern[1] == 'f' ? &parts->file
                       : pattern[2] == 'd' ? &parts->id
                                           : &parts->input;
-        /* An input's name may hold slashes, which some proxies decode. */
-        char end = part == &parts->input ? '\0' : '/';
+        /* An input's name or an example's id may hold slashes, which some proxies decode. */
+        char end = part == &parts->input || (part == &parts->id && route->text_id) ? '\0' : '/';
         *part = (Slice){path, (size_t)(strchrnul(path, end) - path)};
         if (part->size == 0) {
             return false;
@@ -204,7 +213,7 @@ const Route *routes_find(const char *method, const char *path, PathParts *parts)
     /* libmicrohttpd leaves the body out of the reply to a HEAD. */
     method = strcmp(method, "HEAD") == 0 ? "GET" : method;
     for (const Route *route = routes; route < routes + route_count; route++) {
-        if (strcmp(route->method, method) == 0 && matches(route->path, path, parts)) {
+        if (strcmp(route->method, method) == 0 && matches(route, path, parts)) {
             return route;
         }
     }
@@ -229,7 +238,7 @@ void routes_allowed(const char *path, char *out, size_t size) {
     out[0] = '\0';
     for (const Route *route = routes; route < routes + route_count; route++) {
         size_t used = strlen(out);
-        if (matches(route->path, path, &(PathParts){0})) {
+        if (matches(route, path, &(PathParts){0})) {
             snprintf(out + used, size - used, "%s%s", used ? ", " : "",
                      strcmp(route->method, "GET") == 0 ? "GET, HEAD" : route->method);
         }

@@ -95,6 +95,11 @@ Status present_metrics(Exchange *exchange, const Findings *findings, Error *erro
     json_put_integer(out, "pending", learner_waiting(learner));
     json_put_integer(out, "expired", learner->ledger.expired);
     json_put_integer(out, "evicted", learner->ledger.evicted);
+    LabelCounts labels = learner->lateness.labels;
+    if (labels.held || labels.rejected || !isnan(learner_setting(learner, COMMON_LABEL_DELAY))) {
+        json_put_integer(out, "held", labels.held);
+        json_put_integer(out, "rejected", labels.rejected);
+    }
     json_close(out, '}');
     heap_finish(&scratch);
     return STATUS_OK;

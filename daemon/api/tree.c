@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "data/caps.h"
+#include "data/timestamp.h"
 
 Status tree_parse(Slice text, cJSON **tree, Error *error) {
     *tree = cJSON_ParseWithLength(text.data, text.size);
@@ -110,6 +111,27 @@ Status tree_name(const cJSON *member, char room[NUMBER_TEXT_SIZE], Slice *value,
                   (cJSON_IsString(member) || is_integer(member)) && value->size >= 1 &&
                       value->size <= LIMIT_NAME_BYTES,
                   "a string of 1 to 256 bytes, or an integer under 2^53", error);
+}
+
+Status tree_time(const cJSON *member, double *value, Error *error) {
+    if (!member) {
+        return STATUS_OK;
+    }
+    if (cJSON_IsNumber(member)) {
+        *value = member->valuedouble;
+        return timestamp_is_instant(*value)
+                   ? STATUS_OK
+                   : error_invalid(error, "invalid_time",
+                                   "time %.15g is outside the years 1 to 9999; send Unix seconds, "
+                                   "not milliseconds",
+                                   *value);
+    }
+    if (cJSON_IsString(member) && timestamp_parse_instant(slice_of(member->valuestring), value)) {
+        return STATUS_OK;
+    }
+    return error_invalid(error, "invalid_time",
+                         "time must be a number of Unix seconds, or RFC 3339 as in "
+                         "\"2024-05-17T09:30:00Z\"");
 }
 
 static bool is_container(const cJSON *node) {

@@ -30,6 +30,9 @@ Status tree_string(const cJSON *member, Slice *value, Error *error);
 /* A string or an integer, of 1 to LIMIT_NAME_BYTES bytes. `room` backs an integer's text. */
 Status tree_name(const cJSON *member, char room[NUMBER_TEXT_SIZE], Slice *value, Error *error);
 
+/* RFC 3339 or Unix seconds, as the latter. */
+Status tree_time(const cJSON *member, double *value, Error *error);
+
 /* Each packs a member into an empty draft. A NULL member gives SHAPE_NONE. */
 Status tree_inputs(const cJSON *member, Draft *draft, Fields *fields, Error *error);
 /* A scalar, or an array or object of scalars. */

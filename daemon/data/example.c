@@ -7,21 +7,22 @@ enum {
     EXPLAINED = 8,
     HAS_FORECAST = 16,
     HAS_QUANTILES = 32,
-    ALL_FLAGS = 63
+    TIMED = 64,
+    ALL_FLAGS = 127
 };
 
 static uint32_t flags_of(const Example *example, Slice names) {
     return (names.size && slice_equal(example->x.names, names) ? SAME_NAMES : 0) |
            (example->weight != 1 ? WEIGHTED : 0) | (example->id.size ? HAS_ID : 0) |
            (example->explain ? EXPLAINED : 0) | (example->forecast.size ? HAS_FORECAST : 0) |
-           (example->quantiles.size ? HAS_QUANTILES : 0);
+           (example->quantiles.size ? HAS_QUANTILES : 0) | (example->timed ? TIMED : 0);
 }
 
 void example_codec(Example *example, Slice *names, Codec *codec) {
     uint32_t flags = codec_reading(codec) ? 0 : flags_of(example, *names);
     codec_u32(codec, &flags, ALL_FLAGS);
     if (codec_reading(codec)) {
-        *example = (Example){.weight = 1, .explain = flags & EXPLAINED};
+        *example = (Example){.weight = 1, .explain = flags & EXPLAINED, .timed = flags & TIMED};
     }
     if (flags & SAME_NAMES) {
         example->x.names = (Slice){0};
@@ -44,6 +45,9 @@ void example_codec(Example *example, Slice *names, Codec *codec) {
     }
     if (flags & HAS_QUANTILES) {
         codec_slice(codec, &example->quantiles);
+    }
+    if (flags & TIMED) {
+        codec_double(codec, &example->time);
     }
 }
 

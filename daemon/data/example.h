@@ -11,6 +11,8 @@ typedef struct {
     double weight;
     Slice id; /* empty when there is none */
     bool explain;
+    bool timed;
+    double time; /* if it is `timed`: when it happened, in Unix seconds */
     /* The levels of the quantiles that it asks for: doubles in (0, 1), not aligned. */
     Slice quantiles;
     /* For a late label: the step at which its id was stored, as a varint, then the prediction. */

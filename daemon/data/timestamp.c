@@ -207,6 +207,52 @@ bool timestamp_parse(Slice text, double *hour, uint8_t *weekday) {
     return parsed;
 }
 
+/* What follows has been checked, so each part that is there is sound. */
+static double take_seconds_of_day(Slice *rest) {
+    int hours = 0, minutes = 0, seconds = 0;
+    take_number(rest, 2, 23, &hours);
+    take(rest, ":");
+    take_number(rest, 2, 59, &minutes);
+    if (take(rest, ":")) {
+        take_number(rest, 2, 60, &seconds);
+    }
+    return hours * 3600 + minutes * 60 + seconds;
+}
+
+/* To the nanosecond. */
+static double take_part_of_second(Slice *rest) {
+    double part = 0, unit = 1;
+    for (take(rest, "."); take(rest, "0123456789");) {
+        if (unit < 1e9) {
+            part = part * 10 + (rest->data[-1] - '0');
+            unit *= 10;
+        }
+    }
+    return part / unit;
+}
+
+bool timestamp_parse_instant(Slice text, double *seconds) {
+    enum { DATE_BYTES = 10, DAYS_BEFORE_1970 = 719162 };
+    Timestamp time;
+    int year;
+    if (!parse(text, false, &time) || !take_number(&(Slice){text.data, 4}, 4, 9999, &year) ||
+        year == 0) {
+        return false;
+    }
+    int past = year - 1;
+    int days = past * 365 + past / 4 - past / 100 + past / 400 + time.day - DAYS_BEFORE_1970;
+    Slice rest = {text.data + DATE_BYTES, text.size - DATE_BYTES};
+    take(&rest, "Tt ");
+    *seconds = days * 86400.0 + take_seconds_of_day(&rest);
+    double part = take_part_of_second(&rest);
+    if (take(&rest, "+-")) {
+        double sign = rest.data[-1] == '+' ? 1 : -1;
+        *seconds -= sign * take_seconds_of_day(&rest);
+    }
+    *seconds += part;
+    return timestamp_is_instant(*seconds);
+}
+
 /* A colon stands before the time in a web server's log. */
 static bool parse_named(Slice text, Timestamp *time) {
     *time = (Timestamp){0};
@@ -241,10 +287,9 @@ bool timestamp_parse_widely(Slice text, Timestamp *time) {
 }
 
 bool timestamp_from_unix(double count, Timestamp *time) {
-    static const double FIRST = -62135596800, END = 253402300800;
     double seconds = floor(fabs(count) < 1e11 ? count : count / 1000);
     struct tm parts;
-    if (!(seconds >= FIRST && seconds < END) || !gmtime_r(&(time_t){(time_t)seconds}, &parts)) {
+    if (!timestamp_is_instant(seconds) || !gmtime_r(&(time_t){(time_t)seconds}, &parts)) {
         return false;
     }
     *time = (Timestamp){.hour = hour_of(parts.tm_hour, parts.tm_min, parts.tm_sec),

@@ -25,6 +25,14 @@ bool timestamp_parse_widely(Slice text, Timestamp *time);
 /* From Unix seconds or, from 1e11 on, milliseconds; in UTC. False outside the years 1 to 9999. */
 bool timestamp_from_unix(double count, Timestamp *time);
 
+/* Reads what timestamp_parse does, as Unix seconds. Without an offset it is in UTC. */
+bool timestamp_parse_instant(Slice text, double *seconds);
+
+/* Whether so many Unix seconds fall in the years 1 to 9999. */
+static inline bool timestamp_is_instant(double seconds) {
+    return seconds >= -62135596800 && seconds < 253402300800;
+}
+
 extern const char *const timestamp_weekdays[7];
 extern const char *const timestamp_months[12];
 

@@ -54,6 +54,17 @@ bool annotation_note(Annotation *annotation, const Model *model, bool predicting
            !annotation->sentence.failed;
 }
 
+bool annotation_warn(Annotation *annotation, const char *sentence, Answer *answer) {
+    if (!(answer->parts & ANSWER_NOTES)) {
+        annotation->warnings.size = 0;
+        answer->ignored = (Slice){0};
+    }
+    add_string(&annotation->warnings, slice_of(sentence));
+    answer->warnings = buffer_slice(&annotation->warnings);
+    answer->parts |= ANSWER_NOTES;
+    return !annotation->warnings.failed;
+}
+
 /* Copies a column of the table into the next part, and returns whether any of it is not zero. */
 static bool take_part(Annotation *annotation, size_t column, size_t columns, uint32_t width,
                       size_t place) {

@@ -15,6 +15,8 @@ void annotation_finish(Annotation *annotation);
 
 /* Both return false when memory runs out. An update ignores no input, so it is not `predicting`. */
 bool annotation_note(Annotation *annotation, const Model *model, bool predicting, Answer *answer);
+/* Adds a warning to those of annotation_note. */
+bool annotation_warn(Annotation *annotation, const char *sentence, Answer *answer);
 bool annotation_explain(Annotation *annotation, const Model *model, Answer *answer);
 
 #endif

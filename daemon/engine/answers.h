@@ -15,6 +15,7 @@ enum {
     ANSWER_NOTES = 16,
     ANSWER_EXPLANATION = 32,
     ANSWER_QUANTILES = 64, /* of the prediction or the forecast */
+    ANSWER_HELD = 128,     /* the label was kept, to be learned later */
 };
 
 typedef struct {

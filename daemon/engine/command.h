@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_ACT,     /* packed: a Turn */
     COMMAND_PATCH,   /* packed: a Definition */
     COMMAND_EXPIRE,  /* ends up to `count` ids or episodes that are past their time or the cap */
+    COMMAND_DROP,    /* packed: a batch of one id, which ends without teaching anything */
 } CommandKind;
 
 typedef enum { FREEZE_KEEP, FREEZE_ON, FREEZE_OFF } Freeze;
@@ -25,13 +26,31 @@ typedef struct {
     bool skip;       /* a bad example gets an error for its answer, and the rest go on */
     Freeze freeze;   /* for a patch */
     Closure closure; /* likewise */
+    bool timed;      /* some example has a time, or a patch sets the clock */
+    double latest;   /* the greatest such time */
 } Command;
 
-/* The stored ids that a command needs, each packed with held_id_codec. */
+/* What to fetch from the oldest end of a queue of ids: those that will have waited `wait` by the
+ * time `until`, and then `count` more. With a count of 0, nothing. */
 typedef struct {
-    Slice named;  /* those that its examples name */
-    Slice oldest; /* the oldest, in order: as many as engine_oldest_needed says */
-    bool all;     /* `oldest` has every one that there is */
+    uint64_t count;
+    double wait, until;
+} Need;
+
+typedef struct {
+    Need oldest, labelled; /* of all ids, and of those that have labels */
+    /* Fetching from a queue stops at this many ids that have waited, or bytes of them. */
+    uint64_t most_due, most_bytes;
+} Needs;
+
+#define EVERY_PLACE UINT64_MAX
+
+/* The stored ids that a command needs: those that its examples name, and engine_needs'. */
+typedef struct {
+    Slice ids; /* each packed with held_id_codec, in any order, and perhaps twice */
+    /* It has every id, and every labelled one, up to these places. */
+    uint64_t oldest_end, labelled_end;
+    bool cut; /* some that have waited long enough were left out */
 } Fetched;
 
 /* All that the engine knows of the world. */

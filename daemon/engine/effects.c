@@ -4,6 +4,8 @@ void held_id_codec(HeldId *held, Codec *codec) {
     codec_slice(codec, &held->id);
     codec_bytes(codec, &held->since, sizeof held->since);
     codec_slice(codec, &held->body);
+    codec_bool(codec, &held->labelled);
+    codec_u64(codec, &held->place);
 }
 
 static void effect_codec(Effect *effect, Codec *codec) {

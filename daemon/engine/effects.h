@@ -10,7 +10,9 @@
 typedef struct {
     Slice id;
     double since;
-    Slice body; /* its inputs and forecast */
+    Slice body; /* see engine/pending.h */
+    bool labelled;
+    uint64_t place; /* higher for a newer id; the store gives it */
 } HeldId;
 
 void held_id_codec(HeldId *held, Codec *codec);
@@ -40,6 +42,7 @@ typedef struct {
 
 typedef enum {
     EFFECT_HOLD,    /* held */
+    EFFECT_LABEL,   /* held.id, and the body that replaces its own */
     EFFECT_RELEASE, /* held.id */
     EFFECT_SAMPLE,
     EFFECT_THIN,

@@ -1,24 +1,15 @@
 #include "engine/engine.h"
 
 #include "engine/batch.h"
+#include "engine/event_time.h"
 #include "engine/examples.h"
 #include "engine/expiry.h"
 #include "engine/samples.h"
 #include "engine/turns.h"
 #include "engine/waiting.h"
 
-uint64_t engine_oldest_needed(const Learner *learner, const Command *command) {
-    if (learner->episodes) {
-        return 0;
-    }
-    if (command->kind == COMMAND_EXPIRE) {
-        return command->count + (uint64_t)1; /* and the one that sets the next deadline */
-    }
-    /* Each new id beyond the cap ends one old one. */
-    uint64_t added = command->kind == COMMAND_PREDICT ? command->ids : 0;
-    uint64_t total = learner->ledger.pending + added,
-             most = (uint64_t)learner_setting(learner, COMMON_PENDING_MAX);
-    return total <= most ? 0 : total - most < added ? total - most : added;
+Needs engine_needs(const Learner *learner, const Command *command) {
+    return learner->episodes ? (Needs){0} : waiting_needs(learner, command);
 }
 
 static Status check_closure(const Work *work, const Definition *change, Error *error) {
@@ -50,13 +41,16 @@ static Status patch(const Work *work, Error *error) {
     definition_codec(&event.patch.change, &codec);
     TRY(model_check_change(learner->model, &event.patch.change, error));
     TRY(check_closure(work, &event.patch.change, error));
+    bool timed = work->command->timed;
+    TRY(timed ? event_time_check_setting(work, work->command->latest, error) : STATUS_OK);
     TRY(work_emit(work, &event, &(Consequence){0}, error));
     TRY(apply_closure(work, error));
     samples_thin(learner, 0, &work->result->effects);
-    if (work->result->deadline.due < NEVER) {
-        work->result->deadline.due = 0; /* pending_ttl or pending_max may have come down */
+    if (work->result->deadline.due < NEVER || learner->ledger.pending) {
+        work->result->deadline.due = 0; /* a wait or pending_max may have come down */
     }
-    return STATUS_OK;
+    TRY(timed ? event_time_set(work, work->command->latest, error) : STATUS_OK);
+    return timed && !learner->frozen ? waiting_catch_up(work, error) : STATUS_OK;
 }
 
 /* Before the deadline it does nothing, so that what expires never depends on who asked. */
@@ -78,6 +72,8 @@ static Status run(const Work *work, Error *error) {
         return turns_act(work, error);
     case COMMAND_PATCH:
         return patch(work, error);
+    case COMMAND_DROP:
+        return waiting_drop(work, error);
     default:
         return expire(work, error);
     }

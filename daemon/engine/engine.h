@@ -6,8 +6,8 @@
 #include "engine/command.h"
 #include "engine/learner.h"
 
-/* How many of the oldest stored ids the command may come to look at. */
-uint64_t engine_oldest_needed(const Learner *learner, const Command *command);
+/* The oldest stored ids that the command may come to look at. */
+Needs engine_needs(const Learner *learner, const Command *command);
 
 /* A command that is refused leaves the learner as it was, unless result->changed says otherwise. */
 Status engine_run(Learner *learner, const Command *command, const Circumstances *circumstances,

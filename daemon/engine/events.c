@@ -51,6 +51,13 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
     case EVENT_DROP_EPISODE:
         episodes_drop_oldest(learner->episodes);
         return STATUS_OK;
+    case EVENT_TIME:
+        learner->lateness.timed = true;
+        learner->lateness.time = event->lateness.time;
+        return STATUS_OK;
+    case EVENT_LABEL_COUNTS:
+        learner->lateness.labels = event->lateness.labels;
+        return STATUS_OK;
     default:
         learner->ledger = event->ledger;
         return STATUS_OK;
@@ -114,6 +121,12 @@ static bool event_codec(Learner *learner, Event *event, Codec *codec) {
         return true;
     case EVENT_CLOSE_CLASSES:
         codec_bool(codec, &event->classes_closed);
+        return true;
+    case EVENT_TIME:
+        lateness_time_codec(&event->lateness, codec);
+        return true;
+    case EVENT_LABEL_COUNTS:
+        label_counts_codec(&event->lateness.labels, codec);
         return true;
     case EVENT_LEDGER:
         ledger_codec(&event->ledger, codec);

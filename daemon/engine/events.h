@@ -15,6 +15,8 @@ typedef enum {
     EVENT_LEDGER,
     EVENT_TURN,
     EVENT_CLOSE_CLASSES,
+    EVENT_TIME, /* the event clock is set */
+    EVENT_LABEL_COUNTS,
     EVENT_KIND_COUNT
 } EventKind;
 
@@ -34,6 +36,7 @@ typedef struct {
         } patch;
         Ledger ledger;
         bool classes_closed;
+        Lateness lateness; /* its time, or its counts of labels */
     };
 } Event;
 

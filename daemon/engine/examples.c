@@ -2,10 +2,15 @@
 
 #include "engine/annotation.h"
 #include "engine/batch.h"
+#include "engine/event_time.h"
 #include "engine/quantiles.h"
 #include "engine/waiting.h"
 
 enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32, LARGEST_CHANGE = 768 << 20 };
+
+static const char STALE_TIME[] =
+    "time is far behind the learner's clock, from which the id will age; correct it or, if an "
+    "earlier time was wrong, clone the learner, which starts its clock afresh";
 
 /* One way through a batch. */
 typedef struct {
@@ -62,7 +67,7 @@ static Status each_example(Pass *pass, Step *step, Error *error) {
         }
         TRY(check_progress(pass, error));
     }
-    return pass->plan ? STATUS_OK : work_emit_ledger(pass->work, pass->waiting.ledger, error);
+    return pass->plan ? STATUS_OK : waiting_emit_counts(&pass->waiting, error);
 }
 
 static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
@@ -105,7 +110,7 @@ static Status find_held(Pass *pass, const Example *example, Example *held, Error
         return error_invalid(error, "wrong_task", "a %s learner takes no id; use act",
                              task_names[pass->model->setup.task]);
     }
-    *held = waiting_find(&pass->waiting, example->id);
+    *held = waiting_find(&pass->waiting, example);
     if (held->x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE &&
         fields_fingerprint(&held->x) != fields_fingerprint(&example->x)) {
         return error_set(error, STATUS_CONFLICT, "id_conflict",
@@ -134,16 +139,28 @@ static Status repeat_forecast(Pass *pass, Slice forecast, Slice levels, Error *e
     return STATUS_OK;
 }
 
+/* What its time brings due is learned before an id is predicted, but only if the example is sound.
+ */
+static Status advance_to_prediction(Pass *pass, const Example *example, Error *error) {
+    Model *model = pass->model;
+    TRY(binder_check(&model->binder, &model->schema, &example->x, NULL, error));
+    return waiting_advance(&pass->waiting, example, &(bool){false}, error);
+}
+
 static Status predict_one(Pass *pass, Example *example, Error *error) {
     Model *model = pass->model;
     Slice levels = example->quantiles;
     TRY(check_quantiles(pass, example, error));
+    TRY(event_time_check(pass->work, example->id.size ? &pass->waiting.lateness : NULL, example,
+                         error));
     if (example->id.size) {
         Example held;
         TRY(find_held(pass, example, &held, error));
         if (held.x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE) {
+            TRY(waiting_advance(&pass->waiting, example, &(bool){false}, error));
             return repeat_forecast(pass, held.forecast, levels, error);
         }
+        TRY(example->timed ? advance_to_prediction(pass, example, error) : STATUS_OK);
     }
     Answer answer;
     answer.parts = ANSWER_PREDICTION;
@@ -153,6 +170,8 @@ static Status predict_one(Pass *pass, Example *example, Error *error) {
          !quantiles_predict(model, &answer.prediction, levels, &pass->quantiles, &answer)) ||
         (example->id.size && !add_forecast(pass, example, &answer.prediction)) ||
         !annotation_note(&pass->annotation, model, true, &answer) ||
+        (example->id.size && event_time_is_stale(pass->work->learner, example) &&
+         !annotation_warn(&pass->annotation, STALE_TIME, &answer)) ||
         (example->explain && !annotation_explain(&pass->annotation, model, &answer))) {
         return error_no_memory(error);
     }
@@ -172,13 +191,8 @@ static bool is_outdated(Pass *pass, const Fields *x) {
     return binder_check(&model->binder, &model->schema, x, before, &(Error){0}) == STATUS_INVALID;
 }
 
-/* Gives a late label its inputs, checks the example, and ends its id. */
-static Status check_one(Pass *pass, Example *example, Error *error) {
-    TRY(learner_check_class(pass->work->learner, &example->y, error));
-    TRY(check_quantiles(pass, example, error));
-    if (example->id.size == 0) {
-        return model_check_update(pass->model, example, pass->plan, error);
-    }
+/* Gives a late label the inputs and forecast of its id. An id that is not waiting is taken off. */
+static Status join_label(Pass *pass, Example *example, Error *error) {
     Example held = {0};
     Status status = find_held(pass, example, &held, error);
     bool corrected = status == STATUS_CONFLICT && is_outdated(pass, &held.x);
@@ -187,17 +201,35 @@ static Status check_one(Pass *pass, Example *example, Error *error) {
         example->x = corrected ? example->x : held.x;
         example->forecast = held.forecast;
     } else if (example->x.shape == SHAPE_NONE) {
-        return error_set(error, STATUS_NOT_FOUND, "unknown_id",
-                         "id \"%.*s\" is not waiting: it was never predicted, has had its label, "
-                         "or has expired; send x with it to learn anyway",
-                         SLICE_ARGS(example->id));
+        return waiting_not_found(pass->work->learner, example->id, "send x with it to learn anyway",
+                                 error);
+    } else {
+        example->id = (Slice){0};
     }
-    TRY(model_check_update(pass->model, example, pass->plan, error));
-    if (held.x.shape != SHAPE_NONE) {
-        waiting_release(&pass->waiting, example->id);
-    }
-    example->id = (Slice){0}; /* the journal has no use for it */
     return STATUS_OK;
+}
+
+/* Checks the example and lets its time act. Its label is then `held`, or ready to be learned. */
+static Status admit(Pass *pass, Example *example, bool *held, Error *error) {
+    *held = false;
+    TRY(learner_check_class(pass->work->learner, &example->y, error));
+    TRY(check_quantiles(pass, example, error));
+    TRY(event_time_check(pass->work, &pass->waiting.lateness, example, error));
+    TRY(example->id.size ? join_label(pass, example, error) : STATUS_OK);
+    TRY(model_check_update(pass->model, example, pass->plan, error));
+    if (example->timed) {
+        bool taught;
+        TRY(waiting_advance(&pass->waiting, example, &taught, error));
+        TRY(taught ? model_check_update(pass->model, example, pass->plan, error) : STATUS_OK);
+    }
+    TRY(example->id.size ? waiting_label(&pass->waiting, example, held, error) : STATUS_OK);
+    example->id = (Slice){0}; /* the journal has no use for these */
+    example->timed = false;
+    return STATUS_OK;
+}
+
+static Status check_one(Pass *pass, Example *example, Error *error) {
+    return admit(pass, example, &(bool){false}, error);
 }
 
 /* They are read before the example is learned, by a prediction of their own, so that the event is
@@ -218,10 +250,19 @@ static Status take_quantiles(Pass *pass, Example *example, Answer *answer, Error
 }
 
 static Status update_one(Pass *pass, Example *example, Error *error) {
-    TRY(check_one(pass, example, error));
+    bool held;
+    TRY(admit(pass, example, &held, error));
     Answer answer;
     answer.parts = ANSWER_LOSS | (example->forecast.size ? ANSWER_FORECAST : ANSWER_PREDICTION);
     TRY(example->quantiles.size ? take_quantiles(pass, example, &answer, error) : STATUS_OK);
+    if (held) {
+        answer.parts |= ANSWER_HELD;
+        answer.step = pass->model->step;
+        answer.forecast = example->forecast;
+        answer.loss = NAN; /* it is scored when it is learned, since it may yet be corrected */
+        answers_add(&pass->work->result->answers, pass->model, &answer);
+        return STATUS_OK;
+    }
     Event event;
     event.kind = EVENT_UPDATE;
     event.example = *example;

@@ -3,8 +3,19 @@
 /* A clock that is corrected by less than this only delays an expiry by as much. */
 static const double CLOCK_SLACK = 2;
 
-static double lifetime(const Learner *learner) {
-    return learner_setting(learner, COMMON_PENDING_TTL);
+double expiry_lifetime(const Learner *learner) {
+    return fmax(learner_setting(learner, COMMON_PENDING_TTL),
+                learner_setting(learner, COMMON_LABEL_DELAY));
+}
+
+double expiry_wait(const Learner *learner, bool labelled) {
+    double delay = learner_setting(learner, COMMON_LABEL_DELAY);
+    if (isnan(delay)) {
+        /* A label is held only if label_delay has been taken away since it came. */
+        return labelled ? 0 : expiry_lifetime(learner);
+    }
+    return labelled || learner->model->default_y.shape != SHAPE_NONE ? delay
+                                                                     : expiry_lifetime(learner);
 }
 
 static bool is_excess(const Learner *learner, uint64_t waiting) {
@@ -16,8 +27,8 @@ static bool is_excess(const Learner *learner, uint64_t waiting) {
  */
 static double waited_since(const Work *work, double since) {
     Deadline *deadline = &work->result->deadline;
-    double now = work->circumstances->now;
-    if (since <= now + CLOCK_SLACK || since == NEVER) {
+    double now = work_now(work);
+    if (since <= now + CLOCK_SLACK || since == NEVER || learner_has_event_clock(work->learner)) {
         deadline->behind_since = 0;
         return since;
     }
@@ -27,19 +38,47 @@ static double waited_since(const Work *work, double since) {
     return deadline->behind_since;
 }
 
+/* The same for any id but the oldest, which alone may say whether the clock is behind. */
+static double ripens_at(const Work *work, double since) {
+    double behind_since = work->result->deadline.behind_since;
+    bool ahead = behind_since != 0 && since > work_now(work) + CLOCK_SLACK;
+    return (ahead ? behind_since : since) + expiry_wait(work->learner, true);
+}
+
+/* The wall clock never brings an event clock's deadline nearer, so that is now or never. */
+static double on_wall(const Work *work, double due) {
+    if (learner_has_event_clock(work->learner)) {
+        return due <= work_now(work) ? 0 : NEVER;
+    }
+    return fmin(due, NEVER);
+}
+
 double expiry_due(const Learner *learner, Deadline deadline, double now) {
-    bool gone_back = deadline.due < NEVER && deadline.due > now + lifetime(learner) + CLOCK_SLACK;
+    bool gone_back =
+        deadline.due < NEVER && deadline.due > now + expiry_lifetime(learner) + CLOCK_SLACK;
     return gone_back ? 0 : deadline.due;
 }
 
-void expiry_begin_wait(const Work *work) {
+static void wake_by(const Work *work, double due) {
     Deadline *deadline = &work->result->deadline;
-    double now = work->circumstances->now;
-    deadline->due = fmin(expiry_due(work->learner, *deadline, now), now + lifetime(work->learner));
+    deadline->due =
+        fmin(expiry_due(work->learner, *deadline, work->circumstances->now), on_wall(work, due));
+}
+
+bool expiry_is_ripe(const Work *work, double since) {
+    return ripens_at(work, since) <= work_now(work);
+}
+
+void expiry_begin_wait(const Work *work) {
+    wake_by(work, work_now(work) + expiry_wait(work->learner, false));
+}
+
+void expiry_await_label(const Work *work, double since) {
+    wake_by(work, fmin(ripens_at(work, since), work_now(work) + expiry_wait(work->learner, true)));
 }
 
 bool expiry_claims(const Work *work, double since, uint64_t waiting, Ledger *ledger) {
-    bool expired = waited_since(work, since) + lifetime(work->learner) <= work->circumstances->now;
+    bool expired = waited_since(work, since) + expiry_wait(work->learner, false) <= work_now(work);
     if (!expired && !is_excess(work->learner, waiting)) {
         return false;
     }
@@ -48,6 +87,6 @@ bool expiry_claims(const Work *work, double since, uint64_t waiting, Ledger *led
 }
 
 void expiry_set_deadline(const Work *work, double since, uint64_t waiting) {
-    double due = fmin(waited_since(work, since) + lifetime(work->learner), NEVER);
+    double due = on_wall(work, waited_since(work, since) + expiry_wait(work->learner, false));
     work->result->deadline.due = is_excess(work->learner, waiting) ? 0 : due;
 }

@@ -4,11 +4,21 @@
 
 #include "engine/work.h"
 
-/* Notes that something has begun to wait. */
-void expiry_begin_wait(const Work *work);
+/* The longest that anything waits. */
+double expiry_lifetime(const Learner *learner);
 
-/* Judges the oldest of `waiting`, which has waited `since` then. If it is to end, counts it in the
- * ledger as expired or evicted. */
+/* How long after its prediction an id ends, with a held label or without. */
+double expiry_wait(const Learner *learner, bool labelled);
+
+/* Whether a label for an id of that time has waited as long as it must. */
+bool expiry_is_ripe(const Work *work, double since);
+
+/* Notes that something has begun to wait, or that an id of that time now holds a label. */
+void expiry_begin_wait(const Work *work);
+void expiry_await_label(const Work *work, double since);
+
+/* Judges the oldest of `waiting`, which has waited `since` then, as if it had no label. If it is to
+ * end, counts it in the ledger as expired or evicted. */
 bool expiry_claims(const Work *work, double since, uint64_t waiting, Ledger *ledger);
 
 /* Sets the deadline from the oldest that is left. `since` is NEVER if there is none. */

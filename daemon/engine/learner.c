@@ -31,10 +31,33 @@ static Status closed_classes_section(void *learner, Codec *codec, Error *error) 
     return STATUS_OK;
 }
 
+static bool has_time(const void *learner) {
+    return ((const Learner *)learner)->lateness.timed;
+}
+
+static Status time_section(void *learner, Codec *codec, Error *error) {
+    (void)error;
+    lateness_time_codec(&((Learner *)learner)->lateness, codec);
+    return STATUS_OK;
+}
+
+static bool has_label_counts(const void *learner) {
+    LabelCounts counts = ((const Learner *)learner)->lateness.labels;
+    return counts.held || counts.rejected;
+}
+
+static Status label_counts_section(void *learner, Codec *codec, Error *error) {
+    (void)error;
+    label_counts_codec(&((Learner *)learner)->lateness.labels, codec);
+    return STATUS_OK;
+}
+
 /* Their owner is the Learner. They are read last, so each may rely on all the rest. */
 static const Section SECTIONS[] = {
     {1, has_probabilities, probabilities_section},
     {2, has_closed_classes, closed_classes_section},
+    {10, has_time, time_section},
+    {11, has_label_counts, label_counts_section},
     {0},
 };
 

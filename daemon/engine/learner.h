@@ -3,6 +3,7 @@
 #define COPPICE_ENGINE_LEARNER_H
 
 #include "engine/episodes.h"
+#include "engine/lateness.h"
 #include "engine/metrics.h"
 #include "engine/probabilities.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     Probabilities probabilities;
     bool classes_closed;
     Ledger ledger;
+    Lateness lateness;
     bool frozen;
     uint64_t samples; /* ever taken */
     Slice origin;     /* what it was created from, to compare a repeated PUT with */
@@ -55,6 +57,10 @@ static inline uint64_t learner_waiting(const Learner *learner) {
 /* One of the parameters that every learner has. */
 static inline double learner_setting(const Learner *learner, size_t which) {
     return learner->model->params.common[which];
+}
+
+static inline bool learner_has_event_clock(const Learner *learner) {
+    return learner_setting(learner, COMMON_CLOCK) == BY_EVENT_CLOCK;
 }
 
 void ledger_codec(Ledger *ledger, Codec *codec);

@@ -178,7 +178,7 @@ Status model_create(Heap *heap, const Definition *definition, Model **model, Err
 }
 
 Definition model_definition(const Model *model, Draft *params) {
-    params_list(model->algorithm->params, model->setup.task, &model->params, params);
+    params_list(model->algorithm->params, model->setup.task, &model->params, true, params);
     return (Definition){.task = model->setup.task,
                         .algorithm = slice_of(model->algorithm->name),
                         .revision = model->algorithm->revision,

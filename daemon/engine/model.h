@@ -60,7 +60,7 @@ void model_save(Model *model, Codec *codec);
  * release lacks gives STATUS_NEWER. */
 Status model_load(Heap *heap, uint32_t revision, Codec *codec, Model **model, Error *error);
 
-/* The model's definition as it is now, without inputs or labels. `params` backs it. */
+/* The model's definition as it would now be stored, without inputs or labels. `params` backs it. */
 Definition model_definition(const Model *model, Draft *params);
 
 /* A change is a definition's `params`, `default_y` and `inputs`. */

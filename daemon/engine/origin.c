@@ -52,15 +52,16 @@ Status origin_adopt_clone(Learner *copy, const Origin *origin, Error *error) {
     own.definition = origin_unpack(copy->origin).definition;
     learner_close_episodes(copy);
     copy->ledger = (Ledger){0};
+    copy->lateness = (Lateness){0};
     copy->frozen = false;
     return keep(copy, own, error);
 }
 
-static bool params_match(const Fields *sent, const Fields *created, Slice *name) {
+static bool params_match(const Fields *sent, const Definition *created, Slice *name) {
     for (FieldCursor at = fields_start(sent); fields_next(&at);) {
-        bool found = false;
-        for (FieldCursor other = fields_start(created); !found && fields_next(&other);) {
-            found = slice_equal(at.name, other.name) && value_equal(at.value, other.value);
+        bool found = params_is_implied(created->task, at.name, at.value);
+        for (FieldCursor other = fields_start(&created->params); fields_next(&other);) {
+            found = slice_equal(at.name, other.name) ? value_equal(at.value, other.value) : found;
         }
         if (!found) {
             *name = at.name;
@@ -108,5 +109,5 @@ Slice origin_difference(const Origin *sent, const Learner *learner) {
         }
     }
     Slice name;
-    return params_match(&a->params, &b->params, &name) ? slice_of("") : name;
+    return params_match(&a->params, b, &name) ? slice_of("") : name;
 }

@@ -1,13 +1,58 @@
 #include "engine/waiting.h"
 
+#include <stdlib.h>
+
+#include "engine/batch.h"
 #include "engine/effects.h"
+#include "engine/event_time.h"
 #include "engine/expiry.h"
+#include "engine/pending.h"
+
+/* So much that has fallen due is ended within a call, besides an allowance for each of its
+ * examples. The rest follows in the steps of COMMAND_EXPIRE. */
+enum { MOST_DUE = 10000, MOST_DUE_BYTES = 8 << 20, DUE_BYTES_PER_BYTE = 4 };
 
 typedef struct WaitingEntry {
     HeldId held;
     bool ended;
 } Entry;
 
+/* Each new id beyond the cap ends one old one. */
+static uint64_t evictions(const Learner *learner, const Command *command) {
+    uint64_t added = command->kind == COMMAND_PREDICT ? command->ids : 0;
+    uint64_t total = learner->ledger.pending + added,
+             most = (uint64_t)learner_setting(learner, COMMON_PENDING_MAX);
+    return total <= most ? 0 : total - most < added ? total - most : added;
+}
+
+/* A prediction without an id changes nothing, the clock included. */
+static bool moves_clock(const Learner *learner, const Command *command) {
+    return command->timed && learner_has_event_clock(learner) &&
+           (command->ids || (command->kind != COMMAND_PREDICT && learner->ledger.pending));
+}
+
+Needs waiting_needs(const Learner *learner, const Command *command) {
+    const Lateness *lateness = &learner->lateness;
+    Need need = {.count = evictions(learner, command), .until = -NEVER};
+    bool sweeps = command->kind == COMMAND_EXPIRE || moves_clock(learner, command);
+    if (command->kind == COMMAND_EXPIRE) {
+        need.count = command->count + (uint64_t)1; /* and the one that sets the next deadline */
+    } else if (sweeps) {
+        need.count++;
+        need.until = lateness->timed ? fmax(lateness->time, command->latest) : command->latest;
+    }
+    Needs needs = {need, need, MOST_DUE + (uint64_t)command->count,
+                   MOST_DUE_BYTES + DUE_BYTES_PER_BYTE * (uint64_t)command->packed.size};
+    needs.oldest.wait = expiry_wait(learner, false);
+    needs.labelled.wait = expiry_wait(learner, true);
+    bool labels = lateness->labels.held || (command->kind == COMMAND_UPDATE && command->ids);
+    if (!sweeps || !labels || needs.labelled.wait == needs.oldest.wait) {
+        needs.labelled.count = 0;
+    }
+    return needs;
+}
+
+/* It may overwrite an entry at or beyond `count`, as add_fetched relies on. */
 static Status add(Waiting *waiting, HeldId held, Error *error) {
     uint32_t index = dictionary_add(&waiting->ids, &waiting->heap, held.id);
     if (index == NONE || !HEAP_RESERVE(&waiting->heap, waiting->latest, index + 1) ||
@@ -19,29 +64,40 @@ static Status add(Waiting *waiting, HeldId held, Error *error) {
     return STATUS_OK;
 }
 
+static int by_place(const void *left, const void *right) {
+    uint64_t a = ((const Entry *)left)->held.place, b = ((const Entry *)right)->held.place;
+    return (a > b) - (a < b);
+}
+
 static Status add_fetched(Waiting *waiting, Slice rows, Error *error) {
-    for (Codec codec = codec_reader(rows); codec_ok(&codec) && codec_left(&codec);) {
-        HeldId held;
-        held_id_codec(&held, &codec);
-        held.since = fmin(held.since, NEVER / 2);
-        if (dictionary_find(&waiting->ids, held.id) == NONE) {
-            TRY(add(waiting, held, error));
+    size_t count = 0;
+    for (Codec codec = codec_reader(rows); codec_ok(&codec) && codec_left(&codec); count++) {
+        if (!HEAP_RESERVE(&waiting->heap, waiting->entries, count + 1)) {
+            return error_no_memory(error);
+        }
+        HeldId *held = &waiting->entries[count].held;
+        held_id_codec(held, &codec);
+        held->since = fmin(held->since, NEVER / 2);
+    }
+    if (count > 1) {
+        qsort(waiting->entries, count, sizeof(Entry), by_place);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (dictionary_find(&waiting->ids, waiting->entries[i].held.id) == NONE) {
+            TRY(add(waiting, waiting->entries[i].held, error));
         }
     }
     return STATUS_OK;
 }
 
 Status waiting_start(Waiting *waiting, const Work *work, bool rehearsal, Error *error) {
-    const Fetched *fetched = &work->circumstances->fetched;
+    Slice fetched = work->circumstances->fetched.ids;
     *waiting = (Waiting){.work = work,
                          .rehearsal = rehearsal,
                          .ledger = work->learner->ledger,
+                         .lateness = work->learner->lateness,
                          .heap.budget = work->learner->heap.budget};
-    TRY(add_fetched(waiting, fetched->oldest, error));
-    waiting->oldest_count = waiting->count;
-    TRY(add_fetched(waiting, fetched->named, error));
-    waiting->fetched_count = waiting->count;
-    return STATUS_OK;
+    return fetched.size ? add_fetched(waiting, fetched, error) : STATUS_OK;
 }
 
 void waiting_finish(Waiting *waiting) {
@@ -50,86 +106,136 @@ void waiting_finish(Waiting *waiting) {
     }
 }
 
-static void body_codec(Example *example, Codec *codec) {
-    fields_codec(&example->x, codec);
-    codec_slice(codec, &example->forecast);
+Status waiting_emit_counts(const Waiting *waiting, Error *error) {
+    const Work *work = waiting->work;
+    TRY(work_emit_ledger(work, waiting->ledger, error));
+    if (memcmp(&work->learner->lateness.labels, &waiting->lateness.labels, sizeof(LabelCounts)) ==
+        0) {
+        return STATUS_OK;
+    }
+    return work_emit(work, &(Event){EVENT_LABEL_COUNTS, .lateness = waiting->lateness},
+                     &(Consequence){0}, error);
 }
 
-/* A body that is damaged has no `x`. */
-static Example unpack(const Entry *entry) {
-    Example example = {.weight = 1};
-    Codec codec = codec_reader(entry->held.body);
-    body_codec(&example, &codec);
-    example.x = codec_ok(&codec) ? example.x : (Fields){0};
-    return example;
-}
-
+/* NULL unless it is waiting. */
 static Entry *entry_of(const Waiting *waiting, Slice id) {
     uint32_t index = dictionary_find(&waiting->ids, id);
-    return index == NONE ? NULL : &waiting->entries[waiting->latest[index]];
+    Entry *entry = index == NONE ? NULL : &waiting->entries[waiting->latest[index]];
+    return entry && !entry->ended ? entry : NULL;
 }
 
-Example waiting_find(const Waiting *waiting, Slice id) {
-    const Entry *entry = entry_of(waiting, id);
-    return entry && !entry->ended ? unpack(entry) : (Example){0};
+Example waiting_find(const Waiting *waiting, const Example *example) {
+    const Learner *learner = waiting->work->learner;
+    const Entry *entry = entry_of(waiting, example->id);
+    bool gone = !entry || (waiting->lateness.timed && example->timed &&
+                           entry->held.since + expiry_wait(learner, entry->held.labelled) <=
+                               fmax(waiting->lateness.time, example->time));
+    return gone ? (Example){0} : pending_unpack(entry->held.body);
 }
 
 static void release(Waiting *waiting, Entry *entry) {
+    LabelCounts *labels = &waiting->lateness.labels;
     entry->ended = true;
     waiting->ledger.pending -= waiting->ledger.pending > 0;
+    labels->held -= entry->held.labelled && labels->held > 0;
     if (!waiting->rehearsal) {
         effects_add(&waiting->work->result->effects,
                     &(Effect){EFFECT_RELEASE, .held.id = entry->held.id});
     }
 }
 
-void waiting_release(Waiting *waiting, Slice id) {
-    Entry *entry = entry_of(waiting, id);
-    if (entry) {
-        release(waiting, entry);
+/* This and the next give NULL if there is none, or if it was not fetched. */
+static Entry *oldest(Waiting *waiting) {
+    while (waiting->front < waiting->count && waiting->entries[waiting->front].ended) {
+        waiting->front++;
     }
+    uint64_t end = waiting->work->circumstances->fetched.oldest_end;
+    return waiting->front < waiting->count && waiting->entries[waiting->front].held.place <= end
+               ? &waiting->entries[waiting->front]
+               : NULL;
 }
 
-/* NULL if there is none, or if it was not fetched. */
-static Entry *oldest(Waiting *waiting) {
-    for (;; waiting->front++) {
-        if (waiting->front == waiting->oldest_count) {
-            if (!waiting->work->circumstances->fetched.all) {
-                return NULL;
-            }
-            waiting->front = waiting->fetched_count;
-        }
-        if (waiting->front == waiting->count) {
+static Entry *oldest_labelled(Waiting *waiting) {
+    const Work *work = waiting->work;
+    for (; waiting->labelled_front < waiting->count; waiting->labelled_front++) {
+        Entry *entry = &waiting->entries[waiting->labelled_front];
+        if (entry->held.place > work->circumstances->fetched.labelled_end) {
             return NULL;
         }
-        if (!waiting->entries[waiting->front].ended) {
-            return &waiting->entries[waiting->front];
+        if (!entry->ended && entry->held.labelled) {
+            return entry;
+        }
+        /* A later example may bring its label, and none behind it is ripe before it is. */
+        if (!entry->ended && waiting->lateness.timed && !expiry_is_ripe(work, entry->held.since)) {
+            return NULL;
         }
     }
+    return NULL;
 }
 
-/* An id whose inputs the learner no longer takes, say after retyping, ends without teaching it. */
+/* An id whose inputs or label the learner no longer takes, say after retyping, ends without
+ * teaching it. */
 static Status end(Waiting *waiting, Entry *entry, Error *error) {
     Model *model = waiting->work->learner->model;
-    Event event = {EVENT_UPDATE, .example = unpack(entry)};
+    Event event = {EVENT_UPDATE, .example = pending_unpack(entry->held.body)};
     release(waiting, entry);
-    event.example.y = model->default_y;
-    if (event.example.y.shape == SHAPE_NONE) {
+    event.example.timed = false;
+    event.example.y = entry->held.labelled ? event.example.y : model->default_y;
+    if (event.example.y.shape == SHAPE_NONE && !entry->held.labelled) {
         return STATUS_OK;
     }
-    Status status = model_check_update(model, &event.example, NULL, error);
+    Status status = learner_check_class(waiting->work->learner, &event.example.y, error);
+    status = status ? status : model_check_update(model, &event.example, NULL, error);
     if (status != STATUS_OK) {
+        waiting->lateness.labels.rejected += entry->held.labelled;
         return status == STATUS_INVALID ? STATUS_OK : status;
     }
     return work_emit(waiting->work, &event, &(Consequence){0}, error);
 }
 
-static Status end_overdue(Waiting *waiting, uint32_t most, Error *error) {
-    Ledger *ledger = &waiting->ledger;
-    for (Entry *entry; most > 0 && (entry = oldest(waiting)) &&
-                       expiry_claims(waiting->work, entry->held.since, ledger->pending, ledger);
-         most--) {
-        TRY(end(waiting, entry, error));
+/* The next id to end, which it counts; or NULL. With `evicting`, the cap ends ids too. */
+static Entry *next_due(Waiting *waiting, bool evicting) {
+    const Work *work = waiting->work;
+    Ledger counts = waiting->ledger;
+    Entry *entry = oldest(waiting);
+    if (entry && expiry_claims(work, entry->held.since, evicting ? counts.pending : 0, &counts)) {
+        if (!entry->held.labelled || !expiry_is_ripe(work, entry->held.since)) {
+            waiting->ledger = counts;
+        }
+        return entry;
+    }
+    entry = oldest_labelled(waiting);
+    return entry && expiry_is_ripe(work, entry->held.since) ? entry : NULL;
+}
+
+static Status end_due(Waiting *waiting, uint32_t most, bool evicting, Error *error) {
+    const atomic_bool *abandon = waiting->work->circumstances->abandon;
+    for (Entry *entry; most > 0 && (entry = next_due(waiting, evicting)); most--) {
+        TRY(abandon && *abandon ? error_stopping(error) : end(waiting, entry, error));
+    }
+    return STATUS_OK;
+}
+
+Status waiting_advance(Waiting *waiting, const Example *example, bool *taught, Error *error) {
+    const Work *work = waiting->work;
+    Lateness *clock = &waiting->lateness;
+    *taught = false;
+    if (!learner_has_event_clock(work->learner)) {
+        return STATUS_OK;
+    }
+    if (!clock->timed || example->time > clock->time) {
+        clock->timed = true;
+        clock->time = example->time;
+        TRY(waiting->rehearsal ? STATUS_OK : event_time_set(work, clock->time, error));
+    }
+    if (waiting->rehearsal) {
+        return STATUS_OK; /* waiting_find already tells which ids would have gone */
+    }
+    uint64_t before = waiting->ledger.pending;
+    TRY(end_due(waiting, UINT32_MAX, false, error));
+    *taught = waiting->ledger.pending != before;
+    if (work->circumstances->fetched.cut) {
+        work->result->deadline.due = 0;
     }
     return STATUS_OK;
 }
@@ -138,7 +244,7 @@ static Status end_overdue(Waiting *waiting, uint32_t most, Error *error) {
 static bool pack(Waiting *waiting, Example example, HeldId *held) {
     Buffer packed = {0};
     buffer_add_slice(&packed, example.id);
-    body_codec(&example, &(Codec){.out = &packed});
+    pending_pack(example, &packed);
     char *copy = packed.failed ? NULL : heap_alloc(&waiting->heap, packed.size, 1);
     if (copy) {
         memcpy(copy, packed.data, packed.size);
@@ -149,36 +255,116 @@ static bool pack(Waiting *waiting, Example example, HeldId *held) {
     return copy;
 }
 
+/* An id ages from the learner's time, not from its own, so that ids fall due in the order in which
+ * they came, and one whose time is too early does not end before its label can come. */
 Status waiting_hold(Waiting *waiting, const Example *example, Error *error) {
     const Work *work = waiting->work;
-    Effect effect = {EFFECT_HOLD, .held.since = work->circumstances->now};
-    Entry *damaged = entry_of(waiting, example->id);
-    if (damaged && !damaged->ended) {
-        release(waiting, damaged);
-    }
-    TRY(pack(waiting, *example, &effect.held) ? add(waiting, effect.held, error)
-                                              : error_no_memory(error));
+    Effect effect = {EFFECT_HOLD, .held = {.since = work_now(work), .place = EVERY_PLACE}};
+    Entry *former = entry_of(waiting, example->id); /* damaged, or overdue */
+    TRY(former ? end(waiting, former, error) : STATUS_OK);
+    Example kept = *example;
+    kept.y = (Fields){0};
+    TRY(pack(waiting, kept, &effect.held) ? add(waiting, effect.held, error)
+                                          : error_no_memory(error));
     effects_add(&work->result->effects, &effect);
     expiry_begin_wait(work);
     bool excess =
         (double)++waiting->ledger.pending > learner_setting(work->learner, COMMON_PENDING_MAX);
-    return excess ? end_overdue(waiting, 1, error) : STATUS_OK;
+    return excess ? end_due(waiting, 1, true, error) : STATUS_OK;
+}
+
+/* On the wall clock, an id may be a moment overdue. It then keeps its turn among the others. */
+static bool must_wait(const Waiting *waiting, const Entry *entry) {
+    const Learner *learner = waiting->work->learner;
+    double delay = learner_setting(learner, COMMON_LABEL_DELAY);
+    double now = waiting->lateness.timed ? waiting->lateness.time : work_now(waiting->work);
+    return !isnan(delay) &&
+           (entry->held.since + delay > now || expiry_wait(learner, entry->held.labelled) == delay);
+}
+
+Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error *error) {
+    Entry *entry = entry_of(waiting, example->id);
+    *held = entry && must_wait(waiting, entry);
+    if (!*held) {
+        if (entry) {
+            release(waiting, entry);
+        }
+        return STATUS_OK;
+    }
+    Example kept = pending_unpack(entry->held.body);
+    kept.id = example->id;
+    kept.x = example->x;
+    kept.y = example->y;
+    kept.weight = example->weight;
+    if (!pack(waiting, kept, &entry->held)) {
+        return error_no_memory(error);
+    }
+    waiting->lateness.labels.held += !entry->held.labelled;
+    entry->held.labelled = true;
+    if (!waiting->rehearsal) {
+        effects_add(&waiting->work->result->effects, &(Effect){EFFECT_LABEL, .held = entry->held});
+        expiry_await_label(waiting->work, entry->held.since);
+    }
+    return STATUS_OK;
+}
+
+Status waiting_not_found(const Learner *learner, Slice id, const char *mend, Error *error) {
+    bool delays = !isnan(learner_setting(learner, COMMON_LABEL_DELAY));
+    return error_set(error, STATUS_NOT_FOUND, "unknown_id",
+                     "id \"%.*s\" is not waiting: it was never predicted, %s, or has expired; %s",
+                     SLICE_ARGS(id), delays ? "was learned at label_delay" : "has had its label",
+                     mend);
 }
 
 static Status expire(Waiting *waiting, Error *error) {
-    TRY(end_overdue(waiting, waiting->work->command->count, error));
-    const Entry *left = oldest(waiting);
-    if (!left && waiting->work->circumstances->fetched.all) {
-        waiting->ledger.pending = 0; /* whatever a forged snapshot said */
+    const Work *work = waiting->work;
+    TRY(end_due(waiting, work->command->count, true, error));
+    const Entry *left = oldest(waiting), *labelled = oldest_labelled(waiting);
+    if (!left && work->circumstances->fetched.oldest_end == EVERY_PLACE) {
+        waiting->ledger.pending = waiting->lateness.labels.held =
+            0; /* whatever a forged snapshot said */
     }
-    expiry_set_deadline(waiting->work, left ? left->held.since : NEVER, waiting->ledger.pending);
-    return work_emit_ledger(waiting->work, waiting->ledger, error);
+    expiry_set_deadline(work, left ? left->held.since : NEVER, waiting->ledger.pending);
+    if (labelled) {
+        expiry_await_label(work, labelled->held.since);
+    }
+    return STATUS_OK;
+}
+
+static Status drop(Waiting *waiting, Error *error) {
+    BatchReader reader = batch_start(waiting->work->command->packed);
+    Example example;
+    TRY(batch_read(&reader, &example, error));
+    Entry *entry = entry_of(waiting, example.id);
+    if (!entry) {
+        return waiting_not_found(waiting->work->learner, example.id,
+                                 "GET .../pending lists those that are", error);
+    }
+    release(waiting, entry);
+    return STATUS_OK;
+}
+
+static Status catch_up(Waiting *waiting, Error *error) {
+    return end_due(waiting, UINT32_MAX, false, error);
+}
+
+static Status run(const Work *work, Status (*act)(Waiting *, Error *), Error *error) {
+    Waiting waiting;
+    Status status = waiting_start(&waiting, work, false, error);
+    status = status ? status : act(&waiting, error);
+    status = status ? status : waiting_emit_counts(&waiting, error);
+    waiting_finish(&waiting);
+    return status;
 }
 
 Status waiting_expire(const Work *work, Error *error) {
-    Waiting waiting;
-    Status status = waiting_start(&waiting, work, false, error);
-    status = status ? status : expire(&waiting, error);
-    waiting_finish(&waiting);
-    return status;
+    return run(work, expire, error);
+}
+
+Status waiting_drop(const Work *work, Error *error) {
+    return run(work, drop, error);
+}
+
+Status waiting_catch_up(const Work *work, Error *error) {
+    return run(work, catch_up, error);
 }

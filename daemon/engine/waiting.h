@@ -1,5 +1,9 @@
 /* The ids that wait for their labels, as one command sees them: those that were fetched for it,
- * with its own changes laid over them. */
+ * with its own changes laid over them.
+ *
+ * They stand in order of prediction, and end from two fronts. The oldest of all ends once it has
+ * waited as long as an id without a label does. The oldest that holds a label ends at label_delay,
+ * passing those before it that have nothing to teach yet. */
 #ifndef COPPICE_ENGINE_WAITING_H
 #define COPPICE_ENGINE_WAITING_H
 
@@ -9,30 +13,48 @@ typedef struct {
     const Work *work;
     bool rehearsal; /* it leaves no effects */
     Ledger ledger;
+    Lateness lateness;
     Heap heap;
     Dictionary ids;
     uint32_t *latest; /* for each of `ids`, its last entry */
-    /* The oldest that were fetched, the others that were, and then those that the command held. */
-    struct WaitingEntry *entries;
-    uint32_t count, oldest_count, fetched_count;
-    uint32_t front; /* the entries before this one have ended, or stand in no known order */
+    struct WaitingEntry
+        *entries; /* those that were fetched, and then those that the command held */
+    uint32_t count;
+    uint32_t front;          /* the entries before this one have ended, */
+    uint32_t labelled_front; /* and those before this one will hold no label */
 } Waiting;
+
+Needs waiting_needs(const Learner *learner, const Command *command);
 
 /* Call waiting_finish whatever it returns. */
 Status waiting_start(Waiting *waiting, const Work *work, bool rehearsal, Error *error);
 void waiting_finish(Waiting *waiting);
 
-/* The `x` and `forecast` held for an id; x.shape is SHAPE_NONE if there are none. */
-Example waiting_find(const Waiting *waiting, Slice id);
+/* Emits the counts that have changed. */
+Status waiting_emit_counts(const Waiting *waiting, Error *error);
+
+/* What is stored for an example's id; x.shape is SHAPE_NONE if there is nothing, or if the
+ * example's own time will end the id. */
+Example waiting_find(const Waiting *waiting, const Example *example);
+
+/* Moves an event clock on to a checked example's time, and ends the ids that are then due. `taught`
+ * tells whether the model may have changed. */
+Status waiting_advance(Waiting *waiting, const Example *example, bool *taught, Error *error);
 
 /* Holds an example's `x` and `forecast` under its id, and ends the oldest if that passes the cap.
  */
 Status waiting_hold(Waiting *waiting, const Example *example, Error *error);
 
-/* Ends an id that was found. */
-void waiting_release(Waiting *waiting, Slice id);
+/* Takes the label for an id that was found. Either it is kept with the id and `held` is set, or the
+ * id ends and the caller learns it now. */
+Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error *error);
 
-/* Runs COMMAND_EXPIRE. */
+/* Each runs its command: COMMAND_EXPIRE, COMMAND_DROP, and what follows a patch's new time. */
 Status waiting_expire(const Work *work, Error *error);
+Status waiting_drop(const Work *work, Error *error);
+Status waiting_catch_up(const Work *work, Error *error);
+
+/* The error for an id that is not waiting. `mend` ends its sentence. */
+Status waiting_not_found(const Learner *learner, Slice id, const char *mend, Error *error);
 
 #endif

@@ -10,8 +10,7 @@ Status work_emit(const Work *work, Event *event, Consequence *consequence, Error
         return error_no_memory(error);
     }
     if (consequence->sampled) {
-        samples_take(work->learner, &consequence->interval, work->circumstances->now,
-                     &result->effects);
+        samples_take(work->learner, &consequence->interval, work_now(work), &result->effects);
     }
     return STATUS_OK;
 }

@@ -12,6 +12,12 @@ typedef struct {
     Result *result;
 } Work;
 
+/* The time that the learner lives by. An event clock has one before anything waits. */
+static inline double work_now(const Work *work) {
+    const Lateness *lateness = &work->learner->lateness;
+    return lateness->timed ? lateness->time : work->circumstances->now;
+}
+
 /* The one way in which a command changes its learner: applies the event, journals it, and takes a
  * sample if one falls due. */
 Status work_emit(const Work *work, Event *event, Consequence *consequence, Error *error);

@@ -41,7 +41,10 @@ extern const Operation op_create, /* packed: an Origin -> created */
     op_delete, op_inspect,        /* -> just the learner */
     op_predict, op_update,        /* packed, command -> answers */
     op_predict_and_hold,          /* the same, when some example has an id */
-    op_update_late, op_act,       /* likewise */
+    op_update_late, op_act,       /* likewise; an update is late if it has a time, too */
+    op_list_pending,              /* from, limit, held -> rows of HeldId, next */
+    op_read_pending,              /* packed: the id -> one row of HeldId */
+    op_drop_pending,              /* packed, command */
     op_patch,                     /* packed, command */
     op_history,                   /* from, to, limit -> rows of HistoryRow, next */
     op_traces,                    /* from, to, limit, and id if has_id -> rows of TraceRow, next */
@@ -52,7 +55,7 @@ extern const Operation op_create, /* packed: an Origin -> created */
 
 typedef struct {
     Command command; /* but for `packed`, which is the call's */
-    bool has_id, drop_keys;
+    bool has_id, drop_keys, held;
     uint64_t id, from, to, limit;
     Slice snapshot;
     Slice key;            /* the Idempotency-Key, or empty */
@@ -65,7 +68,7 @@ typedef struct {
     Slice answers;
     Slice rows; /* each packed by its codec. A HistoryRow of ordinal 0 is the open interval. */
     bool more, created;
-    uint64_t next; /* if there is `more`, the step at which it starts */
+    uint64_t next; /* if there is `more`, the step at which it starts, or the place after which */
     uint64_t checkpoint;
 } Findings;
 

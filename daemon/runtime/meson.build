@@ -1,4 +1,4 @@
 runtime_sources = files('call.c', 'checkpoints.c', 'chores.c', 'directory.c', 'dispatch.c',
   'execute.c', 'janitor.c', 'lineage.c', 'op_checkpoints.c', 'op_commands.c', 'op_lifecycle.c',
   'op_samples.c', 'pool.c', 'recovery.c', 'replies.c', 'rows.c', 'runtime.c', 'shortage.c',
-  'snapshot.c', 'timers.c')
+  'op_pending.c', 'snapshot.c', 'timers.c')

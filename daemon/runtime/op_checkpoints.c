@@ -1,6 +1,7 @@
 /* Taking, listing, restoring and dropping checkpoints. */
 #include <inttypes.h>
 
+#include "data/timestamp.h"
 #include "runtime/checkpoints.h"
 #include "runtime/recovery.h"
 #include "runtime/replies.h"
@@ -55,15 +56,32 @@ static Status drop(Call *call, Tenant *tenant, Error *error) {
     return STATUS_OK;
 }
 
-/* The ids stay, so their counts do. A damaged learner's are counted afresh. */
+static bool note_id(const PendingRow *row, void *context) {
+    Learner *learner = context;
+    Lateness *lateness = &learner->lateness;
+    lateness->labels.held += row->labelled;
+    if (learner_has_event_clock(learner) && timestamp_is_instant(row->time) &&
+        (!lateness->timed || row->time > lateness->time)) {
+        lateness->timed = true;
+        lateness->time = row->time;
+    }
+    return true;
+}
+
+/* The ids stay, so their counts and their clock do. A damaged learner's are worked out afresh. */
 static Status carry_over(Tenant *tenant, Learner *restored, Error *error) {
     restored->frozen = tenant->current.frozen;
     if (tenant->learner) {
         restored->ledger = tenant->learner->ledger;
+        lateness_carry_over(&restored->lateness, &tenant->learner->lateness,
+                            restored->ledger.pending > 0);
         return STATUS_OK;
     }
-    return store_count_pending(tenant->runtime->store, tenant->current.id,
-                               &restored->ledger.pending, error);
+    Store *store = tenant->runtime->store;
+    TRY(store_count_pending(store, tenant->current.id, &restored->ledger.pending, error));
+    restored->lateness.labels.held = 0;
+    PendingRange range = {.labelled = !learner_has_event_clock(restored)};
+    return store_scan_pending(store, tenant->current.id, range, note_id, restored, error);
 }
 
 static Status restore(Call *call, Tenant *tenant, Error *error) {

@@ -10,10 +10,12 @@ enum { FIRST_EXPIRY_STEP = 16, LARGEST_EXPIRY_STEP = 256 };
 
 static Status run(Call *call, Tenant *tenant, Error *error) {
     const Command *command = &call->args.command;
-    Circumstances circumstances = {
-        .now = call->operation->flags & OP_CHANGES ? runtime_wall(call->runtime) : 0,
-        .abandon = &call->runtime->abandon};
-    if (command->ids || command->kind == COMMAND_EXPIRE) {
+    Circumstances circumstances = {.now = call->operation->flags & OP_CHANGES || command->timed
+                                              ? runtime_wall(call->runtime)
+                                              : 0,
+                                   .abandon = &call->runtime->abandon};
+    if (command->ids || command->kind == COMMAND_EXPIRE ||
+        (command->timed && command->kind != COMMAND_PREDICT)) {
         TRY(rows_fetch(call, command, &circumstances.fetched, error));
     }
     Status status = engine_run(tenant->learner, command, &circumstances, &call->result, error);
@@ -35,7 +37,7 @@ static Status patch(Call *call, Tenant *tenant, Error *error) {
     definition_codec(&change, &codec);
     /* A restore keeps `frozen` as it is. */
     call->undoable = change.params.count || change.default_y.shape || change.inputs.size ||
-                     call->args.command.closure != CLASSES_KEEP;
+                     call->args.command.closure != CLASSES_KEEP || call->args.command.timed;
     TRY(run(call, tenant, error));
     tenant->shortage = (Shortage){0};
     return STATUS_OK;
@@ -65,5 +67,6 @@ const Operation op_predict_and_hold = {run, LEARNING | OP_GROWS};
 const Operation op_update = {learn, LEARNING | OP_GROWS | OP_BRIEF};
 const Operation op_update_late = {learn, LEARNING | OP_GROWS};
 const Operation op_act = {learn, LEARNING | OP_GROWS | OP_BRIEF};
+const Operation op_drop_pending = {run, LEARNING | OP_FREES};
 const Operation op_patch = {patch, OP_LOADS | OP_CHANGES};
 const Operation op_expire = {expire, LEARNING};

@@ -10,15 +10,53 @@ static uint64_t mark_of(Slice id) {
     return hash_bytes(1, id);
 }
 
+void rows_pack_id(const PendingRow *row, Buffer *out) {
+    held_id_codec(&(HeldId){row->id, row->time, row->body, row->labelled, row->place},
+                  &(Codec){.out = out});
+}
+
+static bool gather_named(const PendingRow *row, void *out) {
+    rows_pack_id(row, out);
+    return false;
+}
+
+/* One queue on its way. Its counts go down. */
 typedef struct {
     Buffer *out;
-    uint64_t wanted;
+    Need need;
+    uint64_t most_due;
+    size_t most_size; /* of `out` */
+    uint64_t end;     /* the last place that was read, if there may be more */
+    bool cut;
 } Gathering;
 
 static bool gather(const PendingRow *row, void *context) {
     Gathering *gathering = context;
-    held_id_codec(&(HeldId){row->id, row->time, row->body}, &(Codec){.out = gathering->out});
-    return --gathering->wanted > 0 && !gathering->out->failed;
+    Need *need = &gathering->need;
+    rows_pack_id(row, gathering->out);
+    if (!gathering->cut && row->time + need->wait <= need->until) {
+        gathering->cut = --gathering->most_due == 0 || gathering->out->size > gathering->most_size;
+    } else {
+        need->count--;
+    }
+    bool onward = need->count > 0 && !gathering->out->failed;
+    gathering->end = onward ? EVERY_PLACE : row->place;
+    return onward;
+}
+
+static Status fetch_queue(Call *call, const Needs *needs, bool labelled, Fetched *fetched,
+                          Error *error) {
+    Gathering gathering = {&call->rows, labelled ? needs->labelled : needs->oldest, needs->most_due,
+                           call->rows.size + needs->most_bytes, .end = EVERY_PLACE};
+    if (gathering.need.count == 0) {
+        return STATUS_OK;
+    }
+    tenant_settle(call->tenant);
+    TRY(store_scan_pending(call->runtime->store, call->tenant->current.id,
+                           (PendingRange){.labelled = labelled}, gather, &gathering, error));
+    *(labelled ? &fetched->labelled_end : &fetched->oldest_end) = gathering.end;
+    fetched->cut |= gathering.cut;
+    return STATUS_OK;
 }
 
 static Status fetch_named(Call *call, const Command *command, Error *error) {
@@ -29,27 +67,19 @@ static Status fetch_named(Call *call, const Command *command, Error *error) {
         if (batch_read(&reader, &example, error) == STATUS_OK && example.id.size) {
             TRY(call->runtime->abandon ? error_stopping(error) : STATUS_OK);
             store_settle(store, &call->tenant->channel, mark_of(example.id));
-            TRY(store_read_pending(store, call->tenant->current.id, example.id, gather,
-                                   &(Gathering){&call->rows, 1}, error));
+            TRY(store_read_pending(store, call->tenant->current.id, example.id, gather_named,
+                                   &call->rows, error));
         }
     }
     return STATUS_OK;
 }
 
 Status rows_fetch(Call *call, const Command *command, Fetched *fetched, Error *error) {
-    Tenant *tenant = call->tenant;
-    Gathering oldest = {&call->rows, engine_oldest_needed(tenant->learner, command)};
-    if (oldest.wanted) {
-        tenant_settle(tenant);
-        TRY(store_read_pending(call->runtime->store, tenant->current.id, slice_of(""), gather,
-                               &oldest, error));
-    }
-    size_t split = call->rows.size;
+    Needs needs = engine_needs(call->tenant->learner, command);
+    TRY(fetch_queue(call, &needs, false, fetched, error));
+    TRY(fetch_queue(call, &needs, true, fetched, error));
     TRY(fetch_named(call, command, error));
-    Slice rows = buffer_slice(&call->rows);
-    *fetched = (Fetched){.oldest = {rows.data, split},
-                         .named = {rows.data + split, rows.size - split},
-                         .all = oldest.wanted > 0};
+    fetched->ids = buffer_slice(&call->rows);
     return call->rows.failed ? error_no_memory(error) : STATUS_OK;
 }
 
@@ -91,10 +121,11 @@ void rows_write_effects(Call *call) {
                                         .thinning = {thin.after, thin.up_to, thin.stride}});
             change->heavy |= thin.after == 0;
         } else {
-            PendingRow row = {effect.held.id, effect.held.since, effect.held.body};
-            change_add(change,
-                       &(Write){effect.kind == EFFECT_HOLD ? WRITE_PENDING : WRITE_DROP_PENDING,
-                                .pending = row});
+            PendingRow row = {effect.held.id, effect.held.since, .body = effect.held.body};
+            WriteKind kind = effect.kind == EFFECT_HOLD    ? WRITE_PENDING
+                             : effect.kind == EFFECT_LABEL ? WRITE_LABEL_PENDING
+                                                           : WRITE_DROP_PENDING;
+            change_add(change, &(Write){kind, .pending = row});
             change_mark(change, mark_of(row.id));
         }
     }

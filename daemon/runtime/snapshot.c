@@ -1,6 +1,7 @@
 #include "runtime/snapshot.h"
 
 #include "base/hash.h"
+#include "engine/pending.h"
 #include "runtime/lineage.h"
 
 static const char MAGIC[8] = "COPPICE\n";
@@ -143,6 +144,9 @@ static void read_list(List list, const Learner *learner, Codec *codec, Change *c
     for (bool more = false; codec_bool(codec, &more), more;) {
         Write write = {0};
         row_codec(list, &write, codec);
+        if (list == LIST_PENDING) {
+            write.pending.labelled = pending_unpack(write.pending.body).y.shape != SHAPE_NONE;
+        }
         if (codec_require(codec, codec_ok(codec) && is_sound(&write, learner))) {
             change_add(change, &write);
         }

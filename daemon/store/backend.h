@@ -20,6 +20,8 @@ typedef enum {
     QUERY_CHECKPOINT,      /* number, each_checkpoint */
     QUERY_CHECKPOINTS,     /* each_checkpoint */
     QUERY_PENDING,         /* key, each_pending */
+    QUERY_PENDING_AFTER,   /* number, each_pending */
+    QUERY_LABELLED_AFTER,  /* number, each_pending */
     QUERY_PENDING_COUNT,   /* answer */
     QUERY_REPLIES,         /* key, each_reply */
     QUERY_RESTORES,        /* each_restore */

@@ -47,7 +47,9 @@ static void write_codec(Write *write, Codec *codec) {
         codec_u64(codec, &write->truncation.unreadable);
         break;
     case WRITE_PENDING:
+    case WRITE_LABEL_PENDING:
         pending_row_codec(&write->pending, codec);
+        codec_bool(codec, &write->pending.labelled);
         break;
     case WRITE_DROP_PENDING:
         codec_slice(codec, &write->pending.id);

@@ -50,6 +50,13 @@ Status store_read_pending(Store *store, uint64_t learner, Slice id, PendingVisit
     return ask(store, &query, error);
 }
 
+Status store_scan_pending(Store *store, uint64_t learner, PendingRange range, PendingVisitor *visit,
+                          void *context, Error *error) {
+    Query query = {range.labelled ? QUERY_LABELLED_AFTER : QUERY_PENDING_AFTER, learner,
+                   range.after, .each_pending = visit, .context = context};
+    return ask(store, &query, error);
+}
+
 Status store_count_pending(Store *store, uint64_t learner, uint64_t *count, Error *error) {
     return ask_number(store, (Query){QUERY_PENDING_COUNT, .learner = learner}, count, error);
 }

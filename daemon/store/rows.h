@@ -47,7 +47,15 @@ typedef struct {
     Slice id;
     double time;
     Slice body;
+    bool labelled;  /* the body holds a label */
+    uint64_t place; /* the store works it out: from 1, and higher for a newer id */
 } PendingRow;
+
+/* The ids beyond a place. */
+typedef struct {
+    uint64_t after;
+    bool labelled; /* only those that are */
+} PendingRange;
 
 /* The reply to a call that had an Idempotency-Key. */
 typedef struct {
@@ -90,7 +98,7 @@ typedef struct {
 } SampleRange;
 
 /* Snapshots hold the first four, so their bytes are fixed: see docs/storage.md. A reply's `seq` is
- * left out. A read checks types, not meaning. */
+ * left out, as are an id's `labelled` and `place`. A read checks types, not meaning. */
 void history_row_codec(HistoryRow *row, Codec *codec);
 void trace_row_codec(TraceRow *row, Codec *codec);
 void pending_row_codec(PendingRow *row, Codec *codec);

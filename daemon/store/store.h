@@ -71,6 +71,9 @@ Status store_list_checkpoints(Store *store, uint64_t learner, CheckpointVisitor 
 /* The one with this id, or with an empty one, all of them, oldest first. */
 Status store_read_pending(Store *store, uint64_t learner, Slice id, PendingVisitor *visit,
                           void *context, Error *error);
+/* Oldest first. */
+Status store_scan_pending(Store *store, uint64_t learner, PendingRange range, PendingVisitor *visit,
+                          void *context, Error *error);
 Status store_count_pending(Store *store, uint64_t learner, uint64_t *count, Error *error);
 
 /* The one with this key, or with an empty one, all of them, oldest first. */

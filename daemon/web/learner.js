@@ -7,6 +7,7 @@ import { createFeatures, showFeature } from "./features.js";
 import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
+import { createPending, loadPending } from "./pending.js";
 import { createClasses, createScores, tiles } from "./scores.js";
 import { createTerms, isWordy } from "./terms.js";
 import { createThresholds } from "./thresholds.js";
@@ -24,11 +25,12 @@ function createPanels(api, task, onChange) {
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
   const terms = createTerms(api), inputs = createInputs(terms.choose);
   const checkpoints = createCheckpoints(api, onChange);
+  const pending = createPending(api, onChange);
   const classes = task === "classification" && createClasses();
   const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
     h("div.stack", null, scores.node, thresholds && thresholds.node, experts.node, heatmap.node,
-      terms.node, features.node, checkpoints.node),
+      terms.node, features.node, pending.node, checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
@@ -43,6 +45,7 @@ function createPanels(api, task, onChange) {
       above.after(terms.node);
     }
     trial.show(definition, lists.inputs, metrics);
+    pending.show(definition, metrics, lists.pending);
     checkpoints.show(lists.checkpoints);
     if (classes) {
       classes.show(metrics);
@@ -96,7 +99,8 @@ export function createLearner(name, wake) {
         timeline.loadScores()]);
     const span = spanOf(definition, recent);
     await timeline.loadTraces(span);
-    data = { definition, metrics, features, experts, inputs, checkpoints, span };
+    const pending = await loadPending(api, definition, metrics);
+    data = { definition, metrics, features, experts, inputs, checkpoints, span, pending };
     if (!panels || panels.task !== definition.task) {
       panels = createPanels(api, definition.task, reload);
       body.replaceChildren(panels.node);

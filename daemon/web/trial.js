@@ -61,7 +61,7 @@ export function createTrial(api, task) {
   const source = h("textarea",
     { hidden: true, rows: 8, spellcheck: "false", "aria-label": "Inputs as JSON" });
   const result = h("div.result", { role: "status" });
-  let inputs = [], quantiles = null, asked = 0, made = 0;
+  let inputs = [], quantiles = null, time = null, asked = 0, made = 0;
 
   function fromFields() {
     const members = inputs.map((input) => `\n  ${JSON.stringify(input.name)}: ` +
@@ -87,6 +87,8 @@ export function createTrial(api, task) {
   function show(definition, described, metrics) {
     inputs = askedFor(definition, described);
     quantiles = Number.isFinite(metrics.all.coverage) ? INTERVAL : null;
+    // An event clock requires a time, though a prediction without an id does not move it.
+    time = definition.clock === "event" ? definition.time ?? 0 : null;
     for (const [name, box] of fields) {
       const { kind } = box.parentNode.dataset;
       if (!inputs.some((input) => input.name === name && kindOf(input) === kind)) {
@@ -106,7 +108,8 @@ export function createTrial(api, task) {
     try {
       // Parsed so that the text can be nothing but x, and sent as typed to keep long integers.
       JSON.parse(x);
-      const body = `{"explain":true,"quantiles":${JSON.stringify(quantiles)},"x":${x}}`;
+      const body =
+        `{"explain":true,"quantiles":${JSON.stringify(quantiles)},"time":${time},"x":${x}}`;
       shown = answer(await api.send("POST", "/predict", body), task);
     } catch (error) {
       shown = failure(error instanceof SyntaxError ? Error(`Not JSON: ${error.message}`) : error);

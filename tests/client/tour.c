@@ -33,6 +33,23 @@ static void learn(int i) {
     must(coppice_update(client, "shop", example, reply));
 }
 
+static void label_late(void) {
+    must(coppice_create(
+        client, "late",
+        "{\"task\": \"regression\", \"clock\": \"event\", \"params\": {\"label_delay\": 60}}",
+        reply));
+    describe(0);
+    coppice_example_id(example, "a/b?");
+    coppice_example_time(example, 1000);
+    must(coppice_predict(client, "late", example, reply));
+    coppice_target_number(example, 7);
+    must(coppice_update(client, "late", example, reply));
+    show("/held");
+    must(coppice_read_pending(client, "late", "a/b?", reply));
+    show("/due");
+    must(coppice_drop_pending(client, "late", "a/b?", reply));
+}
+
 int main(void) {
     client = coppice_client_new(NULL);
     example = coppice_example_new();
@@ -65,6 +82,7 @@ int main(void) {
     must(coppice_read(client, "shop", "metrics", reply));
     show("/all/total_ratio");
     show("/all/coverage");
+    label_late();
 
     coppice_reply_free(reply);
     coppice_example_free(example);

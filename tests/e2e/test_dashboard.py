@@ -386,6 +386,22 @@ def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
     page.until(lambda: "good" not in page.text("#checkpoints table"))
 
 
+def test_waiting_ids_are_listed_as_text_and_dropped(page, daemon, create):
+    learner = create("classification", clock="event", params={"label_delay": 60})
+    learner.update({"a": 1}, "yes", time=0)
+    learner.post("/predict", [{"id": id, "x": {"a": 1}, "time": 5} for id in ["<b>/1", "two"]])
+    learner.post("/update", {"id": "two", "y": "<i>", "time": 6})
+    page.open(daemon)
+    page.shows("#pending", "2 ids, oldest first · 1 label held")
+    assert "<b>/1" in page.text("#pending table") and "<i>" in page.text("#pending table")
+    page.press("Predict", "#trial")
+    page.shows("#trial .result", "yes")
+    page.press("Drop", "#pending")
+    page.press("Drop", "dialog")
+    page.shows("#pending", "1 id,")
+    assert [each["id"] for each in learner.get("/pending")["pending"]] == ["two"]
+
+
 def test_a_damaged_learner_can_be_restored(page, daemon, create):
     learner = trained(create, "regression")
     good = learner.post("/checkpoints")["id"]

@@ -63,6 +63,7 @@ def test_what_the_manual_says_to_read_is_what_the_daemon_sends(daemon):
     scores = daemon.call("GET", shop + "/metrics")["all"]
     for pointer, wanted in {
         "/revision": 1,
+        "/due": 1060,
         "/quantiles/0": asked["quantiles"][0],
         "/quantiles/1": asked["quantiles"][1],
         "/experts/0/share": daemon.call("GET", shop + "/experts")["experts"][0]["share"],
@@ -70,5 +71,7 @@ def test_what_the_manual_says_to_read_is_what_the_daemon_sends(daemon):
         "/all/coverage": scores["coverage"],
     }.items():
         assert float(read[pointer]) == wanted, pointer
+    assert read["/held"] == "true"
+    assert not daemon.call("GET", "/v1/learners/late/pending")["pending"]
     assert "piano" in read["/explanation/terms/0/text"] and '"age"' in read["/warnings/0"]
     assert read["/read_as/0"] == "tags" and read["/terms/0/text"] in ("used", "near", "far")

@@ -13,6 +13,7 @@ typedef struct {
     Buffer journal, held;
     Result result; /* of the last command */
     double now;
+    uint64_t places; /* given to ids */
     atomic_bool abandon;
     Error error;
 } Bench;
@@ -51,6 +52,7 @@ static void store_effect(Bench *bench, Effect *effect) {
         }
     }
     if (effect->kind == EFFECT_HOLD) {
+        effect->held.place = ++bench->places;
         held_id_codec(&effect->held, &(Codec){.out = &rest});
     }
     buffer_finish(&bench->held);
@@ -61,7 +63,7 @@ static void store_effect(Bench *bench, Effect *effect) {
 static Status run(Bench *bench, Command command, Buffer packed) {
     Result *result = &bench->result;
     Circumstances circumstances = {
-        bench->now, {.oldest = buffer_slice(&bench->held), .all = true}, &bench->abandon};
+        bench->now, {buffer_slice(&bench->held), .oldest_end = EVERY_PLACE}, &bench->abandon};
     command.packed = buffer_slice(&packed);
     result->answers.size = result->events.size = result->effects.size = 0;
     Status status = engine_run(bench->learner, &command, &circumstances, result, &bench->error);

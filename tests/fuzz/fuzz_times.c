@@ -24,6 +24,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     PROMISE(!timestamp_parse(text, &strict.hour, &strict.weekday) ||
             (timely && wide.hour == strict.hour && wide.weekday == strict.weekday));
     PROMISE(!timely || !spelling_is_local_date(text));
+    double instant;
+    if (timestamp_parse_instant(text, &instant)) {
+        PROMISE(timely && timestamp_is_instant(instant));
+        /* A date alone is its own midnight. Times from 1e11 on would be read as milliseconds. */
+        Timestamp back;
+        PROMISE(size > 10 || instant >= 1e11 ||
+                (timestamp_from_unix(instant, &back) && back.hour == 0 && back.day == wide.day &&
+                 back.weekday == wide.weekday));
+    }
     double lenient, exact;
     bool numeric = spelling_read_number(text, &lenient);
     PROMISE(!numeric || (isfinite(lenient) && !timely));

@@ -20,6 +20,9 @@ const char *const calls_views[] = {"",
                                    "/inputs/tags",
                                    "/inputs/shop",
                                    "/experts",
+                                   "/pending?limit=3",
+                                   "/pending?held=true",
+                                   "/pending/3",
                                    NULL};
 
 static uint32_t below(Clients *clients, uint32_t bound) {
@@ -41,6 +44,24 @@ static Buffer *aim(Draw *draw, const char *method, const char *route) {
     return &draw->requests[SUBJECT].body;
 }
 
+/* Mostly a little later than the last. Some are out of order, and a few are wrong. */
+static uint32_t draw_time(Clients *clients) {
+    enum { YEAR = 31536000 };
+    uint32_t twist = below(clients, 60);
+    clients->seconds += below(clients, twist == 2 ? 1000 : 20);
+    uint32_t time = FIRST_EVENT_TIME + clients->seconds;
+    return twist == 0 ? time + YEAR : twist == 1 ? time - YEAR : twist < 10 ? time - 100 : time;
+}
+
+/* Adds a member to the object that has just been written. */
+static void add_time(Clients *clients, const Draw *draw, Buffer *out) {
+    bool usual = below(clients, 50);
+    if (clients->names[draw->name].has_event_clock == usual) {
+        out->size--;
+        buffer_printf(out, ", \"time\": %u}", draw_time(clients));
+    }
+}
+
 static void write_examples(Clients *clients, Draw *draw, Form form) {
     static const char *const ROUTES[2][2] = {{"/update", "/update?on_error=skip"},
                                              {"/predict", "/predict?on_error=skip"}};
@@ -54,6 +75,7 @@ static void write_examples(Clients *clients, Draw *draw, Form form) {
     for (uint32_t i = 0; i < count || i == 0; i++) {
         buffer_add_text(out, array ? (i ? "," : "[") : "\n");
         examples_write(&clients->random, form, clients->names[draw->name].has_quantiles, out);
+        add_time(clients, draw, out);
     }
     buffer_add_text(out, array ? "]" : "");
 }
@@ -96,6 +118,17 @@ static void predict(Clients *clients, Draw *draw) {
     write_examples(clients, draw, FORM_QUESTION);
 }
 
+static void drop_pending(Clients *clients, Draw *draw) {
+    char route[32];
+    snprintf(route, sizeof route, "/pending/%u", 1 + below(clients, 12));
+    aim(draw, "DELETE", route);
+}
+
+static void set_time(Clients *clients, Draw *draw) {
+    clients->seconds += below(clients, 400);
+    buffer_printf(aim(draw, "PATCH", ""), "{\"time\": %u}", draw_time(clients));
+}
+
 static void look(Clients *clients, Draw *draw) {
     aim(draw, "GET", calls_views[below(clients, COUNT_OF(calls_views) - 1)]);
 }
@@ -106,6 +139,14 @@ static void write_waiting(Clients *clients, Task task, Buffer *out) {
     buffer_printf(out, "\"pending_ttl\": %u, \"pending_max\": %u, \"%s\": %s", 150 + 100 * hundreds,
                   most, task == TASK_CONTROL ? "default_reward" : "default_y",
                   below(clients, 2) ? "0" : "null");
+    if (task != TASK_CONTROL) {
+        uint32_t delay = below(clients, 8);
+        if (delay < 5) {
+            buffer_printf(out, ", \"label_delay\": %u", 150 + 100 * delay);
+        } else {
+            buffer_add_text(out, ", \"label_delay\": null");
+        }
+    }
 }
 
 #define TEXT_AND_TAGS                                                                              \
@@ -140,6 +181,9 @@ static void create(Clients *clients, Draw *draw) {
     }
     write_waiting(clients, task, out);
     buffer_add_text(out, "}");
+    if (task != TASK_CONTROL && below(clients, 3) == 0) {
+        buffer_add_text(out, ", \"clock\": \"event\"");
+    }
     if (below(clients, algorithm->reads_terms ? 2 : 20) == 0) {
         buffer_add_text(out, ", " TEXT_AND_TAGS);
     }
@@ -231,6 +275,8 @@ static const struct {
     {hold, {0, 18}, 0},
     {label, {0, 12}, 0},
     {predict, {1, 12}, 0},
+    {drop_pending, {0, 2}, 0},
+    {set_time, {0, 1}, CALL_ALONE},
     {look, {1, 8}, 0},
     {create, {12, 1}, CALL_ALONE},
     {clone_other, {3, 0}, CALL_ALONE},
@@ -301,6 +347,7 @@ static void note_definition(Acquaintance *known, Flight *twin) {
     }
     const Algorithm *algorithm;
     known->exists = true;
+    known->has_event_clock = member_of(twin, "\"clock\":\"event\"");
     known->has_quantiles = known->task == TASK_REGRESSION &&
                            registry_find((Slice){name, strcspn(name, "\"")}, revision, known->task,
                                          &algorithm, &(Error){0}) == STATUS_OK &&

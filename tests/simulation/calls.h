@@ -4,14 +4,14 @@
 
 #include "simulation/node.h"
 
-enum { NAMES = 3, MOST_CHECKPOINTS = 8 };
+enum { NAMES = 3, MOST_CHECKPOINTS = 8, FIRST_EVENT_TIME = 1000000000 };
 
 /* The node that meets faults, and its twin. */
 enum { SUBJECT, TWIN, SIDES };
 
 /* What the clients know of a name. Automatic checkpoints use up ids, so the sides' ids differ. */
 typedef struct {
-    bool exists, has_quantiles;
+    bool exists, has_quantiles, has_event_clock;
     Task task;
     uint32_t life; /* how many learners it has had */
     uint64_t checkpoints[MOST_CHECKPOINTS][SIDES];
@@ -23,6 +23,7 @@ typedef struct {
     Acquaintance names[NAMES];
     Buffer snapshot[SIDES]; /* the last that both exported */
     uint32_t keys;
+    uint32_t seconds; /* of event time, from FIRST_EVENT_TIME */
 } Clients;
 
 enum {

@@ -14,8 +14,9 @@ int main(int argc, char **argv) {
                                                          "unloads",
                                                          "calls short of memory",
                                                          "clock leaps"};
-    static const char *const SIGHTS[SIGHT_COUNT] = {"quantiles",       "totals",   "words", "tags",
-                                                    "explained terms", "warnings", "trees"};
+    static const char *const SIGHTS[SIGHT_COUNT] = {
+        "quantiles", "totals", "words",       "tags",         "explained terms",
+        "warnings",  "trees",  "held labels", "refused leaps"};
     if (argc != 2 && argc != 3) {
         fputs("Usage: simulate FIRST COUNT, or simulate SEED\n", stderr);
         return 2;

@@ -75,6 +75,8 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_TAGS] = "\"kind\":\"tag\"",
                                                    [SIGHT_EXPLAINED_TERMS] =
                                                        "\"terms\":[{\"input\"",
+                                                   [SIGHT_HELD_LABEL] = "\"held\":true",
+                                                   [SIGHT_TIME_LEAP] = "time_leap",
                                                    [SIGHT_WARNINGS] = "\"warnings\":[",
                                                    [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
     for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
@@ -292,6 +294,10 @@ static void check_all_ends(World *world) {
         Request request = calls_reading(name, "");
         request.method = "PATCH";
         buffer_add_text(&request.body, "{\"frozen\": false}");
+        ask_both(world, &request);
+        request.body.size = 0;
+        buffer_printf(&request.body, "{\"time\": %g}",
+                      FIRST_EVENT_TIME + 4 * YEARS); /* for an event clock */
         ask_both(world, &request);
         buffer_finish(&request.body);
     }

@@ -15,6 +15,8 @@ typedef enum {
     SIGHT_EXPLAINED_TERMS,
     SIGHT_WARNINGS,
     SIGHT_TREES,
+    SIGHT_HELD_LABEL,
+    SIGHT_TIME_LEAP,
     SIGHT_COUNT
 } Sight;
 

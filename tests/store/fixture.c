@@ -152,7 +152,7 @@ Write checkpoint_of(uint64_t id, CheckpointKind kind, Slice state) {
 }
 
 Write pending_of(const char *id, Slice body) {
-    return (Write){WRITE_PENDING, .pending = {slice_of(id), 2.5, body}};
+    return (Write){WRITE_PENDING, .pending = {slice_of(id), 2.5, .body = body}};
 }
 
 Write reply_of(const char *key, double time, uint64_t seq, Slice body) {

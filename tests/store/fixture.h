@@ -68,6 +68,7 @@ const char *show_journal(Fixture *fixture, uint64_t learner, uint64_t seq);
 const char *show_checkpoint(Fixture *fixture, uint64_t learner, uint64_t id);
 const char *show_checkpoints(Fixture *fixture, uint64_t learner);
 const char *show_pending(Fixture *fixture, uint64_t learner, const char *id);
+const char *show_pending_in(Fixture *fixture, uint64_t learner, PendingRange range);
 const char *show_replies(Fixture *fixture, uint64_t learner, const char *key);
 const char *show_restores(Fixture *fixture, uint64_t learner);
 const char *show_traces(Fixture *fixture, uint64_t learner, SampleRange range);

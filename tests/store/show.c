@@ -70,6 +70,9 @@ static bool put_pending(const PendingRow *row, void *out) {
     put_bytes(out, row->id);
     put_real(out, row->time);
     put_bytes(out, row->body);
+    if (row->labelled) {
+        put_bytes(out, slice_of("labelled"));
+    }
     return end_row(out);
 }
 
@@ -151,6 +154,10 @@ const char *show_checkpoints(Fixture *fixture, uint64_t learner) {
 
 const char *show_pending(Fixture *fixture, uint64_t learner, const char *id) {
     return SHOW(store_read_pending, learner, slice_of(id), put_pending);
+}
+
+const char *show_pending_in(Fixture *fixture, uint64_t learner, PendingRange range) {
+    return SHOW(store_scan_pending, learner, range, put_pending);
 }
 
 const char *show_replies(Fixture *fixture, uint64_t learner, const char *key) {

@@ -164,6 +164,34 @@ START_TEST(an_id_written_again_becomes_the_newest) {
 }
 END_TEST
 
+static bool take_place(const PendingRow *row, void *place) {
+    *(uint64_t *)place = row->place;
+    return false;
+}
+
+START_TEST(an_id_keeps_its_place_when_it_gets_a_label) {
+    start(_i);
+    const char *const ids[] = {"p", "q", "r", "s"}, *const labelled[] = {"s", "p", "absent", "s"};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        fixture_write(f, 1, pending_of(ids[i], filler(1)));
+        fixture_write(f, 2, pending_of(ids[i], filler(1)));
+    }
+    for (size_t i = 0; i < COUNT_OF(labelled); i++) {
+        PendingRow row = {slice_of(labelled[i]), 9, .body = filler(i + 1)};
+        fixture_write(f, 1, (Write){WRITE_LABEL_PENDING, .pending = row});
+    }
+    fixture_reopen(f);
+    uint64_t q = 0;
+    ck_assert(!store_read_pending(f->store, 1, slice_of("q"), take_place, &q, &(Error){0}));
+    ck_assert_str_eq(show_pending_in(f, 1, (PendingRange){0, true}),
+                     "p 2.5 ab labelled;s 2.5 abcd labelled;");
+    ck_assert_str_eq(show_pending_in(f, 1, (PendingRange){q, false}),
+                     "r 2.5 a;s 2.5 abcd labelled;");
+    ck_assert_str_eq(show_pending_in(f, 1, (PendingRange){q, true}), "s 2.5 abcd labelled;");
+    ck_assert_str_eq(show_pending_in(f, 2, (PendingRange){0, true}), "");
+}
+END_TEST
+
 START_TEST(replies_are_dropped_by_span_and_by_size) {
     start(_i);
     const char *const keys[] = {"none", "one", "two", "three"};
@@ -361,6 +389,7 @@ const char *test_suite(TCase *tests) {
         the_many_samples_of_a_checkpoint_are_gone_once_it_is,
         thinning_loses_no_sum,
         an_id_written_again_becomes_the_newest,
+        an_id_keeps_its_place_when_it_gets_a_label,
         replies_are_dropped_by_span_and_by_size,
         a_small_learner_goes_at_once_and_a_lasting_reply_stays,
         a_large_learner_goes_in_steps_that_outlast_a_restart,

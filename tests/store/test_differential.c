@@ -52,8 +52,10 @@ static Write random_write(Random *random) {
         write.truncation.unreadable = b < 3 ? limit % 14 : 0;
         break;
     case WRITE_PENDING:
+    case WRITE_LABEL_PENDING:
     case WRITE_DROP_PENDING:
         write = pending_of(key, body);
+        write.pending.labelled = a % 4 == 0;
         write.kind = kind;
         break;
     case WRITE_REPLY:
@@ -126,6 +128,8 @@ static void read_back(Fixture *fixture, Random random, Buffer *out) {
         buffer_printf(out, "%s\n", show_journal(fixture, learner, bound(&random)));
         buffer_printf(out, "%s\n", show_checkpoint(fixture, learner, bound(&random)));
         buffer_printf(out, "%s\n", show_pending(fixture, learner, name(&random)));
+        buffer_printf(out, "%s\n",
+                      show_pending_in(fixture, learner, (PendingRange){.labelled = true}));
         buffer_printf(out, "%s\n", show_replies(fixture, learner, name(&random)));
         buffer_printf(out, "%s\n", show_traces(fixture, learner, range));
         buffer_printf(out, "%s\n", show_history(fixture, learner, range));

@@ -7,7 +7,8 @@ static const Table TABLE_OF[] = {
     [QUERY_LEARNERS] = TABLE_LEARNERS,      [QUERY_LAST_LEARNER_ID] = TABLE_LEARNERS,
     [QUERY_JOURNAL] = TABLE_JOURNAL,        [QUERY_BASE] = TABLE_CHECKPOINTS,
     [QUERY_CHECKPOINT] = TABLE_CHECKPOINTS, [QUERY_CHECKPOINTS] = TABLE_CHECKPOINTS,
-    [QUERY_PENDING] = TABLE_PENDING,        [QUERY_PENDING_COUNT] = TABLE_PENDING,
+    [QUERY_PENDING] = TABLE_PENDING,        [QUERY_PENDING_AFTER] = TABLE_PENDING,
+    [QUERY_LABELLED_AFTER] = TABLE_PENDING, [QUERY_PENDING_COUNT] = TABLE_PENDING,
     [QUERY_REPLIES] = TABLE_REPLIES,        [QUERY_RESTORES] = TABLE_RESTORES,
     [QUERY_TRACES] = TABLE_TRACES,          [QUERY_HISTORY] = TABLE_HISTORY,
 };
@@ -34,6 +35,10 @@ static bool matches(const MemoryDisk *disk, const Query *query, const Row *row) 
         return row->checkpoint.id < query->number && disk_is_base(disk, row);
     case QUERY_CHECKPOINT:
         return row->checkpoint.id == query->number;
+    case QUERY_PENDING_AFTER:
+        return row->pending.place > query->number;
+    case QUERY_LABELLED_AFTER:
+        return row->pending.place > query->number && row->pending.labelled;
     case QUERY_TRACES:
         return is_within(row->trace.step, query->range);
     case QUERY_HISTORY:
@@ -92,6 +97,8 @@ static bool visit(const Query *query, Pick pick) {
     case QUERY_CHECKPOINTS:
         return visit_listed(query, row->checkpoint);
     case QUERY_PENDING:
+    case QUERY_PENDING_AFTER:
+    case QUERY_LABELLED_AFTER:
         return query->each_pending(&row->pending, query->context);
     case QUERY_PENDING_COUNT:
         ++*query->answer;

@@ -156,8 +156,22 @@ static int remove_named(MemoryDisk *disk, Table table, uint64_t learner, Slice n
 
 static int add_pending(MemoryDisk *disk, uint64_t learner, const PendingRow *pending) {
     Row row = {{learner, 0, last_order(disk, TABLE_PENDING, learner) + 1}, .pending = *pending};
+    row.pending.place = row.key.order;
     int code = remove_named(disk, TABLE_PENDING, learner, pending->id);
     return code ? code : disk_put(disk, TABLE_PENDING, &row);
+}
+
+static int label_pending(MemoryDisk *disk, uint64_t learner, const PendingRow *pending) {
+    for (Span span = disk_span(disk, TABLE_PENDING, learner, 0); span.start < span.end;
+         span.start++) {
+        Row row = *disk_row(disk, TABLE_PENDING, span.start);
+        if (slice_equal(row.pending.id, pending->id)) {
+            row.pending.body = pending->body;
+            row.pending.labelled = true;
+            return disk_put(disk, TABLE_PENDING, &row);
+        }
+    }
+    return DISK_OK;
 }
 
 static int add_reply(MemoryDisk *disk, uint64_t learner, const ReplyRow *reply) {
@@ -246,6 +260,8 @@ int disk_write(void *disk, uint64_t learner, const Write *write) {
         return truncate_history(disk, learner, write);
     case WRITE_PENDING:
         return add_pending(disk, learner, &write->pending);
+    case WRITE_LABEL_PENDING:
+        return label_pending(disk, learner, &write->pending);
     case WRITE_DROP_PENDING:
         return remove_named(disk, TABLE_PENDING, learner, write->pending.id);
     case WRITE_REPLY:

@@ -53,7 +53,7 @@ static bool visit_checkpoint(const Query *query, Columns *at) {
 }
 
 static bool visit_pending(const Query *query, Columns *at) {
-    PendingRow row = {bytes(at, 0), real(at, 1), bytes(at, 2)};
+    PendingRow row = {bytes(at, 0), real(at, 1), bytes(at, 2), integer(at, 3) != 0, integer(at, 4)};
     return !at->no_memory && query->each_pending(&row, query->context);
 }
 
@@ -101,6 +101,8 @@ static const struct {
     [QUERY_CHECKPOINT] = {visit_checkpoint, SELECT_CHECKPOINT, .takes = TAKES_NUMBER},
     [QUERY_CHECKPOINTS] = {visit_checkpoint, SELECT_CHECKPOINTS, .takes = TAKES_NOTHING},
     [QUERY_PENDING] = {visit_pending, SELECT_PENDING, TAKES_KEY, SELECT_ALL_PENDING},
+    [QUERY_PENDING_AFTER] = {visit_pending, SELECT_PENDING_AFTER, .takes = TAKES_NUMBER},
+    [QUERY_LABELLED_AFTER] = {visit_pending, SELECT_LABELLED_AFTER, .takes = TAKES_NUMBER},
     [QUERY_PENDING_COUNT] = {take_answer, SELECT_PENDING_COUNT, .takes = TAKES_NOTHING},
     [QUERY_REPLIES] = {visit_reply, SELECT_REPLY, TAKES_KEY, SELECT_REPLIES},
     [QUERY_RESTORES] = {visit_restore, SELECT_RESTORES, .takes = TAKES_NOTHING},

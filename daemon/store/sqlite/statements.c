@@ -29,6 +29,9 @@
                 " GROUP BY learner) AS tail"                                                       \
                 " ON tail.learner = id"
 #define CHECKPOINT_COLUMNS "id, kind, label, step, time, seq, length(state)"
+#define PENDING(index)                                                                             \
+    "SELECT id, time, body, labelled, ordinal FROM pending INDEXED BY " index " WHERE learner = "  \
+    "?1"
 #define REPLIES                                                                                    \
     "SELECT key, time, fingerprint, status, lines, body, seq FROM replies WHERE learner = ?1"
 #define NEXT(columns, table)                                                                       \
@@ -60,10 +63,11 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         " AND id = ?2",
     [SELECT_CHECKPOINTS] =
         "SELECT " CHECKPOINT_COLUMNS ", 0, '' FROM checkpoints WHERE learner = ?1 ORDER BY id",
-    [SELECT_PENDING] = "SELECT id, time, body FROM pending WHERE learner = ?1 AND id = ?2",
-    [SELECT_ALL_PENDING] =
-        "SELECT id, time, body FROM pending INDEXED BY pending_order WHERE learner = ?1"
-        " ORDER BY ordinal",
+    [SELECT_PENDING] = PENDING("pending_by_id") " AND id = ?2",
+    [SELECT_ALL_PENDING] = PENDING("pending_order") " ORDER BY ordinal",
+    [SELECT_PENDING_AFTER] = PENDING("pending_order") " AND ordinal > ?2 ORDER BY ordinal",
+    [SELECT_LABELLED_AFTER] =
+        PENDING("pending_labelled") " AND labelled AND ordinal > ?2 ORDER BY ordinal",
     [SELECT_PENDING_COUNT] = "SELECT count(*) FROM pending WHERE learner = ?1",
     [SELECT_REPLY] = REPLIES " AND key = ?2",
     [SELECT_REPLIES] = REPLIES " ORDER BY position",
@@ -76,7 +80,8 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [INSERT_JOURNAL] = "INSERT INTO journal VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)",
     [INSERT_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
-    [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4)",
+    [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4, ?5)",
+    [LABEL_PENDING] = "UPDATE pending SET body = ?3, labelled = 1 WHERE learner = ?1 AND id = ?2",
     [INSERT_REPLY] =
         "INSERT OR REPLACE INTO replies VALUES (?1, ?2, " LAST_POSITION " + ?9, ?3, ?4, ?5, ?6, ?7,"
         " ?8)",

@@ -16,8 +16,10 @@ typedef enum {
     SELECT_BASE,            /* before id -> id */
     SELECT_CHECKPOINT,      /* id -> id, kind, label, step, time, seq, bytes, checksum, state */
     SELECT_CHECKPOINTS,     /* -> likewise, with the last two empty */
-    SELECT_PENDING,         /* id -> id, time, body */
+    SELECT_PENDING,         /* id -> id, time, body, labelled, ordinal */
     SELECT_ALL_PENDING,
+    SELECT_PENDING_AFTER,  /* ordinal */
+    SELECT_LABELLED_AFTER, /* ordinal */
     SELECT_PENDING_COUNT,
     SELECT_REPLY, /* key -> key, time, fingerprint, status, lines, body, seq */
     SELECT_REPLIES,
@@ -30,7 +32,8 @@ typedef enum {
     INSERT_JOURNAL,    /* position, seq, entries, step, checksum, body */
     INSERT_CHECKPOINT, /* id, kind, label, step, time, seq, checksum, state */
     INSERT_UNREADABLE, /* checkpoint id */
-    INSERT_PENDING,    /* id, time, body */
+    INSERT_PENDING,    /* id, time, body, labelled */
+    LABEL_PENDING,     /* id, body */
     INSERT_REPLY,      /* key, time, fingerprint, status, lines, body, seq, bytes counted */
     INSERT_RESTORE,    /* seq, to_seq, time */
     INSERT_TRACE,      /* ordinal, step, time, features */

@@ -81,9 +81,11 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
     case WRITE_TRUNCATE:
         return truncate_history(writer, learner, write);
     case WRITE_PENDING:
-        return RUN(
-            ARGS(TEXT(write->pending.id), REAL(write->pending.time), BLOB(write->pending.body)),
-            INSERT_PENDING);
+        return RUN(ARGS(TEXT(write->pending.id), REAL(write->pending.time),
+                        BLOB(write->pending.body), INTEGER(write->pending.labelled)),
+                   INSERT_PENDING);
+    case WRITE_LABEL_PENDING:
+        return RUN(ARGS(TEXT(write->pending.id), BLOB(write->pending.body)), LABEL_PENDING);
     case WRITE_DROP_PENDING:
         ((Sqlite *)sqlite)->dropped_ids++;
         return RUN(ARGS(TEXT(write->pending.id)), DELETE_PENDING);

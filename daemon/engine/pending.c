@@ -1,0 +1,32 @@
+#include "engine/pending.h"
+
+enum { HAS_TIME = 1, HAS_LABEL = 2, ALL_PARTS = 3 };
+
+static void body_codec(Example *example, Codec *codec) {
+    fields_codec(&example->x, codec);
+    codec_slice(codec, &example->forecast);
+    uint32_t parts =
+        (example->timed ? HAS_TIME : 0) | (example->y.shape != SHAPE_NONE ? HAS_LABEL : 0);
+    if (codec_reading(codec) ? codec_left(codec) : parts) {
+        codec_u32(codec, &parts, ALL_PARTS);
+    }
+    example->timed = parts & HAS_TIME;
+    if (example->timed) {
+        codec_double(codec, &example->time);
+    }
+    if (parts & HAS_LABEL) {
+        fields_codec(&example->y, codec);
+        codec_double(codec, &example->weight);
+    }
+}
+
+void pending_pack(Example example, Buffer *out) {
+    body_codec(&example, &(Codec){.out = out});
+}
+
+Example pending_unpack(Slice body) {
+    Example example = {.weight = 1};
+    Codec codec = codec_reader(body);
+    body_codec(&example, &codec);
+    return codec_ok(&codec) ? example : (Example){.weight = 1};
+}

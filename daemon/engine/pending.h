@@ -1,0 +1,14 @@
+/* The body that is stored with a waiting id: its inputs and forecast, and then, only if it has
+ * them, the time that it was sent with and the label that is held. */
+#ifndef COPPICE_ENGINE_PENDING_H
+#define COPPICE_ENGINE_PENDING_H
+
+#include "data/example.h"
+
+/* Keeps `x`, `forecast`, `time`, and any `y` with its `weight`. */
+void pending_pack(Example example, Buffer *out);
+
+/* A body that is damaged has neither `x` nor `y`. */
+Example pending_unpack(Slice body);
+
+#endif

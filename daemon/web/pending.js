@@ -1,0 +1,49 @@
+// The oldest of the ids that wait for their labels, each of which can be dropped.
+import { card, dialog, failure, fill, growingList, h, table } from "./dom.js";
+import { counted, moment, whole } from "./format.js";
+
+const MOST_SHOWN = 80;
+
+// It asks only when there is something to list.
+export const loadPending = async (api, { task }, metrics) => (task === "control" || !metrics.pending
+  ? [] : (await api.get(`/pending?limit=${MOST_SHOWN}`)).pending);
+
+const spelled = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export function createPending(api, onChange) {
+  const summary = h("p.quiet"), outcome = h("div", { role: "status" });
+
+  async function drop({ id }) {
+    const answer = await dialog("Drop this id?",
+      h("p", null, h("span.text", null, id), " will never be learned, with or without a label."),
+      [h("button", null, "Cancel"), h("button.primary", { value: "yes" }, "Drop")]);
+    if (answer === "yes") {
+      try {
+        await api.send("DELETE", `/pending/${encodeURIComponent(id)}`);
+        fill(outcome);
+        onChange();
+      } catch (error) {
+        fill(outcome, failure(error));
+      }
+    }
+  }
+
+  const list = growingList(5, (ids) => table(["Id", "Predicted", "Label", "Due", "Actions"],
+    ids.map((one) => [h("span.text", null, one.id), moment(one.time),
+      one.held ? h("span.text", null, spelled(one.y)) : h("span.quiet", null, "none yet"),
+      moment(one.due),
+      h("button.link", {
+        "data-key": `drop ${one.id}`, "aria-label": `Drop ${one.id}`, onclick: () => drop(one),
+      }, "Drop")])));
+  const node = card("pending", "Waiting ids", null, summary, outcome, list.node);
+
+  function show(definition, { pending, held, rejected }, ids) {
+    node.hidden = ids.length === 0;
+    fill(summary, `${counted(pending, "id")}, oldest first`,
+      held !== undefined && ` · ${counted(held, "label")} held`,
+      rejected > 0 && h("span.bad", null, ` · ${whole(rejected)} no longer fitted when due`),
+      Number.isFinite(definition.time) && ` · the event clock says ${moment(definition.time)}`);
+    list.show(ids);
+  }
+  return { node, show };
+}
