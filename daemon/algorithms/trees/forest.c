@@ -59,7 +59,8 @@ double forest_explain(const Forest *forest, const uint8_t *binned, uint32_t tree
         const Node *root = forest->nodes + forest->roots[tree];
         double before = worth(forest, tree, 0, factors);
         base += before;
-        for (uint8_t at = 0, depth = 0; depth < TREE_MOST_DEPTH; depth++) {
+        uint8_t at = 0;
+        for (int depth = 0; depth < TREE_MOST_DEPTH; depth++) {
             uint32_t column = root[at].column;
             at = tree_descend(root, at, binned);
             double after = worth(forest, tree, at, factors);
