@@ -30,7 +30,7 @@ coppice = executable('coppice',
   'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
   'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',
   'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/terms.c',
-  'cli/trial.c', 'cli/warnings.c', 'cli/scores.c',
+  'cli/chronicle.c', 'cli/replay.c', 'cli/trial.c', 'cli/warnings.c', 'cli/scores.c',
   dependencies: [reader_dep, dependency('libutf8proc')], install: true)
 
 install_man('man/coppice.1', 'man/libcoppice.3')

@@ -42,6 +42,7 @@ Exit command_openapi(Session *session);
 
 /* The learner's scores beside its baselines'. */
 void inspect_scores(const cJSON *metrics);
+void inspect_classes(const cJSON *metrics);
 
 /* scores.c */
 Exit command_calibration(Session *session);
@@ -52,8 +53,11 @@ Exit command_update(Session *session);
 Exit command_act(Session *session);
 Exit single_predict(Session *session);
 
-/* One file each. */
+/* learn.c */
 Exit command_learn(Session *session);
+Exit command_replay(Session *session);
+
+/* One file each. */
 Exit command_predict(Session *session);
 Exit command_demo(Session *session);
 Exit command_move(Session *session);

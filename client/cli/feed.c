@@ -9,15 +9,18 @@
 
 enum { BATCH_ROWS = 1000, BATCH_BYTES = 1 << 20, COMPLAINT_LIMIT = 10, IGNORED_LIMIT = 20 };
 
-/* The field of a column that plays one part, if it is there and has a value. */
-static const Field *value_in(const Row *row, const Record *column) {
+const Field *feed_value_in(const Row *row, const Record *column) {
     const Field *field = column->count ? row_field(row, record_cell(column, 0)) : NULL;
     return field && field->kind != FIELD_MISSING ? field : NULL;
 }
 
+double feed_latest_time(void) {
+    return (double)time(NULL) + SECONDS_A_DAY;
+}
+
 ReadResult feed_read_time(const Row *row, const Record *column, Instant *instant,
                           Problem *problem) {
-    const Field *field = value_in(row, column);
+    const Field *field = feed_value_in(row, column);
     if (!field) {
         return READ_END;
     }
@@ -28,28 +31,42 @@ ReadResult feed_read_time(const Row *row, const Record *column, Instant *instant
                                field->text, field->name);
     }
     /* The daemon would refuse it, but only once the rows before it had been sent. */
-    if (instant->seconds > (double)time(NULL) + SECONDS_A_DAY) {
+    if (instant->seconds > feed_latest_time()) {
         return problem_bad_row(problem, row->line, "\"%.80s\" in column \"%.80s\" is in the future",
                                field->text, field->name);
     }
     return READ_OK;
 }
 
+static ReadResult judge_times(const Intake *intake, const Row *row, Problem *problem) {
+    Instant event = {0}, report = {0};
+    ReadResult result = feed_read_time(row, &intake->time, &event, problem);
+    if (result != READ_OK) {
+        return result == READ_END ? problem_bad_row(problem, row->line, "the row has no time")
+                                  : result;
+    }
+    result = feed_read_time(row, &intake->label_time, &report, problem);
+    bool early = report.whole_day ? report.seconds + SECONDS_A_DAY <= event.seconds
+                                  : report.seconds < event.seconds;
+    if (result == READ_OK && early) {
+        return problem_bad_row(problem, row->line, "the label's time is before the row's own");
+    }
+    return result == READ_END ? READ_OK : result;
+}
+
 static ReadResult judge(Feed *feed, const Row *row, Problem *problem) {
-    const Field *weight = value_in(row, &feed->intake.weight);
+    const Field *weight = feed_value_in(row, &feed->intake.weight);
     if (weight && (weight->kind != FIELD_NUMBER || strtod(weight->json, NULL) < 0)) {
         return problem_bad_row(problem, row->line, "the weight \"%.80s\" is not a number from 0 up",
                                weight->text);
     }
-    if (feed->intake.id.count && !feed->intake.learns && !value_in(row, &feed->intake.id)) {
+    if (feed->intake.id.count && !feed->intake.learns && !feed_value_in(row, &feed->intake.id)) {
         return problem_bad_row(problem, row->line, "the row has no id");
     }
-    if (feed->intake.time.count) {
-        ReadResult result = feed_read_time(row, &feed->intake.time, &(Instant){0}, problem);
-        if (result != READ_OK) {
-            return result == READ_END ? problem_bad_row(problem, row->line, "the row has no time")
-                                      : result;
-        }
+    ReadResult result =
+        feed->intake.time.count ? judge_times(&feed->intake, row, problem) : READ_OK;
+    if (result != READ_OK) {
+        return result;
     }
     return feed->judge ? feed->judge(feed, row, problem) : READ_OK;
 }
@@ -113,7 +130,7 @@ static void add_label(Text *json, const Field *field) {
 }
 
 /* The judge has seen to it that every target is there. */
-static void add_targets(const Feed *feed, const Row *row, Text *json) {
+void feed_write_target(const Feed *feed, const Row *row, Text *json) {
     bool several = feed->intake.targets.count > 1;
     for (size_t i = 0; i < feed->intake.targets.count; i++) {
         const Field *field = row_field(row, record_cell(&feed->intake.targets, i));
@@ -127,9 +144,8 @@ static void add_targets(const Feed *feed, const Row *row, Text *json) {
     coppice_text_add(json, several ? "}" : "");
 }
 
-static void build_example(const Feed *feed, const Row *row, Text *json) {
+void feed_add_inputs(const Feed *feed, const Row *row, Text *json) {
     coppice_example *example = feed->intake.session->example;
-    coppice_example_clear(example);
     for (const Field *field = row->fields; field < row->fields + row->count; field++) {
         if (field->kind == FIELD_MISSING || !intake_is_input(&feed->intake, field->name)) {
             continue;
@@ -145,20 +161,31 @@ static void build_example(const Feed *feed, const Row *row, Text *json) {
             coppice_example_json(example, field->name, json->data);
         }
     }
+}
+
+void feed_add_label(const Feed *feed, const Row *row, Text *json) {
+    coppice_example *example = feed->intake.session->example;
     if (feed->intake.targets.count) {
         coppice_text_cut(json, 0);
-        add_targets(feed, row, json);
+        feed_write_target(feed, row, json);
         coppice_example_json(example, "y", json->data);
     }
-    const Field *id = value_in(row, &feed->intake.id),
-                *weight = value_in(row, &feed->intake.weight);
-    if (id) {
-        coppice_example_id(example, id->text);
-    }
+    const Field *weight = feed_value_in(row, &feed->intake.weight);
     if (weight) {
         coppice_example_json(example, "weight", weight->json);
     }
-    const Field *when = value_in(row, &feed->intake.time);
+}
+
+static void build_example(const Feed *feed, const Row *row, Text *json) {
+    coppice_example *example = feed->intake.session->example;
+    coppice_example_clear(example);
+    feed_add_inputs(feed, row, json);
+    feed_add_label(feed, row, json);
+    const Field *id = feed_value_in(row, &feed->intake.id);
+    if (id) {
+        coppice_example_id(example, id->text);
+    }
+    const Field *when = feed_value_in(row, &feed->intake.time);
     Instant instant;
     if (when && instant_read(when, &instant)) {
         coppice_example_time(example, instant.seconds);
@@ -173,7 +200,17 @@ static void skip(Feed *feed, const Problem *problem) {
     }
 }
 
-static void pass_on_warnings(Feed *feed, size_t line) {
+Exit feed_refuse(Feed *feed, size_t line, const char *detail) {
+    bool skips = session_option(feed->intake.session, OPT_SKIP_BAD);
+    Problem problem;
+    problem_fill(&problem, line, "%s%s", detail, skips ? "" : " (--skip-bad skips such rows)");
+    if (skips) {
+        skip(feed, &problem);
+    }
+    return skips ? EXIT_OK : intake_fail(&feed->intake, &problem);
+}
+
+void feed_pass_on_warnings(Feed *feed, size_t line) {
     const cJSON *list = session_at(feed->intake.session, "/warnings");
     for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
         const char *text = coppice_json_text(entry);
@@ -212,7 +249,7 @@ static void take_replies(Feed *feed, size_t count) {
         feed->sent++;
         feed->held += json && strstr(json, "\"held\":true");
         if (json && (!feed->intake.learns || strstr(json, "\"warnings\""))) {
-            pass_on_warnings(feed, feed->lines[i]);
+            feed_pass_on_warnings(feed, feed->lines[i]);
             pass_on_ignored(feed);
         }
         if (json && feed->answer) {
@@ -303,6 +340,23 @@ static Exit pump(Feed *feed, Text *scratch) {
             feed->unlabelled++;
         }
     }
+}
+
+Exit feed_visit(Feed *feed, RowVisitor *visit, void *context) {
+    Row row;
+    Problem problem;
+    reader_begin(feed->intake.reader, NULL, NULL);
+    for (Verdict verdict; (verdict = next_row(feed, &row, &problem)) != ROW_NONE;) {
+        if (verdict == ROW_FATAL) {
+            return intake_fail(&feed->intake, &problem);
+        }
+        if (verdict == ROW_BAD) {
+            skip(feed, &problem);
+        } else {
+            CHECK(visit(feed, &row, verdict == ROW_GOOD, context));
+        }
+    }
+    return EXIT_OK;
 }
 
 Exit feed_run(Feed *feed) {

@@ -1,4 +1,4 @@
-/* A file's rows on their way to a learner, in batches: what learn and predict share. */
+/* A file's rows on their way to a learner, in batches: what learn, predict and replay share. */
 #ifndef COPPICE_CLI_FEED_H
 #define COPPICE_CLI_FEED_H
 
@@ -39,6 +39,29 @@ struct Feed {
 Exit feed_rehearse(Feed *feed);
 Exit feed_run(Feed *feed);
 void feed_finish(Feed *feed);
+
+/* The rest is for a command that sends the rows in its own way, in place of feed_run. */
+
+/* Reads to the end, and visits each row that is not bad. */
+typedef Exit RowVisitor(const Feed *feed, const Row *row, bool has_target, void *context);
+Exit feed_visit(Feed *feed, RowVisitor *visit, void *context);
+
+/* These add to the session's example, using `json` as scratch. A label is a target and its weight.
+ */
+void feed_add_inputs(const Feed *feed, const Row *row, Text *json);
+void feed_add_label(const Feed *feed, const Row *row, Text *json);
+void feed_write_target(const Feed *feed, const Row *row, Text *json);
+
+/* Reports a row that the daemon refused; with --skip-bad that is no failure. */
+Exit feed_refuse(Feed *feed, size_t line, const char *detail);
+/* Notes the warnings of the reply that is selected. */
+void feed_pass_on_warnings(Feed *feed, size_t line);
+
+/* The field of a column that plays one part, if it is there and has a value. */
+const Field *feed_value_in(const Row *row, const Record *column);
+
+/* The daemon takes no time beyond this. */
+double feed_latest_time(void);
 
 /* The time in a row's column. It gives READ_END if there is none, and READ_BAD_ROW for a wrong one.
  */

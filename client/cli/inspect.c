@@ -283,7 +283,7 @@ void inspect_scores(const cJSON *metrics) {
     cJSON_Delete(table);
 }
 
-static void show_classes(const cJSON *metrics) {
+void inspect_classes(const cJSON *metrics) {
     const cJSON *classes = coppice_json_at(metrics, "/all/classes");
     const cJSON *recent = coppice_json_at(metrics, "/recent/classes");
     if (!classes || !classes->child) {
@@ -302,7 +302,7 @@ static void show_classes(const cJSON *metrics) {
 
 static void show_metrics(cJSON *metrics) {
     inspect_scores(metrics);
-    show_classes(metrics);
+    inspect_classes(metrics);
     cJSON_DeleteItemFromObjectCaseSensitive(metrics, "all");
     cJSON_DeleteItemFromObjectCaseSensitive(metrics, "recent");
     cJSON_DeleteItemFromObjectCaseSensitive(metrics, "baselines");

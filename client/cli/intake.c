@@ -55,6 +55,7 @@ static void gather_names(Intake *intake) {
     add_all(&known->roles[ROLE_VERBATIM], &values[OPT_ID_COLUMN]);
     add_all(&known->roles[ROLE_VERBATIM], &values[OPT_IGNORE]);
     add_all(&known->roles[ROLE_TIME], &values[OPT_TIME_COLUMN]);
+    add_all(&known->roles[ROLE_TIME], &values[OPT_LABEL_TIME_COLUMN]);
     add_all(&intake->expected, &values[OPT_TARGET]);
     add_all(&intake->expected, &known->names);
     if (known_has_class(known, "NA") || record_has(&values[OPT_CLASSES], "NA")) {
@@ -157,8 +158,8 @@ static Exit find_columns(const Intake *intake, Option option, Record *found) {
 
 bool intake_is_input(const Intake *intake, const char *name) {
     return *name && !record_has(&intake->targets, name) && !record_has(&intake->id, name) &&
-           !record_has(&intake->time, name) && !record_has(&intake->weight, name) &&
-           !record_has(&intake->ignored, name);
+           !record_has(&intake->time, name) && !record_has(&intake->label_time, name) &&
+           !record_has(&intake->weight, name) && !record_has(&intake->ignored, name);
 }
 
 /* Flat records may have columns named x and y too, but their x is no object or array. */
@@ -192,6 +193,7 @@ static Exit assign_columns(Intake *intake) {
     CHECK(find_columns(intake, OPT_KEEP, &intake->kept_names));
     CHECK(find_columns(intake, OPT_ID_COLUMN, &intake->id));
     CHECK(find_columns(intake, OPT_TIME_COLUMN, &intake->time));
+    CHECK(find_columns(intake, OPT_LABEL_TIME_COLUMN, &intake->label_time));
     CHECK(find_columns(intake, OPT_WEIGHT_COLUMN, &intake->weight));
     CHECK(find_columns(intake, OPT_IGNORE, &intake->ignored));
     intake->whole_rows =
@@ -276,8 +278,9 @@ Exit intake_open(Intake *intake, Session *session, bool learns) {
 }
 
 void intake_finish(Intake *intake) {
-    Record *records[] = {&intake->targets, &intake->kept_names, &intake->id,      &intake->time,
-                         &intake->weight,  &intake->ignored,    &intake->expected};
+    Record *records[] = {&intake->targets, &intake->kept_names, &intake->id,
+                         &intake->time,    &intake->label_time, &intake->weight,
+                         &intake->ignored, &intake->expected};
     reader_close(intake->reader);
     for (size_t i = 0; i < sizeof records / sizeof(Record *); i++) {
         record_finish(records[i]);

@@ -12,7 +12,8 @@ typedef struct {
     Reader *reader;
     Known known;
     bool whole_rows; /* each line is an example of the HTTP API, with "x" */
-    Record targets, kept_names, id, time, weight, ignored; /* columns, spelled as the reader does */
+    Record targets, kept_names, id, time, label_time, weight,
+        ignored;     /* columns, spelled as the reader does */
     Record expected; /* the targets, then the learner's inputs */
 } Intake;
 

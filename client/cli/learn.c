@@ -1,4 +1,5 @@
-/* coppice learn: settles the task, creates the learner if need be, and reports its score. */
+/* coppice learn and replay: settle the task, create the learner if need be, and report its score.
+ */
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/feed.h"
 #include "cli/remarks.h"
+#include "cli/replay.h"
 #include "cli/targets.h"
 #include "cli/terms.h"
 #include "cli/trial.h"
@@ -20,6 +22,7 @@ typedef struct {
     char file_name[NAME_BYTES + 1]; /* the learner's, if it is named after its file */
     Remarks remarks;
     Trial trial;
+    Chronicle chronicle; /* of a replay */
 } Learning;
 
 static void watch(const Feed *feed, const Row *row) {
@@ -220,7 +223,8 @@ static void name_after_file(Session *session, char name[NAME_BYTES + 1]) {
     session->name = name;
 }
 
-static Exit learn(Session *session, Feed *feed, Learning *learning) {
+/* Opens the file, settles the task, and checks every row that can be read twice. */
+static Exit prepare(Session *session, Feed *feed, Learning *learning) {
     Targets *targets = &learning->targets;
     if (is_lone_file(session)) {
         if (access(session->name, F_OK) != 0) {
@@ -238,8 +242,8 @@ static Exit learn(Session *session, Feed *feed, Learning *learning) {
     if (*learning->file_name && feed->intake.known.learner) {
         return fail(
             EXIT_FAILED,
-            "%s exists; to teach it more, or to make another, give the name: coppice learn NAME %s",
-            session->name, feed->intake.label);
+            "%s exists; to teach it more, or to make another, give the name: coppice %s NAME %s",
+            session->name, session->arguments.command->name, feed->intake.label);
     }
     CHECK(check_targets(feed));
     CHECK(choose_task(feed, targets));
@@ -248,6 +252,19 @@ static Exit learn(Session *session, Feed *feed, Learning *learning) {
         return fail(EXIT_BAD_INPUT, "%s: there is no row with a target to learn from",
                     feed->intake.label);
     }
+    feed->labels = targets->task == CLASSIFICATION;
+    return EXIT_OK;
+}
+
+static void note_trial(const Feed *feed) {
+    if (feed->is_trial) {
+        print_note("This trial's learner was not kept. To keep it and predict with it, start "
+                   "coppiced and run this again.");
+    }
+}
+
+static Exit learn(Session *session, Feed *feed, Learning *learning) {
+    Targets *targets = &learning->targets;
     if (!feed->intake.known.learner || defines_something(feed->intake.session)) {
         CHECK(create(feed, targets->task));
     }
@@ -255,15 +272,11 @@ static Exit learn(Session *session, Feed *feed, Learning *learning) {
     bool robust = !feed->intake.known.learner && !session_option(session, OPT_PARAM) &&
                   cJSON_IsTrue(session_at(session, "/params/robust"));
     learning->sending = true;
-    feed->labels = targets->task == CLASSIFICATION;
     Exit status = feed_run(feed);
     if (status == EXIT_OK || status == EXIT_INTERRUPTED) {
         CHECK(report(feed, targets->task));
         remarks_print(&learning->remarks, robust);
-        if (feed->is_trial) {
-            print_note("This trial's learner was not kept. To keep it and predict with it, start "
-                       "coppiced and run this again.");
-        }
+        note_trial(feed);
     }
     if (status == EXIT_OK && feed->bad && !feed->sent) {
         return fail(EXIT_BAD_INPUT, "%s: every row was bad", feed->intake.label);
@@ -271,13 +284,41 @@ static Exit learn(Session *session, Feed *feed, Learning *learning) {
     return status;
 }
 
-Exit command_learn(Session *session) {
+static Exit replay(Session *session, Feed *feed, Learning *learning) {
+    static const char CLOCK[] = "clock=event";
+    Record *params = &session->arguments.values[OPT_PARAM];
+    CHECK(replay_read(feed, &learning->chronicle));
+    if (!feed->intake.known.learner && !record_has(params, CLOCK)) {
+        record_add(params, CLOCK, strlen(CLOCK));
+    }
+    if (defines_something(session)) {
+        CHECK(create(feed, learning->targets.task));
+    }
+    CHECK(replay_send(feed, &learning->chronicle));
+    note_trial(feed);
+    return EXIT_OK;
+}
+
+static Exit run(Session *session, Exit (*send)(Session *, Feed *, Learning *)) {
     Learning learning = {0};
     Feed feed = {.judge = judge, .context = &learning};
-    Exit status = learn(session, &feed, &learning);
+    Exit status = prepare(session, &feed, &learning);
+    status = status == EXIT_OK ? send(session, &feed, &learning) : status;
+    chronicle_finish(&learning.chronicle);
     feed_finish(&feed);
     trial_finish(&learning.trial);
     record_finish(&learning.targets.labels);
     remarks_finish(&learning.remarks);
     return status;
+}
+
+Exit command_learn(Session *session) {
+    return run(session, learn);
+}
+
+Exit command_replay(Session *session) {
+    if (!session_option(session, OPT_TIME_COLUMN)) {
+        return fail(EXIT_USAGE, "say when each row happened, with --time-column COLUMN");
+    }
+    return run(session, replay);
 }

@@ -21,6 +21,12 @@ static const Command commands[] = {
      WITH(INPUT) | WITH(ID) | WITH(TIME) | WITH(ID_COLUMN) | WITH(TIME_COLUMN) |
          WITH_RANGE(KEEP, QUANTILES) | READING,
      command_predict},
+    {"replay", "NAME [FILE]", "Backtest on history, as it would have run live",
+     "coppice replay fraud orders.csv --target fraud --time-column ordered \\\n"
+     "      --label-time-column reported --param label_delay=2592000 --param default_y=0",
+     WITH(TARGET) | DEFINING | WITH_RANGE(ID_COLUMN, PREDICTIONS) |
+         (READING & ~WITH_RANGE(FROM_LINE, BATCH)),
+     command_replay},
     {"update", "NAME", "Learn from one example", "coppice update prices -x rooms=3 -y 410000",
      WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(TIME) | WITH(WEIGHT) | WITH(QUANTILES) | WITH(KEY),
      command_update},

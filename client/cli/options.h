@@ -46,7 +46,9 @@ typedef enum {
     OPT_WEIGHT,
     OPT_ID_COLUMN,
     OPT_TIME_COLUMN,
+    OPT_LABEL_TIME_COLUMN,
     OPT_WEIGHT_COLUMN,
+    OPT_PREDICTIONS,
     OPT_KEEP,
     OPT_EXPLAIN,
     OPT_TERMS,
@@ -100,9 +102,10 @@ typedef enum {
     OPT_COUNT
 } Option;
 
-_Static_assert(OPT_URL <= 64, "a command's own options are the bits of one word");
+__extension__ typedef unsigned __int128 OptionSet;
+_Static_assert(OPT_URL <= 128, "a command's own options are the bits of an OptionSet");
 
-#define WITH(option) (1ULL << OPT_##option)
+#define WITH(option) ((OptionSet)1 << OPT_##option)
 #define WITH_RANGE(first, last) ((WITH(last) << 1) - WITH(first))
 
 typedef struct Session Session;
@@ -112,7 +115,7 @@ typedef struct {
     const char *operands; /* as in "NAME [FILE]"; their number is read from this */
     const char *summary;
     const char *example; /* or NULL */
-    unsigned long long options;
+    OptionSet options;
     Exit (*run)(Session *session);
 } Command;
 
