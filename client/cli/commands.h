@@ -24,6 +24,16 @@ Exit command_import(Session *session);
 void manage_definition(const Session *session, const char *task, const Record *categories,
                        Text *json);
 
+/* One line on a learner, from its description. */
+void manage_summary(cJSON *learner);
+
+/* challengers.c */
+Exit command_challenge(Session *session);
+Exit command_challengers(Session *session);
+Exit command_promote(Session *session);
+Exit command_drop_challenger(Session *session);
+Exit command_upgrade(Session *session);
+
 /* inspect.c */
 Exit command_list(Session *session);
 Exit command_show(Session *session);

@@ -86,6 +86,8 @@ void manage_definition(const Session *session, const char *task, const Record *c
     add_list(json, "classes", &values[OPT_CLASSES]);
     add_list(json, "actions", &values[OPT_ACTIONS]);
     add_field(json, "time", session_option(session, OPT_TIME), session_add_value);
+    add_field(json, "from", session_option(session, OPT_COPY) ? "champion" : NULL,
+              coppice_text_quote);
     if (session_option(session, OPT_CLONE)) {
         add_field(json, "from", "{", coppice_text_add);
         add_field(json, "learner", session_option(session, OPT_CLONE), coppice_text_quote);
@@ -96,7 +98,7 @@ void manage_definition(const Session *session, const char *task, const Record *c
     memory_check(json->failed ? NULL : json);
 }
 
-static void show_summary(cJSON *learner) {
+void manage_summary(cJSON *learner) {
     const char *revision = coppice_json_text(coppice_json_at(learner, "/revision"));
     print_line(
         "%s: %s by %s%s%s, at step %s%s", coppice_json_text(coppice_json_at(learner, "/name")),
@@ -126,7 +128,7 @@ Exit command_create(Session *session) {
     if (status == EXIT_OK) {
         status = session_show(
             session, coppice_create(session->client, session->name, json.data, session->reply),
-            show_summary);
+            manage_summary);
     }
     coppice_text_finish(&json);
     return status;
@@ -135,7 +137,7 @@ Exit command_create(Session *session) {
 static Exit change(Session *session, const char *json) {
     return session_show(session,
                         coppice_change(session->client, session->name, json, session->reply),
-                        show_summary);
+                        manage_summary);
 }
 
 Exit command_set(Session *session) {
@@ -270,7 +272,7 @@ Exit command_import(Session *session) {
         status = session_show(
             session,
             coppice_import(session->client, session->name, bytes.data, bytes.size, session->reply),
-            show_summary);
+            manage_summary);
     }
     coppice_text_finish(&bytes);
     return status;

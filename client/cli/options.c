@@ -46,6 +46,7 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_CLONE] = {"clone", TEXT, "LEARNER", "start as a copy of another learner", 0},
     [OPT_CHECKPOINT] = {"checkpoint", WHOLE, "ID", "copy it as it was at this checkpoint", 0},
     [OPT_DEFINITION] = {"definition", TEXT, "FILE", "send this JSON file as the definition", 0},
+    [OPT_COPY] = {"copy", FLAG, "", "start as a copy of the champion, and not empty", 0},
     [OPT_ID] = {"id", TEXT, "ID", "joins a prediction to the label that comes later", 0},
     [OPT_TIME] = {"time", TEXT, "TIME", "for an event clock: RFC 3339 or Unix seconds", 0},
     [OPT_WEIGHT] = {"weight", AMOUNT, "W", "scales the update; 0 only scores it", 0},

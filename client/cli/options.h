@@ -41,6 +41,7 @@ typedef enum {
     OPT_CLONE,
     OPT_CHECKPOINT,
     OPT_DEFINITION,
+    OPT_COPY,
     OPT_ID,
     OPT_TIME,
     OPT_WEIGHT,

@@ -191,6 +191,18 @@ coppice_status coppice_drop_checkpoint(coppice_client *client, const char *learn
 coppice_status coppice_restore_with(coppice_client *client, const char *learner,
                                     uint64_t checkpoint, unsigned flags, coppice_reply *reply);
 
+/* Starts a challenger beside the learner. `definition` is JSON, such as {"algorithm": "linear"} or
+ * {"from": "champion"}. Its "/verdict" is in the view "challengers/NAME". */
+coppice_status coppice_challenge(coppice_client *client, const char *learner,
+                                 const char *challenger, const char *definition,
+                                 coppice_reply *reply);
+
+/* The old champion becomes the challenger "previous", and promoting that is the way back. */
+coppice_status coppice_promote(coppice_client *client, const char *learner, const char *challenger,
+                               coppice_reply *reply);
+coppice_status coppice_drop_challenger(coppice_client *client, const char *learner,
+                                       const char *challenger, coppice_reply *reply);
+
 /* The snapshot is the reply's body. Importing one makes a new learner. */
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply);
 coppice_status coppice_import(coppice_client *client, const char *learner, const void *snapshot,

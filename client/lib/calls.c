@@ -186,6 +186,49 @@ coppice_status coppice_drop_checkpoint(coppice_client *client, const char *learn
     return coppice_client_call(client, &call, reply);
 }
 
+/* `rest` follows the challenger's name in the path. */
+static coppice_status send_to_challenger(coppice_client *client, Call call, const char *challenger,
+                                         const char *rest, coppice_reply *reply) {
+    Text path = {0};
+    coppice_text_add(&path, "/challengers/");
+    coppice_text_escape(&path, challenger ? challenger : "");
+    coppice_text_add(&path, rest);
+    call.path = text_string(&path);
+    if (path.failed) {
+        fault_keep(&call.fault, FAULT_NO_MEMORY);
+    } else if (!challenger || !*challenger || *challenger == '.') {
+        /* A proxy could take ".." for the learner itself, and delete that. */
+        fault_argument(&call.fault, "the challenger's name is NULL, empty, or starts with a dot");
+    }
+    coppice_status status = coppice_client_call(client, &call, reply);
+    coppice_text_finish(&path);
+    return status;
+}
+
+coppice_status coppice_challenge(coppice_client *client, const char *learner,
+                                 const char *challenger, const char *definition,
+                                 coppice_reply *reply) {
+    Call call = call_to("PUT", learner, NULL);
+    call.body = definition;
+    call.size = definition ? strlen(definition) : 0;
+    if (!definition) {
+        fault_argument(&call.fault, "the challenger's definition is NULL");
+    }
+    return send_to_challenger(client, call, challenger, "", reply);
+}
+
+coppice_status coppice_promote(coppice_client *client, const char *learner, const char *challenger,
+                               coppice_reply *reply) {
+    Call call = call_to("POST", learner, NULL);
+    call.body = "";
+    return send_to_challenger(client, call, challenger, "/promote", reply);
+}
+
+coppice_status coppice_drop_challenger(coppice_client *client, const char *learner,
+                                       const char *challenger, coppice_reply *reply) {
+    return send_to_challenger(client, call_to("DELETE", learner, NULL), challenger, "", reply);
+}
+
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply) {
     Call call = call_to("GET", learner, "/snapshot");
     call.expects = FORM_BYTES;

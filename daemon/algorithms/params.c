@@ -36,6 +36,10 @@ static const Param COMMON[COMMON_COUNT] = {
                          .meaning =
                              "Most seconds by which one example may move an event clock; "
                              "with null, 90 days, or twice the longest wait if that is more."},
+    [COMMON_AUTO_PROMOTE] = {"auto_promote", PARAM_BOOLEAN, false, .changeable = true,
+                             .tasks = TASKS_SUPERVISED, .later = true,
+                             .meaning = "Whether a challenger is promoted as soon as its verdict "
+                                        "is better."},
 };
 
 const ParamTable params_common = {COMMON, COMMON_COUNT};

@@ -24,6 +24,7 @@ Status decode_turn(Decoder *decoder, Slice body, Call *call, Error *error);
 
 Status decode_origin(Slice body, Call *call, Error *error);
 Status decode_patch(Slice body, Call *call, Error *error);
+Status decode_challenge(Slice body, Slice name, Call *call, Error *error);
 Status decode_label(Slice body, Call *call, Error *error);
 
 #endif

@@ -1,13 +1,15 @@
-/* The bodies that create, change and checkpoint a learner. */
+/* The bodies that create, change, challenge and checkpoint a learner. */
 #include "api/decode.h"
 #include "api/tree.h"
 #include "base/text.h"
+#include "engine/challenge.h"
 #include "engine/origin.h"
 
 /* Backs a Definition until it is packed. */
 typedef struct {
     Draft params, default_y, labels, levels;
     Buffer inputs;
+    Slice challenger; /* its name, from the path */
 } Parts;
 
 static Status choose(const cJSON *member, const char *const *choices, int *index, Error *error) {
@@ -159,6 +161,17 @@ static Status read_clock(const cJSON **members, Task task, Parts *parts, Error *
     return STATUS_OK;
 }
 
+static Status read_model(const cJSON **members, const cJSON *labels, Parts *parts,
+                         Definition *definition, Error *error) {
+    TRY(tree_string(members[ALGORITHM], &definition->algorithm, error));
+    TRY(read_revision(members[REVISION], &definition->revision, error));
+    TRY(tree_integer(members[SEED], &definition->seed, error));
+    TRY(tree_list(labels, &parts->labels, &definition->labels, error));
+    TRY(read_inputs(members[INPUTS], parts, definition, error));
+    TRY(read_clock(members, definition->task, parts, error));
+    return read_params(members[PARAMS], parts, definition, error);
+}
+
 static Status read_definition(const cJSON **members, Parts *parts, Origin *origin, Error *error) {
     Definition *definition = &origin->definition;
     int task;
@@ -172,13 +185,7 @@ static Status read_definition(const cJSON **members, Parts *parts, Origin *origi
     TRY(find_labels(members, task, &labels, error));
     origin->has_seed = members[SEED];
     origin->has_inputs = members[INPUTS];
-    TRY(tree_string(members[ALGORITHM], &definition->algorithm, error));
-    TRY(read_revision(members[REVISION], &definition->revision, error));
-    TRY(tree_integer(members[SEED], &definition->seed, error));
-    TRY(tree_list(labels, &parts->labels, &definition->labels, error));
-    TRY(read_inputs(members[INPUTS], parts, definition, error));
-    TRY(read_clock(members, task, parts, error));
-    return read_params(members[PARAMS], parts, definition, error);
+    return read_model(members, labels, parts, definition, error);
 }
 
 static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *error) {
@@ -195,6 +202,25 @@ static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *er
     TRY(members[FROM] ? read_source(members[FROM], &origin, error)
                       : read_definition(members, parts, &origin, error));
     origin_pack(origin, &call->packed);
+    return STATUS_OK;
+}
+
+static Status pack_challenge(const cJSON *tree, Parts *parts, Call *call, Error *error) {
+    const cJSON *members[FIELD_COUNT];
+    TRY(tree_members(tree, "the challenger", FIELDS, members, error));
+    Challenge challenge = {parts->challenger, members[FROM], members[TASK], members[SEED], {0}};
+    Definition *definition = &challenge.definition;
+    if (members[FROM] && !slice_is(tree_value(members[FROM]).text, "champion")) {
+        return error_invalid(error, "invalid_field",
+                             "from must be \"champion\"; leave it out to start empty");
+    }
+    int task = 0;
+    TRY(members[TASK] ? choose(members[TASK], task_names, &task, error) : STATUS_OK);
+    definition->task = task;
+    const cJSON *labels = members[CLASSES] ? members[CLASSES] : members[ACTIONS];
+    TRY(read_model(members, labels, parts, definition, error));
+    call->args.command.kind = COMMAND_CHALLENGE;
+    challenge_codec(&challenge, &(Codec){.out = &call->packed});
     return STATUS_OK;
 }
 
@@ -234,10 +260,9 @@ static Status pack_label(const cJSON *tree, Parts *parts, Call *call, Error *err
 }
 
 static Status decode(Slice body, Status (*pack)(const cJSON *, Parts *, Call *, Error *),
-                     Call *call, Error *error) {
+                     Parts parts, Call *call, Error *error) {
     cJSON *tree;
     TRY(tree_parse_body(body, &tree, error));
-    Parts parts = {0};
     Status status = pack(tree, &parts, call, error);
     draft_finish(&parts.params);
     draft_finish(&parts.default_y);
@@ -254,13 +279,18 @@ Status decode_origin(Slice body, Call *call, Error *error) {
                          "malformed JSON at offset 0: the body is empty; send a definition such as "
                          "{\"task\": \"classification\"}");
     }
-    return decode(body, pack_origin, call, error);
+    return decode(body, pack_origin, (Parts){0}, call, error);
 }
 
 Status decode_patch(Slice body, Call *call, Error *error) {
-    return decode(body, pack_patch, call, error);
+    return decode(body, pack_patch, (Parts){0}, call, error);
+}
+
+Status decode_challenge(Slice body, Slice name, Call *call, Error *error) {
+    return decode(body.size ? body : slice_of("{}"), pack_challenge, (Parts){.challenger = name},
+                  call, error);
 }
 
 Status decode_label(Slice body, Call *call, Error *error) {
-    return body.size ? decode(body, pack_label, call, error) : STATUS_OK;
+    return body.size ? decode(body, pack_label, (Parts){0}, call, error) : STATUS_OK;
 }

@@ -48,7 +48,7 @@ void exchange_reset(Exchange *exchange) {
     exchange->route = NULL;
     exchange->span = -1;
     exchange->lines = exchange->has_output = false;
-    exchange->word[0] = exchange->allow[0] = '\0';
+    exchange->word[0] = exchange->allow[0] = exchange->challenger[0] = '\0';
     exchange->content_type = NULL;
 }
 
@@ -98,15 +98,21 @@ static Status read_name(const char *what, Slice text, char out[LIMIT_NAME_BYTES 
                          LIMIT_NAME_BYTES);
 }
 
+static Status read_plain_name(const char *whose, Slice text, char out[NAME_BYTES + 1],
+                              Error *error) {
+    if (!text.data || (unescape(text, out, NAME_BYTES + 1) && call_name_is_valid(slice_of(out)))) {
+        return STATUS_OK;
+    }
+    return error_invalid(error, "invalid_name",
+                         "a %s's name is 1 to 128 of A-Z a-z 0-9 . _ - and starts with a letter or "
+                         "digit; \"%.*s\" is not",
+                         whose, SLICE_ARGS(text));
+}
+
 static Status read_parts(Exchange *exchange, const PathParts *parts, Error *error) {
     Call *call = &exchange->call;
-    if (parts->name.data && !(unescape(parts->name, call->name, sizeof call->name) &&
-                              call_name_is_valid(slice_of(call->name)))) {
-        return error_invalid(error, "invalid_name",
-                             "a learner's name is 1 to 128 of A-Z a-z 0-9 . _ - and starts with a "
-                             "letter or digit; \"%.*s\" is not",
-                             SLICE_ARGS(parts->name));
-    }
+    TRY(read_plain_name("learner", parts->name, call->name, error));
+    TRY(read_plain_name("challenger", parts->challenger, exchange->challenger, error));
     if (exchange->route->text_id) {
         return read_name("an id", parts->id, exchange->input, error);
     }
@@ -267,6 +273,7 @@ static uint64_t fingerprint(const Exchange *exchange) {
     if (exchange->route->text_id) {
         hash = hash_bytes(hash, slice_of(exchange->input));
     }
+    hash = exchange->challenger[0] ? hash_bytes(hash, slice_of(exchange->challenger)) : hash;
     return hash_bytes(hash, buffer_slice(&exchange->body));
 }
 

@@ -1,4 +1,4 @@
-api_sources = files('answer.c', 'catalogue.c', 'checkpoints.c', 'decode_definition.c',
+api_sources = files('answer.c', 'catalogue.c', 'challengers.c', 'checkpoints.c', 'decode_definition.c',
   'decode_examples.c', 'describe.c', 'exchange.c', 'inputs.c', 'insight.c', 'order.c', 'plain.c',
   'problem.c', 'role.c', 'routes.c', 'scan.c', 'scores.c', 'site.c', 'telemetry.c', 'tree.c',
   'undone.c')

@@ -34,7 +34,7 @@ typedef Status Presenter(Exchange *exchange, const Findings *findings, Error *er
 
 typedef struct {
     const char *method;
-    const char *path; /* with {name}, {id}, {file} and {input} for the parts that vary */
+    const char *path; /* with {name}, {id} and the like for the parts that vary */
     Role role;
     /* Fills in the call's arguments, or, for a route with no operation, the reply. May be NULL. */
     Status (*handle)(Exchange *exchange, Error *error);
@@ -51,15 +51,16 @@ struct Exchange {
     Role role;          /* the caller's */
     Call call;
     Buffer body;
-    bool lines;                        /* the body is NDJSON */
-    char key[KEY_BYTES + 1];           /* backs call.args.key */
-    char word[NAME_BYTES + 1];         /* a {file}, or the query's `after` */
-    char allow[48];                    /* after a 405, the methods that the path has */
-    const char *content_type;          /* of the reply, if not the call's own */
-    char input[LIMIT_NAME_BYTES + 1];  /* an {input}, the query's `name`, or a text {id} */
-    char output[LIMIT_NAME_BYTES + 1]; /* the query's `class` or `output`, */
-    bool has_output;                   /* if it has one */
-    int span;                          /* the query's, as a Reach; -1 if it has none */
+    bool lines;                                 /* the body is NDJSON */
+    char key[KEY_BYTES + 1];                    /* backs call.args.key */
+    char word[NAME_BYTES + 1];                  /* a {file}, or the query's `after` */
+    char allow[48];                             /* after a 405, the methods that the path has */
+    const char *content_type;                   /* of the reply, if not the call's own */
+    char input[LIMIT_NAME_BYTES + 1];           /* an {input}, the query's `name`, or a text {id} */
+    char output[LIMIT_NAME_BYTES + 1];          /* the query's `class` or `output`, */
+    bool has_output;                            /* if it has one */
+    int span;                                   /* the query's, as a Reach; -1 if it has none */
+    char challenger[CHALLENGER_NAME_BYTES + 1]; /* a {challenger}, or empty */
     Decoder decoder;
 };
 

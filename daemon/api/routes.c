@@ -4,6 +4,7 @@
 
 #include "api/answer.h"
 #include "api/catalogue.h"
+#include "api/challengers.h"
 #include "api/checkpoints.h"
 #include "api/describe.h"
 #include "api/inputs.h"
@@ -51,6 +52,27 @@ static Status on_create(Exchange *exchange, Error *error) {
 
 static Status on_patch(Exchange *exchange, Error *error) {
     return decode_patch(body_of(exchange), &exchange->call, error);
+}
+
+static Status on_challenge(Exchange *exchange, Error *error) {
+    return decode_challenge(body_of(exchange), slice_of(exchange->challenger), &exchange->call,
+                            error);
+}
+
+static Status name_challenger(Exchange *exchange, CommandKind kind) {
+    exchange->call.args.command.kind = kind;
+    buffer_add_text(&exchange->call.packed, exchange->challenger);
+    return STATUS_OK;
+}
+
+static Status on_dismiss(Exchange *exchange, Error *error) {
+    (void)error;
+    return name_challenger(exchange, COMMAND_DISMISS);
+}
+
+static Status on_promote(Exchange *exchange, Error *error) {
+    (void)error;
+    return name_challenger(exchange, COMMAND_PROMOTE);
 }
 
 static Status on_checkpoint(Exchange *exchange, Error *error) {
@@ -164,6 +186,15 @@ const Route routes[] = {
      .text_id = true},
     {"DELETE", L "/pending/{id}", ROLE_LEARN, pending_on_drop, &op_drop_pending, present_nothing,
      .text_id = true},
+    {"GET", L "/challengers", ROLE_READ, NULL, &op_inspect, .present = present_challengers},
+    {"GET", L "/challengers/{challenger}", ROLE_READ, NULL, &op_inspect,
+     .present = present_challenger},
+    {"PUT", L "/challengers/{challenger}", ROLE_FULL, on_challenge, &op_challengers,
+     .present = present_challenger},
+    {"DELETE", L "/challengers/{challenger}", ROLE_FULL, on_dismiss, &op_challengers,
+     .present = present_nothing},
+    {"POST", L "/challengers/{challenger}/promote", ROLE_FULL, on_promote, &op_challengers,
+     .present = present_learner},
     {"GET", L "/checkpoints", ROLE_READ, NULL, &op_checkpoints, .present = present_checkpoints},
     {"POST", L "/checkpoints", ROLE_FULL, on_checkpoint, &op_checkpoint,
      .present = present_checkpoint},
@@ -195,6 +226,7 @@ static bool matches(const Route *route, const char *path, PathParts *parts) {
         }
         Slice *part = pattern[1] == 'n'   ? &parts->name
                       : pattern[1] == 'f' ? &parts->file
+                      : pattern[1] == 'c' ? &parts->challenger
                       : pattern[2] == 'd' ? &parts->id
                                           : &parts->input;
         /* An input's name or an example's id may hold slashes, which some proxies decode. */

@@ -4,9 +4,9 @@
 
 #include "api/route.h"
 
-/* The parts of a path that matched {name}, {id}, {file} and {input}; NULL where it has none. */
+/* The parts of a path that matched {name}, {id} and the like; NULL where it has none. */
 typedef struct {
-    Slice name, id, file, input;
+    Slice name, id, file, input, challenger;
 } PathParts;
 
 extern const Route routes[];

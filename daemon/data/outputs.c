@@ -184,6 +184,30 @@ Status outputs_declare(Outputs *outputs, const Fields *labels, const char *plura
     return STATUS_OK;
 }
 
+bool outputs_follow(Outputs *outputs, const Outputs *leader) {
+    for (uint32_t i = outputs->names.count; i < leader->names.count; i++) {
+        Slice name = dictionary_word(&leader->names, i);
+        if (dictionary_add(&outputs->names, outputs->heap, name) == NONE ||
+            (outputs->labelled && !HEAP_RESERVE(outputs->heap, outputs->kinds, i + 1))) {
+            return false;
+        }
+        if (outputs->labelled) {
+            outputs->kinds[i] = leader->kinds[i];
+        }
+    }
+    outputs->shape = leader->shape;
+    outputs->count = leader->count;
+    return true;
+}
+
+bool outputs_equal(const Outputs *a, const Outputs *b) {
+    bool equal = a->shape == b->shape && a->count == b->count && a->names.count == b->names.count;
+    for (uint32_t i = 0; equal && i < a->names.count; i++) {
+        equal = slice_equal(dictionary_word(&a->names, i), dictionary_word(&b->names, i));
+    }
+    return equal;
+}
+
 Value outputs_label(const Outputs *outputs, uint32_t index) {
     Slice text = dictionary_word(&outputs->names, index);
     double number;

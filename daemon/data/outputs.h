@@ -33,6 +33,10 @@ bool outputs_adopt_numbers(const Outputs *outputs, const Fields *y, Outputs *int
 Status outputs_declare(Outputs *outputs, const Fields *labels, const char *plural, const char *noun,
                        Error *error);
 
+/* Adds what `leader` has beyond `outputs`, which are its first. False when memory runs out. */
+bool outputs_follow(Outputs *outputs, const Outputs *leader);
+bool outputs_equal(const Outputs *a, const Outputs *b);
+
 /* A label's index, or NONE. */
 uint32_t outputs_find(const Outputs *outputs, Value label);
 

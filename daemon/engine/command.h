@@ -7,12 +7,15 @@
 #include "base/buffer.h"
 
 typedef enum {
-    COMMAND_PREDICT, /* packed: a batch */
-    COMMAND_UPDATE,  /* packed: a batch */
-    COMMAND_ACT,     /* packed: a Turn */
-    COMMAND_PATCH,   /* packed: a Definition */
-    COMMAND_EXPIRE,  /* ends up to `count` ids or episodes that are past their time or the cap */
-    COMMAND_DROP,    /* packed: a batch of one id, which ends without teaching anything */
+    COMMAND_PREDICT,   /* packed: a batch */
+    COMMAND_UPDATE,    /* packed: a batch */
+    COMMAND_ACT,       /* packed: a Turn */
+    COMMAND_PATCH,     /* packed: a Definition */
+    COMMAND_EXPIRE,    /* ends up to `count` ids or episodes that are past their time or the cap */
+    COMMAND_DROP,      /* packed: a batch of one id, which ends without teaching anything */
+    COMMAND_CHALLENGE, /* packed: a Challenge */
+    COMMAND_DISMISS,   /* packed: a challenger's name */
+    COMMAND_PROMOTE,   /* likewise */
 } CommandKind;
 
 typedef enum { FREEZE_KEEP, FREEZE_ON, FREEZE_OFF } Freeze;
@@ -58,6 +61,7 @@ typedef struct {
     double now; /* Unix seconds */
     Fetched fetched;
     const atomic_bool *abandon; /* once it is true, a batch gives up. May be NULL. */
+    size_t challenger_room; /* challengers pause while their learner is larger; 0 for no limit */
 } Circumstances;
 
 #define NEVER 1e300

@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "engine/batch.h"
+#include "engine/contest.h"
 #include "engine/event_time.h"
 #include "engine/examples.h"
 #include "engine/expiry.h"
@@ -74,6 +75,12 @@ static Status run(const Work *work, Error *error) {
         return patch(work, error);
     case COMMAND_DROP:
         return waiting_drop(work, error);
+    case COMMAND_CHALLENGE:
+        return contest_challenge(work, error);
+    case COMMAND_DISMISS:
+        return contest_dismiss(work, error);
+    case COMMAND_PROMOTE:
+        return contest_promote(work, error);
     default:
         return expire(work, error);
     }
@@ -84,7 +91,13 @@ Status engine_run(Learner *learner, const Command *command, const Circumstances 
     uint64_t samples = learner->samples;
     result->changed = false;
     result->example = NONE;
-    TRY(run(&(Work){learner, command, circumstances, result}, error));
+    Work work = {learner, command, circumstances, result};
+    TRY(run(&work, error));
+    /* Not after a prediction, whose explanations name the inputs of the model that made them. */
+    if (learner->challengers.count && result->changed &&
+        (command->kind == COMMAND_UPDATE || command->kind == COMMAND_EXPIRE)) {
+        TRY(contest_settle(&work, error));
+    }
     if (learner->samples != samples) {
         samples_thin(learner, samples, &result->effects);
     }

@@ -13,11 +13,13 @@ static bool score_further(Learner *learner, const Example *example, Consequence 
 static Status apply_update(Learner *learner, const Example *example, Consequence *consequence,
                            Error *error) {
     TRY(model_update(learner->model, example, &consequence->prediction, error));
-    return metrics_score(&learner->metrics, example, &consequence->prediction,
-                         &consequence->loss) &&
-                   score_further(learner, example, consequence)
-               ? STATUS_OK
-               : error_no_memory(error);
+    if (!metrics_score(&learner->metrics, example, &consequence->prediction, &consequence->loss) ||
+        !score_further(learner, example, consequence)) {
+        return error_no_memory(error);
+    }
+    return learner->challengers.count ? challengers_update(&learner->challengers, &learner->metrics,
+                                                           example, consequence->loss, error)
+                                      : STATUS_OK;
 }
 
 static Status apply_turn(Learner *learner, Event *event, Outcome *outcome, Error *error) {
@@ -42,12 +44,15 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
         learner->frozen = event->patch.frozen;
         TRY(model_change(learner->model, &event->patch.change, error));
         return metrics_grow(&learner->metrics) &&
-                       probabilities_fit(&learner->probabilities, learner->model)
+                       probabilities_fit(&learner->probabilities, learner->model) &&
+                       challengers_align(&learner->challengers, learner->model)
                    ? STATUS_OK
                    : error_no_memory(error);
     case EVENT_CLOSE_CLASSES:
         learner->classes_closed = event->classes_closed;
         return STATUS_OK;
+    case EVENT_CHALLENGER:
+        return move_apply(learner, &event->move, error);
     case EVENT_DROP_EPISODE:
         episodes_drop_oldest(learner->episodes);
         return STATUS_OK;
@@ -127,6 +132,9 @@ static bool event_codec(Learner *learner, Event *event, Codec *codec) {
         return true;
     case EVENT_LABEL_COUNTS:
         label_counts_codec(&event->lateness.labels, codec);
+        return true;
+    case EVENT_CHALLENGER:
+        move_codec(&event->move, codec);
         return true;
     case EVENT_LEDGER:
         ledger_codec(&event->ledger, codec);

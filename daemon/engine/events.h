@@ -3,7 +3,7 @@
 #ifndef COPPICE_ENGINE_EVENTS_H
 #define COPPICE_ENGINE_EVENTS_H
 
-#include "engine/learner.h"
+#include "engine/moves.h"
 
 /* The numbers are stored. */
 typedef enum {
@@ -17,6 +17,7 @@ typedef enum {
     EVENT_CLOSE_CLASSES,
     EVENT_TIME, /* the event clock is set */
     EVENT_LABEL_COUNTS,
+    EVENT_CHALLENGER,
     EVENT_KIND_COUNT
 } EventKind;
 
@@ -37,6 +38,7 @@ typedef struct {
         Ledger ledger;
         bool classes_closed;
         Lateness lateness; /* its time, or its counts of labels */
+        Move move;
     };
 } Event;
 

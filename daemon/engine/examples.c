@@ -124,6 +124,10 @@ static Status find_held(Pass *pass, const Example *example, Example *held, Error
 static bool add_forecast(Pass *pass, Example *example, const Prediction *prediction) {
     pass->forecast.size = 0;
     metrics_forecast(&pass->work->learner->metrics, prediction, &pass->forecast);
+    if (prediction->count &&
+        !challengers_forecast(&pass->work->learner->challengers, &example->x, &pass->forecast)) {
+        return false;
+    }
     quantiles_keep(pass->model, prediction, example->quantiles, &pass->forecast);
     example->forecast = buffer_slice(&pass->forecast);
     return !pass->forecast.failed;

@@ -52,12 +52,22 @@ static Status label_counts_section(void *learner, Codec *codec, Error *error) {
     return STATUS_OK;
 }
 
+static bool has_challengers(const void *learner) {
+    return ((const Learner *)learner)->challengers.count;
+}
+
+static Status challengers_section(void *owner, Codec *codec, Error *error) {
+    Learner *learner = owner;
+    return challengers_codec(&learner->challengers, learner->model, codec, error);
+}
+
 /* Their owner is the Learner. They are read last, so each may rely on all the rest. */
 static const Section SECTIONS[] = {
     {1, has_probabilities, probabilities_section},
     {2, has_closed_classes, closed_classes_section},
     {10, has_time, time_section},
     {11, has_label_counts, label_counts_section},
+    {20, has_challengers, challengers_section},
     {0},
 };
 
@@ -213,4 +223,15 @@ Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error
     Learner *made = allocate(budget);
     return made ? hand_over(made, read_learner(made, bytes, error), learner)
                 : error_no_memory(error);
+}
+
+Status learner_rebuild(Learner *learner, Error *error) {
+    Buffer saved = {0};
+    learner_save(learner, &saved);
+    heap_finish(&learner->heap);
+    *learner = (Learner){.heap = learner->heap};
+    Status status =
+        saved.failed ? error_no_memory(error) : read_learner(learner, buffer_slice(&saved), error);
+    buffer_finish(&saved);
+    return status;
 }

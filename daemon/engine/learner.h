@@ -2,6 +2,7 @@
 #ifndef COPPICE_ENGINE_LEARNER_H
 #define COPPICE_ENGINE_LEARNER_H
 
+#include "engine/challengers.h"
 #include "engine/episodes.h"
 #include "engine/lateness.h"
 #include "engine/metrics.h"
@@ -19,6 +20,7 @@ typedef struct {
     Metrics metrics;
     Probabilities probabilities;
     bool classes_closed;
+    Challengers challengers;
     Ledger ledger;
     Lateness lateness;
     bool frozen;
@@ -37,6 +39,10 @@ void learner_destroy(Learner *learner);
 void learner_save(Learner *learner, Buffer *out);
 /* Unsound bytes give STATUS_DAMAGED, and those of a later release STATUS_NEWER. */
 Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error);
+
+/* Saves it and loads it again in place, which frees the models that it no longer has. After a
+ * failure it must be destroyed. */
+Status learner_rebuild(Learner *learner, Error *error);
 
 bool learner_set_origin(Learner *learner, Slice origin);
 

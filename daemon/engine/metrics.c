@@ -182,6 +182,48 @@ bool metrics_score(Metrics *metrics, const Example *example, const Prediction *p
     return true;
 }
 
+double metrics_loss(const Metrics *metrics, const Fields *y, const Prediction *prediction,
+                    const Forecast *forecast) {
+    const Outputs *outputs = &metrics->model->outputs;
+    const TargetRules *rules = metrics->model->task->target;
+    const Baselines *baselines = &metrics->baselines;
+    Lesson truth = {0};
+    Guess guesses[PREDICTOR_COUNT];
+    rules->read(outputs, y, baselines->scratch + SCRATCH_ROWS * outputs->count, &truth);
+    if (forecast ? !rules->recall(baselines, outputs, forecast, y, guesses) : !prediction->count) {
+        return NAN;
+    }
+    if (!forecast) {
+        rules->guess(baselines, outputs, prediction, &truth, guesses);
+    }
+    return rules->mark(outputs, &truth, &guesses[BY_MODEL]).loss;
+}
+
+/* Only one of the two models may keep totals, which have a place in every entry of the ring. */
+bool metrics_hand_over(Metrics *metrics, const Model *model) {
+    Metrics old = *metrics;
+    metrics->model = model;
+    if (keeps_totals(metrics) == keeps_totals(&old)) {
+        return true;
+    }
+    size_t stride = stride_of(metrics), start = record_start(metrics);
+    double *ring = heap_alloc(model->setup.heap, old.held * stride, sizeof *ring);
+    if (!ring) {
+        return false;
+    }
+    for (uint32_t age = 0; age < old.held; age++) {
+        const double *entry = entry_at(&old, age);
+        memcpy(ring + age * stride, entry, MARK_DOUBLES * sizeof *ring);
+        memcpy(ring + age * stride + start, entry + record_start(&old),
+               (stride - start) * sizeof *ring);
+    }
+    heap_free(model->setup.heap, old.ring);
+    metrics->ring = ring;
+    metrics->oldest = 0;
+    metrics->totals = (TargetTotals){0};
+    return true;
+}
+
 bool metrics_score_episode(Metrics *metrics, double total) {
     return enter(metrics, (Mark[PREDICTOR_COUNT]){{.score = total}});
 }

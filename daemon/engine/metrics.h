@@ -24,6 +24,14 @@ bool metrics_score(Metrics *metrics, const Example *example, const Prediction *p
                    double *loss);
 bool metrics_score_episode(Metrics *metrics, double total);
 
+/* The loss of another model's prediction, or else of its forecast, for a target that has just been
+ * scored; NaN if it has none. Nothing is counted. */
+double metrics_loss(const Metrics *metrics, const Fields *y, const Prediction *prediction,
+                    const Forecast *forecast);
+
+/* Carries the scores on with a model that has the same outputs. False when memory runs out. */
+bool metrics_hand_over(Metrics *metrics, const Model *model);
+
 /* Writes the Forecast by which a late label will be scored. */
 void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out);
 

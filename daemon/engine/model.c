@@ -177,6 +177,43 @@ Status model_create(Heap *heap, const Definition *definition, Model **model, Err
     return start(made) ? STATUS_OK : error_no_memory(error);
 }
 
+bool model_can_follow(const Model *model, const Model *leader) {
+    return !model->algorithm->single_output || leader->outputs.labelled ||
+           leader->outputs.count <= 1;
+}
+
+Status model_create_follower(Heap *heap, const Definition *definition, const Model *leader,
+                             Model **model, Error *error) {
+    TRY(prepare(heap, definition, model, error));
+    Model *made = *model;
+    if (!model_can_follow(made, leader)) {
+        return error_invalid(error, "wrong_shape",
+                             "%s learns one number, and this learner's y has %u; choose another "
+                             "algorithm",
+                             made->algorithm->name, leader->outputs.count);
+    }
+    TRY(schema_check_declarations(&made->schema, definition->inputs, error));
+    if (!outputs_follow(&made->outputs, &leader->outputs) ||
+        !declare_inputs(made, definition->inputs)) {
+        return error_no_memory(error);
+    }
+    made->schema.declared = leader->schema.declared;
+    return start(made) ? STATUS_OK : error_no_memory(error);
+}
+
+bool model_align(Model *model, const Model *leader) {
+    model->step = leader->step;
+    model->lightness = leader->lightness;
+    model->unlearned = leader->unlearned;
+    memcpy(model->params.common, leader->params.common, sizeof model->params.common);
+    return model->outputs.count >= leader->outputs.count || !model_can_follow(model, leader) ||
+           (outputs_follow(&model->outputs, &leader->outputs) && grow(model));
+}
+
+bool model_succeed(Model *model, const Model *leader) {
+    return model_align(model, leader) && keep_default(model, &leader->default_y);
+}
+
 Definition model_definition(const Model *model, Draft *params) {
     params_list(model->algorithm->params, model->setup.task, &model->params, true, params);
     return (Definition){.task = model->setup.task,
@@ -388,12 +425,23 @@ static bool learn_bound(Model *model, const Example *example, double weight) {
 Status model_update(Model *model, const Example *example, Prediction *prediction, Error *error) {
     TRY(binder_bind(&model->binder, &model->schema, &example->x, error));
     *prediction = predict_bound(model);
-    double weight = weight_to_learn(model, example->weight);
+    double weight = model->taught = weight_to_learn(model, example->weight);
     if (weight > 0 && !learn_bound(model, example, weight)) {
         return error_no_memory(error);
     }
     prediction->values = model->predicted; /* a new class may have moved it */
     model->step += example->weight > 0;
+    return STATUS_OK;
+}
+
+Status model_follow(Model *model, const Model *leader, const Example *example,
+                    Prediction *prediction, Error *error) {
+    TRY(binder_bind(&model->binder, &model->schema, &example->x, error));
+    *prediction = predict_bound(model);
+    if (leader->taught > 0 && !learn_bound(model, example, leader->taught)) {
+        return error_no_memory(error);
+    }
+    prediction->values = model->predicted;
     return STATUS_OK;
 }
 

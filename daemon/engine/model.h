@@ -39,6 +39,7 @@ typedef struct {
     bool trained;
     double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
     double unlearned; /* the weight of the light examples passed over */
+    double taught;    /* the weight that the last example was learned with, or 0; not saved */
     double *predicted, *scratch, *targets; /* each with room for every output */
     double *interval;                      /* with room for two quantiles of each */
 } Model;
@@ -86,5 +87,17 @@ Status model_update(Model *model, const Example *example, Prediction *prediction
 
 /* Binds checked inputs and adds what is new in them to the schema; the row is binder.row. */
 Status model_adopt(Model *model, const Fields *x, Error *error);
+
+/* A follower learns what its leader learns, and has its step, outputs and common parameters. */
+Status model_create_follower(Heap *heap, const Definition *definition, const Model *leader,
+                             Model **model, Error *error);
+/* False if its algorithm cannot have the leader's outputs. It then has none. */
+bool model_can_follow(const Model *model, const Model *leader);
+/* As model_update, for the example that the leader was last updated with. model_align follows. */
+Status model_follow(Model *model, const Model *leader, const Example *example,
+                    Prediction *prediction, Error *error);
+/* These two return false when memory runs out. The second readies it to take the leader's place. */
+bool model_align(Model *model, const Model *leader);
+bool model_succeed(Model *model, const Model *leader);
 
 #endif

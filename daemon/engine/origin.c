@@ -1,6 +1,6 @@
 #include "engine/origin.h"
 
-/* The stored form. It has no revision, which a learner knows for itself. */
+/* The stored form. The revision follows it only after a promotion. */
 static void origin_codec(Origin *origin, Codec *codec) {
     codec_slice(codec, &origin->source);
     codec_u64(codec, &origin->checkpoint);
@@ -24,9 +24,12 @@ Origin origin_unpack(Slice packed) {
     return codec_ok(&codec) ? origin : (Origin){0};
 }
 
-static Status keep(Learner *learner, Origin origin, Error *error) {
+static Status keep(Learner *learner, Origin origin, bool promoted, Error *error) {
     Buffer packed = {0};
     origin_codec(&origin, &(Codec){.out = &packed});
+    if (promoted) {
+        buffer_add_varint(&packed, origin.definition.revision);
+    }
     bool kept = !packed.failed && learner_set_origin(learner, buffer_slice(&packed));
     buffer_finish(&packed);
     return kept ? STATUS_OK : error_no_memory(error);
@@ -38,8 +41,9 @@ Status origin_create(Budget *budget, const Origin *origin, Learner **learner, Er
     Definition filled = model_definition((*learner)->model, &params);
     filled.inputs = origin->definition.inputs;
     filled.labels = origin->definition.labels;
-    Status status = draft_failed(&params) ? error_no_memory(error)
-                                          : keep(*learner, (Origin){.definition = filled}, error);
+    Status status = draft_failed(&params)
+                        ? error_no_memory(error)
+                        : keep(*learner, (Origin){.definition = filled}, false, error);
     draft_finish(&params);
     if (status != STATUS_OK) {
         learner_destroy(*learner);
@@ -54,7 +58,16 @@ Status origin_adopt_clone(Learner *copy, const Origin *origin, Error *error) {
     copy->ledger = (Ledger){0};
     copy->lateness = (Lateness){0};
     copy->frozen = false;
-    return keep(copy, own, error);
+    return keep(copy, own, own.definition.revision > 0, error);
+}
+
+Status origin_note_revision(Learner *learner, Error *error) {
+    Origin origin = origin_unpack(learner->origin);
+    if (origin.definition.revision) {
+        return STATUS_OK;
+    }
+    origin.definition.revision = learner->model->algorithm->revision;
+    return keep(learner, origin, true, error);
 }
 
 static bool params_match(const Fields *sent, const Definition *created, Slice *name) {
@@ -82,22 +95,15 @@ static bool defaults_match(const Fields *sent, const Fields *created) {
                     : fields_fingerprint(sent) == fields_fingerprint(created));
 }
 
-Slice origin_difference(const Origin *sent, const Learner *learner) {
-    const Model *model = learner->model;
-    Origin created = origin_unpack(learner->origin);
-    const Definition *a = &sent->definition, *b = &created.definition;
-    if (sent->source.size) {
-        bool same =
-            slice_equal(sent->source, created.source) && sent->checkpoint == created.checkpoint;
-        return slice_of(same ? "" : "from");
-    }
+static Slice difference(const Origin *sent, const Definition *b, const Model *model) {
+    const Definition *a = &sent->definition;
     const struct {
         const char *name;
         bool same;
     } fields[] = {
         {"task", a->task == b->task},
         {"algorithm", a->algorithm.size == 0 || slice_equal(a->algorithm, b->algorithm)},
-        {"revision", a->revision == 0 || a->revision == model->algorithm->revision},
+        {"revision", a->revision == 0 || a->revision == b->revision},
         {"seed", !sent->has_seed || a->seed == b->seed},
         {"inputs", !sent->has_inputs || slice_equal(a->inputs, b->inputs)},
         {model->task->outputs_name, labels_match(&a->labels, &b->labels)},
@@ -110,4 +116,28 @@ Slice origin_difference(const Origin *sent, const Learner *learner) {
     }
     Slice name;
     return params_match(&a->params, b, &name) ? slice_of("") : name;
+}
+
+Slice origin_difference(const Origin *sent, const Learner *learner) {
+    const Model *model = learner->model;
+    Origin created = origin_unpack(learner->origin);
+    if (sent->source.size) {
+        bool same =
+            slice_equal(sent->source, created.source) && sent->checkpoint == created.checkpoint;
+        return slice_of(same ? "" : "from");
+    }
+    bool promoted = created.definition.revision;
+    if (!promoted) {
+        created.definition.revision = model->algorithm->revision;
+    }
+    Slice field = difference(sent, &created.definition, model);
+    if (field.size && promoted) {
+        Draft params = {0};
+        Definition now = model_definition(model, &params);
+        now.inputs = created.definition.inputs;
+        now.labels = created.definition.labels;
+        field = difference(sent, &now, model).size ? field : slice_of("");
+        draft_finish(&params);
+    }
+    return field;
 }

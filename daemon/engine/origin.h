@@ -22,7 +22,11 @@ Status origin_create(Budget *budget, const Origin *origin, Learner **learner, Er
 /* Makes a copy of the origin's source a learner of its own, with nothing waiting. */
 Status origin_adopt_clone(Learner *copy, const Origin *origin, Error *error);
 
-/* The first field sent that differs from what the learner was made from; empty if none does. */
+/* Keeps the revision that it was made with, before a promotion changes it. */
+Status origin_note_revision(Learner *learner, Error *error);
+
+/* The first field sent that differs from what the learner was made from; empty if none does. After
+ * a promotion, the new champion's definition does as well. */
 Slice origin_difference(const Origin *sent, const Learner *learner);
 
 #endif

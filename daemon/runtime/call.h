@@ -46,6 +46,7 @@ extern const Operation op_create, /* packed: an Origin -> created */
     op_read_pending,              /* packed: the id -> one row of HeldId */
     op_drop_pending,              /* packed, command */
     op_patch,                     /* packed, command */
+    op_challengers,               /* packed, command -> created */
     op_history,                   /* from, to, limit -> rows of HistoryRow, next */
     op_traces,                    /* from, to, limit, and id if has_id -> rows of TraceRow, next */
     op_checkpoints,               /* -> rows of CheckpointRow */

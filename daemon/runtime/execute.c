@@ -1,5 +1,7 @@
 #include "runtime/execute.h"
 
+#include <stdio.h>
+
 #include "engine/expiry.h"
 #include "runtime/directory.h"
 #include "runtime/recovery.h"
@@ -79,6 +81,18 @@ static Status admit(Call *call, bool may_block, Error *error) {
     return load(tenant, flags, error);
 }
 
+/* A promotion changes it, and so does a restore to before one. */
+static void summarise_algorithm(Call *call, const Algorithm *algorithm) {
+    Summary *summary = &call->tenant->current;
+    if (algorithm->revision != summary->revision ||
+        strcmp(algorithm->name, summary->algorithm) != 0) {
+        LearnerRow row = {.algorithm = slice_of(algorithm->name), .revision = algorithm->revision};
+        change_add(&call->change, &(Write){WRITE_ALGORITHM, .learner = row});
+        snprintf(summary->algorithm, sizeof summary->algorithm, "%s", algorithm->name);
+        summary->revision = algorithm->revision;
+    }
+}
+
 /* Brings the summary, and the learner's row, into line with what the operation did. */
 static void summarise(Call *call) {
     const Learner *learner = call->tenant->learner;
@@ -92,6 +106,9 @@ static void summarise(Call *call) {
         LearnerRow row = {
             .frozen = learner->frozen, .due = deadline.due, .behind_since = deadline.behind_since};
         change_add(&call->change, &(Write){WRITE_STATUS, .learner = row});
+    }
+    if (call->result.changed) {
+        summarise_algorithm(call, learner->model->algorithm);
     }
     summary->step = learner->model->step;
     summary->frozen = learner->frozen;

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "runtime/rows.h"
+#include "runtime/shortage.h"
 
 /* A long backlog ends in steps of about this length, so that calls get their turn meanwhile. */
 static const double EXPIRY_SECONDS = 4e-3;
@@ -13,7 +14,8 @@ static Status run(Call *call, Tenant *tenant, Error *error) {
     Circumstances circumstances = {.now = call->operation->flags & OP_CHANGES || command->timed
                                               ? runtime_wall(call->runtime)
                                               : 0,
-                                   .abandon = &call->runtime->abandon};
+                                   .abandon = &call->runtime->abandon,
+                                   .challenger_room = shortage_challenger_room(call->runtime)};
     if (command->ids || command->kind == COMMAND_EXPIRE ||
         (command->timed && command->kind != COMMAND_PREDICT)) {
         TRY(rows_fetch(call, command, &circumstances.fetched, error));
@@ -39,6 +41,14 @@ static Status patch(Call *call, Tenant *tenant, Error *error) {
     call->undoable = change.params.count || change.default_y.shape || change.inputs.size ||
                      call->args.command.closure != CLASSES_KEEP || call->args.command.timed;
     TRY(run(call, tenant, error));
+    tenant->shortage = (Shortage){0};
+    return STATUS_OK;
+}
+
+static Status change_challengers(Call *call, Tenant *tenant, Error *error) {
+    TRY(run(call, tenant, error));
+    call->undoable = call->result.changed;
+    call->findings.created = call->result.changed && call->args.command.kind == COMMAND_CHALLENGE;
     tenant->shortage = (Shortage){0};
     return STATUS_OK;
 }
@@ -69,4 +79,5 @@ const Operation op_update_late = {learn, LEARNING | OP_GROWS};
 const Operation op_act = {learn, LEARNING | OP_GROWS | OP_BRIEF};
 const Operation op_drop_pending = {run, LEARNING | OP_FREES};
 const Operation op_patch = {patch, OP_LOADS | OP_CHANGES};
+const Operation op_challengers = {change_challengers, OP_LOADS | OP_CHANGES};
 const Operation op_expire = {expire, LEARNING};

@@ -87,3 +87,8 @@ void shortage_note(Tenant *tenant, const Demand *demand) {
         tenant->shortage.room = used < budget->limit ? budget->limit - used : 1;
     }
 }
+
+size_t shortage_challenger_room(const Runtime *runtime) {
+    size_t limit = runtime->budget.limit;
+    return (limit < LARGEST_LEARNER ? limit : LARGEST_LEARNER) / 2;
+}

@@ -22,4 +22,7 @@ Status shortage_check(Call *call, Demand *demand, Error *error);
 /* After one that failed, and has cost the tenant its learner. */
 void shortage_note(Tenant *tenant, const Demand *demand);
 
+/* The size of learner up to which its challengers learn. The rest is kept for the champion. */
+size_t shortage_challenger_room(const Runtime *runtime);
+
 #endif

@@ -32,6 +32,10 @@ static void write_codec(Write *write, Codec *codec) {
     case WRITE_STATUS:
         status_codec(&write->learner, codec);
         break;
+    case WRITE_ALGORITHM:
+        codec_slice(codec, &write->learner.algorithm);
+        codec_u32(codec, &write->learner.revision, UINT32_MAX);
+        break;
     case WRITE_CHECKPOINT:
         checkpoint_row_codec(&write->checkpoint, codec);
         break;

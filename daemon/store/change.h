@@ -7,8 +7,9 @@
 
 /* Each is listed with the member of Write that it reads. */
 typedef enum {
-    WRITE_LEARNER, /* learner */
-    WRITE_STATUS,  /* learner: `frozen`, `due` and `behind_since` */
+    WRITE_LEARNER,   /* learner */
+    WRITE_STATUS,    /* learner: `frozen`, `due` and `behind_since` */
+    WRITE_ALGORITHM, /* learner: `algorithm` and `revision` */
     /* Its name is free at once. Its rows go in bounded steps: the first now, the rest in
      * store_tidy. */
     WRITE_DELETE_LEARNER,

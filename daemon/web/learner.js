@@ -1,5 +1,6 @@
 // One learner's page: loads what its panels show, and only when something may have changed.
 import { learnerApi } from "./api.js";
+import { createChallengers } from "./challengers.js";
 import { createCheckpoints } from "./checkpoints.js";
 import { card, choice, empty, failure, fill, h, table } from "./dom.js";
 import { createExperts } from "./experts.js";
@@ -26,11 +27,12 @@ function createPanels(api, task, onChange) {
   const terms = createTerms(api), inputs = createInputs(terms.choose);
   const checkpoints = createCheckpoints(api, onChange);
   const pending = createPending(api, onChange);
+  const challengers = createChallengers(api, task, onChange);
   const classes = task === "classification" && createClasses();
   const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, scores.node, thresholds && thresholds.node, experts.node, heatmap.node,
-      terms.node, features.node, pending.node, checkpoints.node),
+    h("div.stack", null, challengers.node, scores.node, thresholds && thresholds.node,
+      experts.node, heatmap.node, terms.node, features.node, pending.node, checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
@@ -47,6 +49,7 @@ function createPanels(api, task, onChange) {
     trial.show(definition, lists.inputs, metrics);
     pending.show(definition, metrics, lists.pending);
     checkpoints.show(lists.checkpoints);
+    challengers.show(definition, lists.challengers);
     if (classes) {
       classes.show(metrics);
       thresholds.show(definition);
@@ -93,14 +96,15 @@ export function createLearner(name, wake) {
 
   async function load() {
     loadedAt = performance.now();
-    const [definition, metrics, { features }, { experts }, { inputs }, { checkpoints }] =
-      await Promise.all([
-        ...["", "/metrics", "/features", "/experts", "/inputs", "/checkpoints"].map(api.get),
-        timeline.loadScores()]);
+    const [{ challengers }, definition, metrics, { features }, { experts }, { inputs },
+      { checkpoints }] = await Promise.all([api.get("/challengers"),
+      ...["", "/metrics", "/features", "/experts", "/inputs", "/checkpoints"].map(api.get),
+      timeline.loadScores()]);
     const span = spanOf(definition, recent);
     await timeline.loadTraces(span);
     const pending = await loadPending(api, definition, metrics);
-    data = { definition, metrics, features, experts, inputs, checkpoints, span, pending };
+    data = { definition, metrics, features, experts, inputs, checkpoints, span, pending,
+      challengers };
     if (!panels || panels.task !== definition.task) {
       panels = createPanels(api, definition.task, reload);
       body.replaceChildren(panels.node);
@@ -133,7 +137,8 @@ export function createLearner(name, wake) {
   // `summary` is the learner's entry in the list, if it has one.
   async function refresh(summary) {
     const unchanged = data && summary &&
-      ["step", "frozen", "task"].every((key) => summary[key] === data.definition[key]);
+      ["step", "frozen", "task", "algorithm", "revision"]
+        .every((key) => summary[key] === data.definition[key]);
     try {
       if (!unchanged || performance.now() - loadedAt > IDLE_REFRESH_MS) {
         await load();

@@ -84,6 +84,12 @@ int main(void) {
     show("/all/coverage");
     label_late();
 
+    must(coppice_challenge(client, "old", "cheap", "{\"algorithm\": \"linear\"}", reply));
+    show("/verdict");
+    must(coppice_promote(client, "old", "cheap", reply));
+    show("/algorithm");
+    must(coppice_drop_challenger(client, "old", "previous", reply));
+
     coppice_reply_free(reply);
     coppice_example_free(example);
     coppice_client_free(client);

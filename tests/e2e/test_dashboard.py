@@ -402,6 +402,26 @@ def test_waiting_ids_are_listed_as_text_and_dropped(page, daemon, create):
     assert [each["id"] for each in learner.get("/pending")["pending"]] == ["two"]
 
 
+def test_challengers_stand_side_by_side_and_one_is_promoted(page, daemon, create):
+    learner = create("regression", algorithm="linear", inputs=[{"name": "a", "type": "ignore"}])
+    for name, body in [("sighted", {"inputs": [{"name": "a", "type": "number"}]}),
+                       ("strict", {"inputs": [{"name": "colour", "type": "number"},
+                                              {"name": MARKUP, "type": "text"}]})]:
+        daemon.call("PUT", f"{learner.path}/challengers/{name}", body)
+    learner.learn(rows("regression", 600))
+    page.open(daemon)
+    page.shows("#challengers tbody tr:first-child", "better")
+    for words in ["a as number", MARKUP, "strict: it has lately skipped"]:
+        assert words in page.text("#challengers")
+    page.find("[data-key=Promotesighted]").click()
+    page.press("Promote", "dialog")
+    page.shows("#challengers table", "previous")
+    assert {"name": "a", "type": "number"} in learner.get()["inputs"]
+    page.find("[data-key=Deletestrict]").click()
+    page.press("Delete", "dialog")
+    page.until(lambda: "strict" not in page.text("#challengers table"))
+
+
 def test_a_damaged_learner_can_be_restored(page, daemon, create):
     learner = trained(create, "regression")
     good = learner.post("/checkpoints")["id"]

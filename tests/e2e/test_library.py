@@ -75,3 +75,5 @@ def test_what_the_manual_says_to_read_is_what_the_daemon_sends(daemon):
     assert not daemon.call("GET", "/v1/learners/late/pending")["pending"]
     assert "piano" in read["/explanation/terms/0/text"] and '"age"' in read["/warnings/0"]
     assert read["/read_as/0"] == "tags" and read["/terms/0/text"] in ("used", "near", "far")
+    assert (read["/verdict"], read["/algorithm"]) == ("undecided", "linear")
+    assert daemon.call("GET", "/v1/learners/old/challengers")["challengers"] == []

@@ -5,3 +5,5 @@ test('sections', executable('test_sections', 'test_sections.c', test_main,
   dependencies: support_dep), suite: 'core')
 test('curves', executable('test_curves', 'test_curves.c', test_main, dependencies: support_dep),
   suite: 'core', timeout: 300)
+test('comparison', executable('test_comparison', 'test_comparison.c', test_main,
+  dependencies: support_dep), suite: 'core', timeout: 300)

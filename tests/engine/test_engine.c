@@ -62,8 +62,9 @@ static void store_effect(Bench *bench, Effect *effect) {
 /* Takes `packed` over. */
 static Status run(Bench *bench, Command command, Buffer packed) {
     Result *result = &bench->result;
-    Circumstances circumstances = {
-        bench->now, {buffer_slice(&bench->held), .oldest_end = EVERY_PLACE}, &bench->abandon};
+    Circumstances circumstances = {bench->now,
+                                   {buffer_slice(&bench->held), .oldest_end = EVERY_PLACE},
+                                   .abandon = &bench->abandon};
     command.packed = buffer_slice(&packed);
     result->answers.size = result->events.size = result->effects.size = 0;
     Status status = engine_run(bench->learner, &command, &circumstances, result, &bench->error);

@@ -20,6 +20,8 @@ static const struct {
     {"POST", SUBJECT "/act", 'a', false},
     {"POST", SUBJECT "/checkpoints", 'k', false},
     {"PATCH", SUBJECT, 'm', false},
+    {"PUT", SUBJECT "/challengers/c", 'h', false},
+    {"POST", SUBJECT "/challengers/c/promote", 'H', false},
     {"PUT", COPY, 'c', false},
 };
 

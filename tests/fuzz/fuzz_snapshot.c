@@ -33,6 +33,9 @@ static const char *const USES[][3] = {
      " \"params\": {\"metrics_window\": 3, \"trace_keep\": 2}}"},
     {"POST", SUBJECT "/update", "{" X ", \"y\": 1}"},
     {"GET", SUBJECT "/metrics"},
+    {"GET", SUBJECT "/challengers"},
+    {"POST", SUBJECT "/challengers/previous/promote"},
+    {"POST", SUBJECT "/update", "{" X ", \"y\": 1}"},
     {"PUT", SUBJECT, "{\"task\": \"regression\", \"params\": {\"features\": 6}}"},
 };
 

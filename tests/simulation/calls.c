@@ -23,6 +23,7 @@ const char *const calls_views[] = {"",
                                    "/pending?limit=3",
                                    "/pending?held=true",
                                    "/pending/3",
+                                   "/challengers",
                                    NULL};
 
 static uint32_t below(Clients *clients, uint32_t bound) {
@@ -210,6 +211,34 @@ static void patch(Clients *clients, Draw *draw) {
     buffer_add_text(out, "}}");
 }
 
+/* Returns the body, as aim does. */
+static Buffer *aim_at_challenger(Clients *clients, Draw *draw, const char *method,
+                                 const char *rest) {
+    static const char *const CHALLENGERS[] = {"x", "x", "x", "y", "previous"};
+    char route[64];
+    snprintf(route, sizeof route, "/challengers/%s%s",
+             CHALLENGERS[below(clients, COUNT_OF(CHALLENGERS))], rest);
+    return aim(draw, method, route);
+}
+
+static void challenge(Clients *clients, Draw *draw) {
+    static const char *const CHALLENGES[] = {
+        "{}", "{\"from\": \"champion\", \"params\": {\"auto_promote\": true}}",
+        "{\"algorithm\": \"adaptive\", \"revision\": 1, \"params\": {\"features\": 4}}",
+        ("{\"algorithm\": \"linear\", " TEXT_AND_TAGS "}"),
+        "{\"seed\": 1, \"inputs\": [{\"name\": \"colour\", \"type\": \"number\"}]}"};
+    Buffer *out = aim_at_challenger(clients, draw, "PUT", "");
+    buffer_add_text(out, CHALLENGES[below(clients, COUNT_OF(CHALLENGES))]);
+}
+
+static void promote(Clients *clients, Draw *draw) {
+    aim_at_challenger(clients, draw, "POST", "/promote");
+}
+
+static void drop_challenger(Clients *clients, Draw *draw) {
+    aim_at_challenger(clients, draw, "DELETE", "");
+}
+
 static void checkpoint(Clients *clients, Draw *draw) {
     (void)clients;
     aim(draw, "POST", "/checkpoints");
@@ -283,6 +312,9 @@ static const struct {
     {import, {4, 1}, CALL_ALONE},
     {export, {0, 2}, CALL_EXPORTS},
     {patch, {0, 4}, CALL_ALONE},
+    {challenge, {0, 4}, 0},
+    {promote, {0, 4}, 0},
+    {drop_challenger, {0, 1}, 0},
     {checkpoint, {0, 4}, CALL_CHECKPOINTS},
     {restore, {0, 4}, CALL_ALONE | CALL_CHECKPOINTS},
     {drop_checkpoint, {0, 1}, CALL_CHECKPOINTS},
@@ -369,7 +401,9 @@ void calls_observe(Clients *clients, const Draw *draw, Flight *subject, Flight *
         }
     } else if (call->operation == &op_delete && !call->replayed) {
         *known = (Acquaintance){.life = known->life + 1};
-    } else if (draw->flags & CALL_ALONE && twin->status == 201 && !call->replayed) {
+    } else if (!call->replayed && ((draw->flags & CALL_ALONE && twin->status == 201) ||
+                                   (call->operation == &op_challengers &&
+                                    call->args.command.kind == COMMAND_PROMOTE))) {
         note_definition(known, twin);
     }
 }

@@ -78,6 +78,8 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_HELD_LABEL] = "\"held\":true",
                                                    [SIGHT_TIME_LEAP] = "time_leap",
                                                    [SIGHT_WARNINGS] = "\"warnings\":[",
+                                                   [SIGHT_COMPARISON] = "\"low\":-",
+                                                   [SIGHT_PROMOTION] = "\"name\":\"previous\"",
                                                    [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
     for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
         totals->sights[sight] +=

@@ -17,6 +17,8 @@ typedef enum {
     SIGHT_TREES,
     SIGHT_HELD_LABEL,
     SIGHT_TIME_LEAP,
+    SIGHT_COMPARISON,
+    SIGHT_PROMOTION,
     SIGHT_COUNT
 } Sight;
 

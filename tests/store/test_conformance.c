@@ -35,8 +35,10 @@ START_TEST(learners_are_listed_by_name_with_what_the_store_works_out) {
     fixture_write(f, 2, (Write){WRITE_DROP_CHECKPOINT, .number = 4});
     fixture_write(f, 2,
                   (Write){WRITE_STATUS, .learner = {.frozen = true, .due = 8, .behind_since = 6}});
+    fixture_write(
+        f, 3, (Write){WRITE_ALGORITHM, .learner = {.algorithm = slice_of("elf"), .revision = 7}});
     for (int turn = 0; turn < 2; turn++, fixture_reopen(f)) {
-        ck_assert_str_eq(show_learners(f, ""), "3 B regression rules 2 0 5 0 0 0 0;"
+        ck_assert_str_eq(show_learners(f, ""), "3 B regression elf 7 0 5 0 0 0 0;"
                                                "1 a regression rules 2 0 5 0 0 0 0;"
                                                "2 b regression rules 2 1 8 6 4 2 20;");
         ck_assert_str_eq(show_learners(f, "b"), "2 b regression rules 2 1 8 6 4 2 20;");

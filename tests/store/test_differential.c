@@ -38,6 +38,9 @@ static Write random_write(Random *random) {
     case WRITE_STATUS:
         write.learner = (LearnerRow){.frozen = a % 2, .due = real, .behind_since = (double)b};
         break;
+    case WRITE_ALGORITHM:
+        write.learner = (LearnerRow){.algorithm = slice_of(key), .revision = (uint32_t)a + 1};
+        break;
     case WRITE_DELETE_LEARNER:
         write.kind = a < 4 ? kind : WRITE_REWIND_SAMPLES;
         break;

@@ -79,6 +79,13 @@ static Mark mark(const Outputs *outputs, const Lesson *truth, const Guess *said)
     return (Mark){truth->label != NONE && said->label == truth->label, loss};
 }
 
+/* Odds of about 150 to 1. It does not shrink with the usual loss, or a run without a rare class
+ * would pass for proof that it never comes. */
+static double largest_difference(double usual_loss) {
+    (void)usual_loss;
+    return 5;
+}
+
 enum { TRUE_LABEL, GUESSED_LABEL, RECORD_SIZE };
 
 static uint32_t record_size(const Outputs *outputs) {
@@ -131,6 +138,7 @@ static const TargetRules TARGET = {
     .recall = recall,
     .teach_baselines = teach_baselines,
     .mark = mark,
+    .largest_difference = largest_difference,
     .record = write_record,
     .count = count_record,
 };

@@ -1,5 +1,8 @@
 #include "engine/tasks/forecast.h"
 
+/* It stands where a member's shape would, and is none. */
+enum { CHALLENGERS_MARK = 64 };
+
 void forecast_add_draft(Draft *draft, Shape shape, Buffer *out) {
     Fields fields = draft_fields(draft, shape);
     out->failed |= draft_failed(draft);
@@ -33,6 +36,22 @@ void forecast_numbers(const Fields *member, double *values) {
     }
 }
 
+void forecast_add_challengers(Slice challengers, Buffer *out) {
+    buffer_add_varint(out, CHALLENGERS_MARK);
+    codec_slice(&(Codec){.out = out}, &challengers);
+}
+
+bool forecast_replace(Forecast *forecast, const Fields *values) {
+    Fields *member =
+        forecast->probabilities.count ? &forecast->probabilities : &forecast->said[BY_MODEL];
+    member->values = values->values;
+    return member->count == values->count;
+}
+
+static bool at_challengers(const Codec *codec) {
+    return codec_left(codec) && *codec->at == CHALLENGERS_MARK;
+}
+
 Forecast forecast_read(Slice bytes) {
     Forecast forecast = {0};
     Codec codec = codec_reader(bytes);
@@ -40,8 +59,12 @@ Forecast forecast_read(Slice bytes) {
     Fields *parts[] = {&forecast.said[BY_MODEL],      &forecast.said[BY_PRIOR],
                        &forecast.said[BY_LAST_LABEL], &forecast.probabilities,
                        &forecast.prior_odds,          &forecast.interval};
-    for (size_t i = 0; i < COUNT_OF(parts) && codec_left(&codec); i++) {
+    for (size_t i = 0; i < COUNT_OF(parts) && codec_left(&codec) && !at_challengers(&codec); i++) {
         fields_codec(parts[i], &codec);
+    }
+    if (at_challengers(&codec)) {
+        codec.at++;
+        codec_slice(&codec, &forecast.challengers);
     }
     forecast.scored_size = bytes.size - codec_left(&codec);
     if (codec_left(&codec)) {

@@ -13,6 +13,7 @@ typedef struct {
     Fields said[PREDICTOR_COUNT];     /* a label, or numbers in the target's shape */
     Fields probabilities, prior_odds; /* by label; and the prior's, in the same order */
     Fields interval;                  /* an array, as in Prediction */
+    Slice challengers; /* their predictions, if there were any: see engine/challengers.h */
     /* The rest only serves replies: see engine/quantiles.h. */
     Fields levels, quantiles;
     size_t scored_size; /* the bytes before those */
@@ -28,5 +29,12 @@ void forecast_add_outputs(const Outputs *outputs, const double *values, Draft *d
 /* Writes the next member as an array, and reads all the numbers of one. */
 void forecast_add_numbers(const double *values, size_t count, Buffer *out);
 void forecast_numbers(const Fields *member, double *values);
+
+/* Follows the last member that the task wrote. */
+void forecast_add_challengers(Slice challengers, Buffer *out);
+
+/* Puts another model's numbers, output by output, in the place of the model's. False if they are
+ * not as many. */
+bool forecast_replace(Forecast *forecast, const Fields *values);
 
 #endif

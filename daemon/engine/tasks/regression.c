@@ -82,6 +82,10 @@ static Mark mark(const Outputs *outputs, const Lesson *truth, const Guess *said)
     return (Mark){sum.score / outputs->count, sum.loss / outputs->count};
 }
 
+static double largest_difference(double usual_loss) {
+    return 8 * usual_loss;
+}
+
 /* A record is the target. */
 static uint32_t record_size(const Outputs *outputs) {
     return outputs->count;
@@ -145,6 +149,7 @@ static const TargetRules TARGET = {
     .recall = recall,
     .teach_baselines = teach_baselines,
     .mark = mark,
+    .largest_difference = largest_difference,
     .record = write_record,
     .count = count_record,
     .totals = totals,

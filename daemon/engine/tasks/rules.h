@@ -27,6 +27,8 @@ typedef struct {
     void (*teach_baselines)(Baselines *baselines, const Outputs *outputs, const Lesson *truth);
 
     Mark (*mark)(const Outputs *outputs, const Lesson *truth, const Guess *guess);
+    /* The most that one example counts for in a comparison of two models' losses. */
+    double (*largest_difference)(double usual_loss);
     /* Writes the record of a scored example, from which statistics can be counted again. */
     void (*record)(const Outputs *outputs, const Lesson *truth, const Guess *guess, double *record);
     /* Counts a record into the statistics of `count` examples, of which it is the last. */

@@ -74,7 +74,7 @@ static int add_learner(MemoryDisk *disk, uint64_t learner, const LearnerRow *giv
     return disk_put(disk, TABLE_LEARNERS, &row);
 }
 
-/* Takes what a status or a new checkpoint changes in the learner's own row. */
+/* Takes what a status, an algorithm or a new checkpoint changes in the learner's own row. */
 static int update_learner(MemoryDisk *disk, uint64_t learner, const Write *write) {
     const Row *old = disk_last(disk, TABLE_LEARNERS, learner);
     if (!old) {
@@ -83,6 +83,9 @@ static int update_learner(MemoryDisk *disk, uint64_t learner, const Write *write
     Row row = *old;
     if (write->kind == WRITE_CHECKPOINT) {
         row.learner.last_checkpoint = write->checkpoint.id;
+    } else if (write->kind == WRITE_ALGORITHM) {
+        row.learner.algorithm = write->learner.algorithm;
+        row.learner.revision = write->learner.revision;
     } else {
         row.learner.frozen = write->learner.frozen;
         row.learner.due = write->learner.due;
@@ -247,6 +250,7 @@ int disk_write(void *disk, uint64_t learner, const Write *write) {
     case WRITE_LEARNER:
         return add_learner(disk, learner, &write->learner);
     case WRITE_STATUS:
+    case WRITE_ALGORITHM:
         return update_learner(disk, learner, write);
     case WRITE_DELETE_LEARNER:
         return delete_learner(disk, learner);

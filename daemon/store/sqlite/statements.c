@@ -77,6 +77,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
 
     [INSERT_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8)",
     [UPDATE_LEARNER] = "UPDATE learners SET frozen = ?2, due = ?3, behind_since = ?4 WHERE id = ?1",
+    [UPDATE_ALGORITHM] = "UPDATE learners SET algorithm = ?2, revision = ?3 WHERE id = ?1",
     [INSERT_JOURNAL] = "INSERT INTO journal VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)",
     [INSERT_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",

@@ -29,6 +29,7 @@ typedef enum {
 
     INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since */
     UPDATE_LEARNER,    /* frozen, due, behind_since */
+    UPDATE_ALGORITHM,  /* algorithm, revision */
     INSERT_JOURNAL,    /* position, seq, entries, step, checksum, body */
     INSERT_CHECKPOINT, /* id, kind, label, step, time, seq, checksum, state */
     INSERT_UNREADABLE, /* checkpoint id */

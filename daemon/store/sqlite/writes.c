@@ -68,6 +68,8 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
     case WRITE_STATUS:
         return RUN(ARGS(INTEGER(own->frozen), REAL(own->due), REAL(own->behind_since)),
                    UPDATE_LEARNER);
+    case WRITE_ALGORITHM:
+        return RUN(ARGS(TEXT(own->algorithm), INTEGER(own->revision)), UPDATE_ALGORITHM);
     case WRITE_DELETE_LEARNER:
         return delete_learner(sqlite, learner);
     case WRITE_CHECKPOINT:

@@ -1,0 +1,28 @@
+/* A request for a challenger, and the model that it asks for. */
+#ifndef COPPICE_ENGINE_CHALLENGE_H
+#define COPPICE_ENGINE_CHALLENGE_H
+
+#include "engine/challengers.h"
+
+/* It borrows its bytes, which never leave the process. */
+typedef struct {
+    Slice name;
+    bool copy; /* it starts as the champion is now */
+    bool has_task, has_seed;
+    Definition definition; /* what it leaves out comes from the champion */
+} Challenge;
+
+void challenge_codec(Challenge *challenge, Codec *codec);
+
+/* Equal for requests that ask for the same. It is stored, and never 0. */
+uint64_t challenge_fingerprint(const Challenge *challenge);
+
+/* Refuses another task or other classes than the champion's. */
+Status challenge_check(const Challenge *challenge, const Model *champion, Error *error);
+
+/* Checks all of the request, and builds its model in `heap`, as does whatever a failure leaves
+ * behind. */
+Status challenge_build(const Challenge *challenge, Model *champion, Heap *heap, Model **model,
+                       AutoPromote *auto_promote, Error *error);
+
+#endif

@@ -1,0 +1,55 @@
+#include "engine/moves.h"
+
+#include "engine/origin.h"
+
+void move_codec(Move *move, Codec *codec) {
+    CODEC_ENUM(codec, move->kind, MOVE_KIND_COUNT);
+    codec_slice(codec, &move->name);
+    codec_bool(codec, &move->automatic);
+    CODEC_ENUM(codec, move->auto_promote, AUTO_COUNT);
+    codec_u64(codec, &move->request);
+    codec_slice(codec, &move->model);
+}
+
+static Status add(Learner *learner, const Move *move, Error *error) {
+    Challenger *added;
+    TRY(challengers_add(&learner->challengers, learner->model, move->name, move->model, &added,
+                        error));
+    added->request = move->request;
+    added->auto_promote = move->auto_promote;
+    return STATUS_OK;
+}
+
+/* Only the model changes hands. The scores, ids and samples are the learner's, and carry on. */
+static Status promote(Learner *learner, Challenger *challenger, Error *error) {
+    if (!model_can_follow(challenger->model, learner->model)) {
+        return error_unsound(error);
+    }
+    TRY(origin_note_revision(learner, error));
+    if (!model_succeed(challenger->model, learner->model) ||
+        !metrics_hand_over(&learner->metrics, challenger->model)) {
+        return error_no_memory(error);
+    }
+    learner->model = challengers_promote(&learner->challengers, challenger, learner->model);
+    return learner_rebuild(learner, error);
+}
+
+Status move_apply(Learner *learner, const Move *move, Error *error) {
+    Challengers *challengers = &learner->challengers;
+    if (move->kind == MOVE_ADD) {
+        return add(learner, move, error);
+    }
+    if (move->kind == MOVE_PAUSE || move->kind == MOVE_RESUME) {
+        challengers->paused = move->kind == MOVE_PAUSE && challengers->count;
+        return STATUS_OK;
+    }
+    Challenger *challenger = challengers_find(challengers, move->name);
+    if (!challenger) {
+        return error_unsound(error);
+    }
+    if (move->kind == MOVE_PROMOTE) {
+        return promote(learner, challenger, error);
+    }
+    challengers_remove(challengers, challenger);
+    return learner_rebuild(learner, error);
+}

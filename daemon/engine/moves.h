@@ -1,0 +1,34 @@
+/* The changes to a learner's challengers, as the journal holds them. */
+#ifndef COPPICE_ENGINE_MOVES_H
+#define COPPICE_ENGINE_MOVES_H
+
+#include "engine/learner.h"
+
+/* The numbers are stored. */
+typedef enum {
+    MOVE_ADD,
+    MOVE_REMOVE,
+    MOVE_PROMOTE,
+    MOVE_PAUSE,
+    MOVE_RESUME,
+    MOVE_KIND_COUNT
+} MoveKind;
+
+/* It borrows its bytes, and none of the learner's. */
+typedef struct {
+    MoveKind kind;
+    Slice name;
+    bool automatic; /* of a promotion */
+    /* The rest is for adding one. */
+    AutoPromote auto_promote;
+    uint64_t request;
+    Slice model;
+} Move;
+
+void move_codec(Move *move, Codec *codec);
+
+/* A removal or a promotion makes every pointer into the learner stale. After a failure the learner
+ * must be destroyed. */
+Status move_apply(Learner *learner, const Move *move, Error *error);
+
+#endif

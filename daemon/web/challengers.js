@@ -1,0 +1,84 @@
+// The challengers side by side with their champion, and the buttons that promote or delete one.
+import { card, dialog, failure, fill, h, table } from "./dom.js";
+import { number, signed, whole } from "./format.js";
+
+const VERDICTS = { better: "span.good", worse: "span.bad", undecided: "span.quiet" };
+const STROKES = { better: "i", worse: "i.against", undecided: "i.undecided" };
+
+// The interval about a line at zero. All rows share `scale`, so that they can be compared.
+function interval({ difference: { low, high }, verdict }, scale) {
+  if (low === null) {
+    return "–";
+  }
+  const place = (value) => 50 + 50 * value / scale;
+  const style = { left: `${place(low)}%`, width: `${Math.max(place(high) - place(low), 2)}%` };
+  return [h("span.interval", { "aria-hidden": "true" },
+    h("span.bar", null, h(STROKES[verdict], { style }))), `${signed(low)} to ${signed(high)}`];
+}
+
+// What sets it apart from the champion.
+function traits(one, champion) {
+  const types = new Map(champion.inputs.map(({ name, type }) => [name, type]));
+  const akin = one.algorithm === champion.algorithm;
+  return [`${one.algorithm}, revision ${one.revision}`,
+    ...Object.entries(one.params)
+      .filter(([name, value]) => (name === "auto_promote" ? value
+        : akin && value !== champion.params[name]))
+      .map(([name, value]) => `${name} ${JSON.stringify(value)}`),
+    ...one.inputs.filter(({ name, type }) => types.get(name) !== type)
+      .map(({ name, type }) => `${name} as ${type}`),
+    ...(one.seed === champion.seed ? [] : [`seed ${one.seed}`])].join(" · ");
+}
+
+export function createChallengers(api, task, onChange) {
+  const outcome = h("div", { role: "status" }), list = h("div");
+  const loss = task === "regression" ? "mean squared error" : "log loss";
+  const node = card("challengers", "Challengers",
+    h("span.quiet", null, `${loss} on the same recent examples; lower is better`), outcome, list);
+  let hasPrevious = false;
+
+  async function change(verb, one, warning, done, method, route) {
+    const answer = await dialog(`${verb} ${one.name}?`, h("p", null, warning),
+      [h("button", null, "Cancel"), h("button.primary", { value: "yes" }, verb)]);
+    if (answer !== "yes") {
+      return;
+    }
+    try {
+      await api.send(method, `/challengers/${encodeURIComponent(one.name)}${route}`);
+      fill(outcome, h("p.good", null, done));
+    } catch (error) {
+      fill(outcome, failure(error));
+    }
+    onChange();
+  }
+
+  const promote = (one) => change("Promote", one, `Its verdict is ${one.verdict}. It answers ` +
+    "every call from now on, and the champion becomes the challenger “previous”" +
+    (hasPrevious && one.name !== "previous" ? ", in place of the present one." : "."),
+  `Promoted ${one.name}.`, "POST", "/promote");
+
+  const drop = (one) =>
+    change("Delete", one, "All that it has learned goes.", `Deleted ${one.name}.`, "DELETE", "");
+
+  const action = (verb, one, run) => h("button.link", {
+    "data-key": verb + one.name, "aria-label": `${verb} challenger ${one.name}`,
+    onclick: () => run(one),
+  }, verb);
+
+  function show(champion, challengers) {
+    const scale = Math.max(...challengers.flatMap(({ difference: { low, high } }) =>
+      [Math.abs(low), Math.abs(high)]), Number.MIN_VALUE);
+    hasPrevious = challengers.some(({ name }) => name === "previous");
+    node.hidden = challengers.length === 0 && outcome.textContent === "";
+    fill(list, challengers.length > 0 && table(
+      ["Challenger", "Compared", "Loss", "Champion's", "Difference", "Verdict", "Actions"],
+      challengers.map((one) => [
+        [h("span.text", null, one.name), h("small.text", null, traits(one, champion))],
+        `${whole(one.window)} of ${whole(one.count)}`, number(one.loss), number(one.champion_loss),
+        interval(one, scale), h(VERDICTS[one.verdict], null, one.verdict),
+        [action("Delete", one, drop), action("Promote", one, promote)]])),
+    challengers.flatMap(({ name, warnings }) =>
+      warnings.map((text) => h("p.bad", null, `${name}: ${text}`))));
+  }
+  return { node, show };
+}
