@@ -18,7 +18,8 @@ static const Range UNSETTLED[] = {
     {0x20c1, 0x20cf}, {0x2427, 0x243f}, {0x2b96, 0x2b96},   {0x2ffc, 0x2fff},   {0x31e4, 0x31ef},
     {0xa7cb, 0xa7cf}, {0xa7d2, 0xa7d2}, {0xa7d4, 0xa7d4},   {0xa7da, 0xa7f1},   {0xfbc3, 0xfbd2},
     {0xfd90, 0xfd91}, {0xfdc8, 0xfdce}, {0x10000, 0x1d3ff}, {0x1d800, 0x10ffff}};
-static const Range EMOJI = {0x1f000, 0x1faff}, SKIN_TONES = {0x1f3fb, 0x1f3ff};
+static const Range EMOJI = {0x1f000, 0x1faff}, SKIN_TONES = {0x1f3fb, 0x1f3ff},
+                   DINGBATS = {0x2600, 0x27bf};
 
 static bool within(int32_t character, const Range *ranges, size_t count) {
     for (size_t i = 0; i < count && character >= ranges[i].first; i++) {
@@ -66,6 +67,11 @@ CharacterClass unicode_class(int32_t character) {
     }
 }
 
+bool unicode_is_pictograph(int32_t character) {
+    return within(character, &DINGBATS, 1) ||
+           (within(character, &EMOJI, 1) && !within(character, &SKIN_TONES, 1));
+}
+
 void folding_start(Folding *folding, Slice text) {
     folding->rest = text;
     folding->next = folding->count = 0;
@@ -80,6 +86,16 @@ static size_t peek(Slice text, size_t offset, int32_t *character) {
     utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text.data + offset,
                                              (utf8proc_ssize_t)(text.size - offset), character);
     return size > 0 ? (size_t)size : 0;
+}
+
+int32_t unicode_take(Slice *text) {
+    int32_t character;
+    size_t size = peek(*text, 0, &character);
+    if (size == 0) {
+        return -1;
+    }
+    *text = (Slice){text->data + size, text->size - size};
+    return character;
 }
 
 /* The bytes to fold at once. A run ends before a space, or once it is long before a character that

@@ -35,6 +35,13 @@ int32_t folding_next(Folding *folding);
 
 CharacterClass unicode_class(int32_t character);
 
+/* An emoji, or one of the older symbols that serve as such. */
+bool unicode_is_pictograph(int32_t character);
+
+/* Removes the first character, unfolded, and returns it; -1 at the end, or where it is not UTF-8.
+ */
+int32_t unicode_take(Slice *text);
+
 /* `room` backs the result. */
 Slice unicode_encode(int32_t character, char room[4]);
 

@@ -18,6 +18,13 @@ static bool is_digit(int32_t character) {
     return character >= '0' && character <= '9';
 }
 
+/* The marks that Tibetan and Ethiopic put for a space, and the separators of Arabic and Chinese
+ * lists, follow the ASCII ones. */
+static bool is_separator(int32_t character) {
+    return character == '|' || character == ';' || character == 0xf0b || character == 0x1361 ||
+           character == 0x60c || character == 0x61b || character == 0x3001;
+}
+
 bool words_are_several(Slice text) {
     Folding folding;
     folding_start(&folding,
@@ -27,9 +34,9 @@ bool words_are_several(Slice text) {
     bool digits = true; /* so far, as in "1,425" */
     for (int32_t character; (character = folding_next(&folding)) >= 0;) {
         CharacterClass class = unicode_class(character);
-        unspaced += class == CHARACTER_UNSPACED;
-        bool gap = class == CHARACTER_SPACE || character == '|' || character == ';' ||
-                   (character == ',' && !digits);
+        unspaced += class == CHARACTER_UNSPACED || unicode_is_pictograph(character);
+        bool gap =
+            class == CHARACTER_SPACE || is_separator(character) || (character == ',' && !digits);
         if ((parted && !gap) || unspaced == SEVERAL_UNSPACED) {
             return true;
         }
@@ -145,4 +152,21 @@ bool words_add(TermList *list, uint32_t input, Slice text, Allowance *allowance)
     spell_space(&reader);
     terms_drop_repeats(list, reader.first);
     return whole;
+}
+
+size_t words_split_unspaced(Slice pair) {
+    enum { LEAST_LEAD_BYTE = 0xe0 }; /* of such a script, in UTF-8 */
+    if (pair.size == 0 || (unsigned char)pair.data[0] < LEAST_LEAD_BYTE) {
+        return 0;
+    }
+    size_t second = 0;
+    for (Slice rest = pair; rest.size;) {
+        size_t at = pair.size - rest.size;
+        CharacterClass class = unicode_class(unicode_take(&rest));
+        if (class != CHARACTER_UNSPACED && class != CHARACTER_MARK) {
+            return 0;
+        }
+        second = class == CHARACTER_UNSPACED ? at : second;
+    }
+    return second;
 }

@@ -14,9 +14,13 @@ typedef struct {
 
 #define ALLOWANCE_OF_EXAMPLE ((Allowance){LIMIT_WORDS, LIMIT_LATER_WORDS, LIMIT_GRAM_CHARACTERS})
 
-/* Whether a space or a list's separator parts two words of it, or it has a few characters of a
- * script without spaces. */
+/* Whether a space or a list's separator parts two words of it, or it has a few emoji or
+ * characters of a script without spaces. */
 bool words_are_several(Slice text);
+
+/* Two characters of a script without spaces may be one word to a reader. For such a pair this gives
+ * where the second starts, and for any other 0. */
+size_t words_split_unspaced(Slice pair);
 
 /* Adds each distinct term of the text once. False if the allowance ran out before its end. */
 bool words_add(TermList *list, uint32_t input, Slice text, Allowance *allowance);

@@ -53,6 +53,17 @@ def test_an_input_says_how_it_is_read_and_lists_its_strongest_terms(create, defi
     assert learner.snapshot() == before
 
 
+@pytest.mark.parametrize("word, filler", [("免费", "今天气朋友学校。a"), ("ฟรี", "กขคงจฉช.a")])
+def test_a_word_of_two_characters_is_listed_whole(create, word, filler):
+    rng = random.Random(0)
+    learner = create("classification", algorithm="linear")
+    learner.learn([{"x": {"body": "".join(rng.sample([*rng.sample(filler, 5), word * spam], 6))},
+                    "y": spam} for spam in [0, 1] * 100])
+    terms = effects(learner.get("/inputs/body?class=1&limit=1000"))
+    assert [text for text in terms if terms[text]["kind"] == "word_pair"] == [word]
+    assert next(iter(terms)) == word
+
+
 @READERS
 def test_an_explanation_names_the_strongest_words(create, definition):
     learner = create("classification", **definition)

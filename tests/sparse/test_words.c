@@ -51,10 +51,13 @@ START_TEST(gives_pairs_and_runs_of_characters) {
 END_TEST
 
 START_TEST(tells_prose_from_a_level) {
-    static const char *const PROSE[] = {"two words",  "call me!",      "今天天气很好", "a\nb",
-                                        "jazz,1960s", "Action|Comedy", "3;17"};
-    static const char *const LEVELS[] = {"Oslo", " padded ", "a-b_c@d.example", "北京",
-                                         "",     "1,425",    "$1,425.50",       "a;"};
+    static const char *const PROSE[] = {
+        "two words",  "call me!",      "今天天气很好", "a\nb",
+        "jazz,1960s", "Action|Comedy", "3;17",         "💰🎁❤️👍🏽",
+        "བོད་སྐད",      "ነጻ፡ሽልማት",       "جاز،روك",      "音乐、书"};
+    static const char *const LEVELS[] = {
+        "Oslo",      " padded ", "a-b_c@d.example",  "北京", "",   "1,425",
+        "$1,425.50", "a;",       "👍🏽👍🏽", "🇳🇴",   "བོད་"};
     for (size_t i = 0; i < COUNT_OF(PROSE); i++) {
         ck_assert_msg(words_are_several(slice_of(PROSE[i])), "%s", PROSE[i]);
     }

@@ -8,6 +8,7 @@
  * For a number, with noise R and error e, these are e / (V + R) and 1 / (V + R). */
 #include "algorithms/sparse/bayes.h"
 #include "algorithms/sparse/components.h"
+#include "data/words.h"
 
 enum {
     NEWTON_STEPS = 6,
@@ -259,11 +260,20 @@ static bool complete(Sparse *sparse, const Update *update, uint32_t index) {
     return true;
 }
 
+/* Empty for the terms that reports leave out, since they would only repeat their words. */
+static Slice name_to_keep(const Row *row, const Component *component) {
+    const Term *term = component->term;
+    if (!term || term->kind > TERM_WORD_PAIR || component->entry->name) {
+        return (Slice){0};
+    }
+    Slice name = row_spelling(row, term);
+    return term->kind != TERM_WORD_PAIR || words_split_unspaced(name) ? name : (Slice){0};
+}
+
 static bool update_component(Sparse *sparse, const Update *update, uint32_t index) {
     const Component *component = &sparse->components[index];
     Entry *entry = component->entry;
-    const Term *term = component->term;
-    Slice name = term && term->kind <= TERM_WORD ? row_spelling(update->row, term) : (Slice){0};
+    Slice name = name_to_keep(update->row, component);
     if (!table_visit(&sparse->table, entry, name) || !complete(sparse, update, index)) {
         return false;
     }

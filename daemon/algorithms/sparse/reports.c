@@ -3,6 +3,7 @@
 #include "algorithms/sparse/bayes.h"
 #include "algorithms/sparse/components.h"
 #include "base/json.h"
+#include "data/words.h"
 
 enum {
     MOST_FEATURES = 512,
@@ -191,6 +192,32 @@ void sparse_explain_terms(const Sparse *sparse, const Row *row, uint32_t output,
     }
 }
 
+/* The effect of a term in a text of the usual length. */
+static double text_effect(const Reckoner *reckoner, const Entry *entry, TermKind kind,
+                          uint32_t *output) {
+    return unit_effect(reckoner, entry, output) *
+           (components_text_value(reckoner->sparse, kind, entry->rows) /
+            fmax(reckoner->sparse->usual_length, 1e-3));
+}
+
+/* A pair of characters is taken for a word if one of them mostly comes in it, and its effect then
+ * includes theirs. False for neighbours by chance. */
+static bool join_characters(const Reckoner *reckoner, TermEffect *pair) {
+    size_t split = words_split_unspaced(pair->text);
+    const Slice parts[] = {{pair->text.data, split},
+                           {pair->text.data + split, pair->text.size - split}};
+    bool bound = false;
+    for (size_t i = 0; split && i < COUNT_OF(parts); i++) {
+        const Entry *entry =
+            table_find(&reckoner->sparse->table, term_key(pair->input, TERM_WORD, parts[i]));
+        if (entry) {
+            bound |= 2 * pair->count > entry->rows;
+            pair->effect += text_effect(reckoner, entry, TERM_WORD, &pair->output);
+        }
+    }
+    return bound;
+}
+
 void sparse_strongest(const Sparse *sparse, uint32_t input, uint32_t output, SparseMix mix,
                       Ranking *ranking) {
     Reckoner reckoner = reckoner_of(sparse, mix);
@@ -205,11 +232,11 @@ void sparse_strongest(const Sparse *sparse, uint32_t input, uint32_t output, Spa
         }
         TermEffect effect = {entry_name(entry), source_part(source), input, output,
                              .count = entry->rows};
-        effect.effect = unit_effect(&reckoner, entry, &effect.output);
-        if (source_is_text(source)) {
-            effect.effect *= components_text_value(sparse, effect.kind, entry->rows) /
-                             fmax(sparse->usual_length, 1e-3);
+        effect.effect = source_is_text(source)
+                            ? text_effect(&reckoner, entry, effect.kind, &effect.output)
+                            : unit_effect(&reckoner, entry, &effect.output);
+        if (effect.kind != TERM_WORD_PAIR || join_characters(&reckoner, &effect)) {
+            ranking_offer(ranking, effect);
         }
-        ranking_offer(ranking, effect);
     }
 }
