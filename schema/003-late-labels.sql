@@ -2,3 +2,49 @@
 -- that have none.
 ALTER TABLE pending ADD COLUMN labelled INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX pending_labelled ON pending (learner) WHERE labelled;
+
+-- What the API calls events. Learner 0 holds deletions, which must outlive the learner.
+CREATE TABLE notices (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT, -- never given out again, for readers follow it
+    learner INTEGER NOT NULL,
+    name    TEXT NOT NULL,
+    time    REAL NOT NULL,
+    step    INTEGER NOT NULL,
+    kind    TEXT NOT NULL,
+    subject TEXT NOT NULL, -- the input or challenger that it is about, or empty
+    detail  TEXT NOT NULL
+);
+CREATE INDEX notices_order ON notices (learner);
+
+CREATE VIEW events AS
+SELECT id, name AS learner, time, step, kind, subject, detail FROM notices
+WHERE notices.learner = 0 OR notices.learner IN (SELECT id FROM learners);
+
+-- Replaced features. As with traces, checkpoint 0 marks the live rows.
+CREATE TABLE turnover (
+    learner    INTEGER NOT NULL,
+    checkpoint INTEGER NOT NULL,
+    ordinal    INTEGER NOT NULL,
+    step       INTEGER NOT NULL,
+    network    TEXT NOT NULL,
+    slot       INTEGER NOT NULL,
+    removed    INTEGER NOT NULL,
+    added      INTEGER NOT NULL, -- 0 if the slot was left empty
+    utility    REAL NOT NULL,
+    age        INTEGER NOT NULL,
+    PRIMARY KEY (learner, checkpoint, ordinal)
+) WITHOUT ROWID;
+
+CREATE TRIGGER turnover_kept AFTER INSERT ON checkpoints WHEN new.kind != 'auto' BEGIN
+    INSERT OR REPLACE INTO turnover
+        SELECT learner, new.id, ordinal, step, network, slot, removed, added, utility, age
+        FROM turnover WHERE learner = new.learner AND checkpoint = 0;
+END;
+
+CREATE TRIGGER turnover_dropped AFTER DELETE ON checkpoints WHEN old.kind != 'auto' BEGIN
+    DELETE FROM turnover WHERE learner = old.learner AND checkpoint = old.id;
+END;
+
+CREATE VIEW replacements AS
+SELECT name AS learner, step, network, slot, removed, nullif(added, 0) AS added, utility, age
+FROM learners JOIN turnover ON turnover.learner = learners.id AND turnover.checkpoint = 0;

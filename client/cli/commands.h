@@ -40,6 +40,8 @@ Exit command_show(Session *session);
 Exit command_algorithms(Session *session);
 Exit command_metrics(Session *session);
 Exit command_history(Session *session);
+Exit command_events(Session *session);
+Exit command_replacements(Session *session);
 Exit command_features(Session *session);
 Exit command_traces(Session *session);
 Exit command_inputs(Session *session);

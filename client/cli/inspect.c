@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "cli/commands.h"
 #include "cli/terms.h"
@@ -25,7 +26,7 @@ enum { PAGE = 100 };
 
 /* A list that the daemon may give in pages. */
 typedef struct {
-    const char *view;   /* of the learner; NULL for the list of learners */
+    const char *view;   /* of the learner, or a whole path if it starts with a slash */
     const char *member; /* the reply's array */
     const char *cursor; /* the parameter that takes "next" */
     void (*show)(cJSON *entries);
@@ -57,15 +58,16 @@ static Exit fetch_page(Session *session, const Listing *listing, cJSON *all, dou
     const char *next = coppice_json_text(cJSON_GetObjectItemCaseSensitive(all, "next"));
     char limit[NUMBER_SIZE];
     Text path = {0};
-    coppice_text_add(&path, listing->view ? listing->view : "/v1/learners");
+    coppice_text_add(&path, listing->view);
     if (listing->cursor) {
-        add_parameter(&path, listing->cursor, next ? next : session_option(session, OPT_FROM_STEP));
+        Option first = session_option(session, OPT_AFTER) ? OPT_AFTER : OPT_FROM_STEP;
+        add_parameter(&path, listing->cursor, next ? next : session_option(session, first));
         add_parameter(&path, "to", session_option(session, OPT_TO_STEP));
         add_parameter(&path, "feature", session_option(session, OPT_FEATURE));
         add_parameter(&path, "held", session_option(session, OPT_HELD) ? "true" : NULL);
         add_parameter(&path, "limit", coppice_text_number(fmin(wanted, PAGE), limit));
     }
-    Exit status = listing->view
+    Exit status = *listing->view != '/'
                       ? session_check(session, coppice_read(session->client, session->name,
                                                             path.data, session->reply))
                       : get_json(session, path.data);
@@ -99,7 +101,7 @@ static Exit show_listing(Session *session, Listing listing) {
 }
 
 Exit command_list(Session *session) {
-    return show_listing(session, (Listing){NULL, "learners", "after", NULL});
+    return show_listing(session, (Listing){"/v1/learners", "learners", "after", NULL});
 }
 
 /* Each baseline shrinks to its first score, so that a point fits on a line. */
@@ -154,6 +156,36 @@ static void show_experts(cJSON *experts) {
 
 Exit command_experts(Session *session) {
     return show_listing(session, (Listing){"experts", "experts", NULL, show_experts});
+}
+
+/* A detail is too long for a table's cell, so each event has a line. */
+static void show_events(cJSON *events) {
+    for (const cJSON *event = events->child; event; event = event->next) {
+        static const char *const FIELDS[] = {"/id", "/learner", "/step", "/kind", "/detail"};
+        const char *texts[sizeof FIELDS / sizeof *FIELDS];
+        for (size_t i = 0; i < sizeof FIELDS / sizeof *FIELDS; i++) {
+            const char *text = coppice_json_text(coppice_json_at(event, FIELDS[i]));
+            texts[i] = text ? text : "";
+        }
+        double seconds = cJSON_GetNumberValue(coppice_json_at(event, "/time"));
+        time_t whole = seconds >= 0 && seconds < 1e11 ? (time_t)seconds : 0;
+        char when[32];
+        strftime(when, sizeof when, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&whole, &(struct tm){0}));
+        print_line("%s  %s  %s, step %s  %s: %s", texts[0], when, texts[1], texts[2], texts[3],
+                   texts[4]);
+    }
+    if (!events->child) {
+        print_note("There are no events.");
+    }
+}
+
+Exit command_events(Session *session) {
+    return show_listing(session, (Listing){session->name ? "events" : "/v1/events", "events",
+                                           "after", show_events});
+}
+
+Exit command_replacements(Session *session) {
+    return show_listing(session, (Listing){"replacements", "replacements", "from", NULL});
 }
 
 Exit command_checkpoints(Session *session) {

@@ -88,6 +88,7 @@ static const Spec specs[OPT_COUNT] = {
                        0},
     [OPT_CLASS] = {"class", TEXT, "NAME", "the class, or output, to report on", 0},
     [OPT_SPAN] = {"span", CHOICE, "recent|extended|all", "how far back to look (as needed)", 0},
+    [OPT_AFTER] = {"after", WHOLE, "ID", "only the events after this one", 0},
     [OPT_FEATURE] = {"feature", WHOLE, "ID", "only this feature", 0},
     [OPT_HELD] = {"held", FLAG, "", "only the ids that have their labels", 0},
     [OPT_FROM_STEP] = {"from", WHOLE, "STEP", "the first step", 0},

@@ -79,6 +79,7 @@ typedef enum {
     OPT_DROP_KEYS,
     OPT_CLASS,
     OPT_SPAN,
+    OPT_AFTER,
     OPT_FEATURE,
     OPT_HELD,
     OPT_FROM_STEP,

@@ -163,7 +163,7 @@ coppice_status coppice_delete(coppice_client *client, const char *learner, coppi
 
 /* Reads the learner's definition (`view` is NULL), or a view of it: "metrics", "metrics/history",
  * "features", "features/12", "inputs", "experts", "checkpoints", "traces?from=100&limit=10",
- * "metrics/thresholds?class=fraud", "metrics/calibration". */
+ * "metrics/thresholds?class=fraud", "metrics/calibration", "events?after=7", "replacements". */
 coppice_status coppice_read(coppice_client *client, const char *learner, const char *view,
                             coppice_reply *reply);
 

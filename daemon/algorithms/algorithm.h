@@ -13,6 +13,8 @@
 #include "data/outputs.h"
 #include "data/schema.h"
 
+typedef struct Replacements Replacements;
+
 /* Outlives the state, and always shows the current parameters, inputs and outputs. */
 typedef struct {
     Heap *heap;
@@ -21,6 +23,7 @@ typedef struct {
     const double *params; /* in the order of the algorithm's table */
     const Schema *schema;
     const Outputs *outputs;
+    Replacements *replacements; /* NULL unless someone is listening; see replacements.h */
 } Setup;
 
 typedef struct {

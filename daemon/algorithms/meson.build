@@ -1,4 +1,4 @@
-algorithm_sources = files('params.c', 'ranking.c', 'registry.c')
+algorithm_sources = files('params.c', 'ranking.c', 'registry.c', 'replacements.c')
 
 subdir('network')
 subdir('trees')

@@ -163,19 +163,11 @@ static Status read_query_integer(const char *key, const char *value, uint64_t le
 static const struct {
     const char *key;
     unsigned flag;
-} QUERIES[] = {{"on_error", QUERY_ON_ERROR},
-               {"after", QUERY_AFTER},
-               {"limit", QUERY_LIMIT},
-               {"from", QUERY_STEPS},
-               {"to", QUERY_STEPS},
-               {"feature", QUERY_FEATURE},
-               {"drop_keys", QUERY_DROP_KEYS},
-               {"class", QUERY_TERMS},
-               {"output", QUERY_TERMS},
-               {"name", QUERY_TERMS},
-               {"class", QUERY_CLASS},
-               {"span", QUERY_SPAN},
-               {"held", QUERY_HELD}};
+} QUERIES[] = {{"on_error", QUERY_ON_ERROR},   {"after", QUERY_AFTER}, {"limit", QUERY_LIMIT},
+               {"from", QUERY_STEPS},          {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
+               {"drop_keys", QUERY_DROP_KEYS}, {"class", QUERY_TERMS}, {"output", QUERY_TERMS},
+               {"name", QUERY_TERMS},          {"class", QUERY_CLASS}, {"span", QUERY_SPAN},
+               {"after", QUERY_AFTER_ID},      {"held", QUERY_HELD}};
 
 static Status refuse_query(const Route *route, const char *key, Error *error) {
     Suggestion suggestion = {.typed = slice_of(key)};
@@ -218,6 +210,8 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
     case QUERY_FEATURE:
         args->has_id = true;
         return read_query_integer(key, value, 0, most, &args->id, error);
+    case QUERY_AFTER_ID:
+        return read_query_integer(key, value, 0, most, &args->from, error);
     case QUERY_SPAN:
         return thresholds_read_span(exchange, value, error);
     case QUERY_CLASS:

@@ -2,7 +2,7 @@ api_sources = files('answer.c', 'catalogue.c', 'challengers.c', 'checkpoints.c',
   'decode_examples.c', 'describe.c', 'exchange.c', 'inputs.c', 'insight.c', 'order.c', 'plain.c',
   'problem.c', 'role.c', 'routes.c', 'scan.c', 'scores.c', 'site.c', 'telemetry.c', 'tree.c',
   'undone.c')
-api_sources += files('pending.c', 'thresholds.c')
+api_sources += files('logs.c', 'pending.c', 'thresholds.c')
 api_sources += custom_target('openapi', output: 'openapi.c', input: openapi_file,
   command: [embed, '@OUTPUT@', 'embedded_openapi', '@INPUT@'])
 api_sources += custom_target('web', output: 'web.c', input: web_files,

@@ -26,6 +26,7 @@ enum {
     QUERY_HELD = 1 << 10,
     QUERY_CLASS = 1 << 12,
     QUERY_SPAN = 1 << 13,
+    QUERY_AFTER_ID = 1 << 14,
     QUERY_ANY = 128
 };
 

@@ -9,6 +9,7 @@
 #include "api/describe.h"
 #include "api/inputs.h"
 #include "api/insight.h"
+#include "api/logs.h"
 #include "api/pending.h"
 #include "api/scores.h"
 #include "api/telemetry.h"
@@ -173,6 +174,9 @@ const Route routes[] = {
      .queries = QUERY_CLASS | QUERY_SPAN},
     {"GET", L "/metrics/thresholds", ROLE_READ, NULL, &op_inspect, present_thresholds,
      .queries = QUERY_CLASS | QUERY_SPAN},
+    {"GET", L "/events", ROLE_READ, NULL, &op_notices, present_events,
+     .queries = QUERY_AFTER_ID | QUERY_LIMIT},
+    {"GET", L "/replacements", ROLE_READ, NULL, &op_replacements, present_replacements, PAGES},
     {"GET", L "/features", ROLE_READ, NULL, &op_inspect, .present = present_features},
     {"GET", L "/features/{id}", ROLE_READ, NULL, &op_inspect, .present = present_feature},
     {"GET", L "/experts", ROLE_READ, NULL, &op_inspect, .present = present_experts},
@@ -205,6 +209,7 @@ const Route routes[] = {
     {"GET", L "/snapshot", ROLE_FULL, NULL, &op_export, .present = present_snapshot},
     {"PUT", L "/snapshot", ROLE_FULL, on_import, &op_import, .present = present_learner},
     {"GET", "/v1/learners", ROLE_READ, on_list, .queries = QUERY_AFTER | QUERY_LIMIT},
+    {"GET", "/v1/events", ROLE_READ, logs_list_events, .queries = QUERY_AFTER_ID | QUERY_LIMIT},
     {"GET", "/v1/algorithms", ROLE_READ, .handle = on_algorithms},
     {"GET", "/healthz", ROLE_NONE, on_health, .queries = QUERY_ANY, .light = true},
     {"GET", "/metrics", ROLE_READ, on_telemetry, .queries = QUERY_ANY},

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+
 static const double BOUNDS[] = {0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025,
                                 0.01,    0.025,  0.1,     0.25,   1,     10};
 static const int STATUSES[] = {200, 201, 204, 400, 401, 403, 404,
@@ -104,9 +106,53 @@ static void write_durations(const Telemetry *telemetry, Buffer *out) {
     }
 }
 
+enum { STEP, ALARMS, BELOW_BASELINE, LOSS, PRIOR_LOSS, ACCURACY, MAE, FAMILY_COUNT };
+
+static const char *const FAMILIES[FAMILY_COUNT][2] = {
+    [STEP] = {"learner_step", "The step of each of the first 100 learners by name."},
+    [ALARMS] = {"learner_alarms_total", "Alarms that it has raised."},
+    [BELOW_BASELINE] = {"learner_below_baseline", "1 while its loss is well above the prior's."},
+    [LOSS] = {"learner_loss", "Its log loss or squared error, over about 1,000 examples."},
+    [PRIOR_LOSS] = {"learner_baseline_loss", "The prior's loss on the same examples."},
+    [ACCURACY] = {"learner_accuracy", "A classifier's accuracy on the same examples."},
+    [MAE] = {"learner_mae", "A regressor's mean absolute error on the same examples."},
+};
+
 /* A learner's name has no character that a label would need escaped. */
-static void write_learner(const char *name, const Summary *summary, void *out) {
-    buffer_printf(out, "coppice_learner_step{learner=\"%s\"} %" PRIu64 "\n", name, summary->step);
+static void write_gauge(Buffer *families, size_t family, const char *name, double value) {
+    char text[NUMBER_TEXT_SIZE];
+    size_t size = number_format(value, text);
+    buffer_printf(&families[family], "coppice_%s{learner=\"%s\"} %.*s\n", FAMILIES[family][0], name,
+                  (int)size, text);
+}
+
+static void write_learner(const char *name, const Summary *summary, void *context) {
+    Buffer *families = context;
+    write_gauge(families, STEP, name, (double)summary->step);
+    for (size_t kind = 0; kind < ALARM_KIND_COUNT; kind++) {
+        buffer_printf(&families[ALARMS], "coppice_%s{learner=\"%s\",kind=\"%s\"} %u\n",
+                      FAMILIES[ALARMS][0], name, notice_kind_names[kind], summary->alarms[kind]);
+    }
+    int task = text_find(task_names, slice_of(summary->task));
+    if (summary->scored && task >= 0) {
+        write_gauge(families, BELOW_BASELINE, name, summary->below_baseline);
+        write_gauge(families, LOSS, name, summary->quality.loss);
+        write_gauge(families, PRIOR_LOSS, name, summary->quality.prior_loss);
+        write_gauge(families, task_rules((Task)task)->label_noun ? ACCURACY : MAE, name,
+                    summary->quality.score);
+    }
+}
+
+static void write_learners(Runtime *runtime, Buffer *out) {
+    /* Uncharged, since a charge could need the lock that the visit holds. */
+    Buffer families[FAMILY_COUNT] = {0};
+    runtime_visit(runtime, slice_of(""), LEARNER_SERIES, write_learner, families);
+    for (size_t i = 0; i < FAMILY_COUNT; i++) {
+        announce(out, FAMILIES[i][0], i == ALARMS ? "counter" : "gauge", FAMILIES[i][1]);
+        buffer_add_slice(out, buffer_slice(&families[i]));
+        out->failed |= families[i].failed;
+        buffer_finish(&families[i]);
+    }
 }
 
 void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out) {
@@ -139,11 +185,10 @@ void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out) {
     }
     write_requests(telemetry, out);
     write_durations(telemetry, out);
-
-    Buffer learners = {0}; /* uncharged, since a charge could need the lock that the visit holds */
-    runtime_visit(runtime, slice_of(""), LEARNER_SERIES, write_learner, &learners);
-    announce(out, "learner_step", "gauge", "The step of each of the first 100 learners by name.");
-    buffer_add_slice(out, buffer_slice(&learners));
-    out->failed |= learners.failed;
-    buffer_finish(&learners);
+    announce(out, "events_total", "counter", "Events recorded, of all learners.");
+    for (NoticeKind kind = 0; kind < NOTICE_KIND_COUNT; kind++) {
+        buffer_printf(out, "coppice_events_total{kind=\"%s\"} %" PRIu64 "\n",
+                      notice_kind_names[kind], counts.notices[kind]);
+    }
+    write_learners(runtime, out);
 }

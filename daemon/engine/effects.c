@@ -1,5 +1,8 @@
 #include "engine/effects.h"
 
+const char *const notice_kind_names[NOTICE_KIND_COUNT] = {
+    "drift", "input_drift", "below_baseline", "promoted", "restored", "changed"};
+
 void held_id_codec(HeldId *held, Codec *codec) {
     codec_slice(codec, &held->id);
     codec_bytes(codec, &held->since, sizeof held->since);
@@ -17,6 +20,13 @@ static void effect_codec(Effect *effect, Codec *codec) {
         codec_bytes(codec, &effect->sample.interval, sizeof effect->sample.interval);
         codec_slice(codec, &effect->sample.features);
         codec_slice(codec, &effect->sample.experts);
+    } else if (effect->kind == EFFECT_NOTICE) {
+        CODEC_ENUM(codec, effect->notice.kind, NOTICE_KIND_COUNT);
+        codec_u64(codec, &effect->notice.step);
+        codec_slice(codec, &effect->notice.subject);
+        codec_slice(codec, &effect->notice.detail);
+    } else if (effect->kind == EFFECT_REPLACEMENTS) {
+        codec_slice(codec, &effect->replacements);
     } else if (effect->kind == EFFECT_THIN) {
         codec_bytes(codec, &effect->thinning, sizeof effect->thinning);
     } else {

@@ -41,11 +41,36 @@ typedef struct {
 } Thinning;
 
 typedef enum {
+    NOTICE_DRIFT,
+    NOTICE_INPUT_DRIFT,
+    NOTICE_BELOW_BASELINE,
+    NOTICE_PROMOTED,
+    NOTICE_RESTORED,
+    NOTICE_CHANGED,
+    NOTICE_KIND_COUNT
+} NoticeKind;
+
+/* The kinds before this one are alarms. */
+enum { ALARM_KIND_COUNT = NOTICE_PROMOTED };
+
+/* The names are stored, and not the numbers. */
+extern const char *const notice_kind_names[NOTICE_KIND_COUNT];
+
+/* See engine/notices.h. */
+typedef struct {
+    NoticeKind kind;
+    uint64_t step;
+    Slice subject, detail;
+} Notice;
+
+typedef enum {
     EFFECT_HOLD,    /* held */
     EFFECT_LABEL,   /* held.id, and the body that replaces its own */
     EFFECT_RELEASE, /* held.id */
     EFFECT_SAMPLE,
     EFFECT_THIN,
+    EFFECT_NOTICE,
+    EFFECT_REPLACEMENTS,
     EFFECT_KIND_COUNT
 } EffectKind;
 
@@ -56,6 +81,8 @@ typedef struct {
         HeldId held;
         Sample sample;
         Thinning thinning;
+        Notice notice;
+        Slice replacements; /* an array of Replacement, for sample_item */
     };
 } Effect;
 

@@ -1,10 +1,12 @@
 #include "engine/engine.h"
 
+#include "algorithms/replacements.h"
 #include "engine/batch.h"
 #include "engine/contest.h"
 #include "engine/event_time.h"
 #include "engine/examples.h"
 #include "engine/expiry.h"
+#include "engine/notices.h"
 #include "engine/samples.h"
 #include "engine/turns.h"
 #include "engine/waiting.h"
@@ -33,6 +35,25 @@ static Status apply_closure(const Work *work, Error *error) {
                : work_emit(work, &event, &(Consequence){0}, error);
 }
 
+/* A patch that changes nothing, as a program may send at every start, is no news. */
+static void give_notice(const Work *work, const Event *patch) {
+    const Learner *learner = work->learner;
+    Closure closure = work->command->closure;
+    Buffer list = {0}, *effects = &work->result->effects;
+    notices_describe_flag("frozen", learner->frozen, patch->patch.frozen, &list);
+    if (closure != CLASSES_KEEP) {
+        notices_describe_flag("classes_closed", learner->classes_closed, closure == CLASSES_CLOSE,
+                              &list);
+    }
+    notices_describe_change(learner->model, &patch->patch.change, &list);
+    if (list.size) {
+        notices_add(effects, NOTICE_CHANGED, learner->model->step, slice_of(""), "%.*s",
+                    (int)list.size, list.data);
+    }
+    effects->failed |= list.failed;
+    buffer_finish(&list);
+}
+
 static Status patch(const Work *work, Error *error) {
     Learner *learner = work->learner;
     Freeze freeze = work->command->freeze;
@@ -42,6 +63,7 @@ static Status patch(const Work *work, Error *error) {
     definition_codec(&event.patch.change, &codec);
     TRY(model_check_change(learner->model, &event.patch.change, error));
     TRY(check_closure(work, &event.patch.change, error));
+    give_notice(work, &event);
     bool timed = work->command->timed;
     TRY(timed ? event_time_check_setting(work, work->command->latest, error) : STATUS_OK);
     TRY(work_emit(work, &event, &(Consequence){0}, error));
@@ -91,8 +113,18 @@ Status engine_run(Learner *learner, const Command *command, const Circumstances 
     uint64_t samples = learner->samples;
     result->changed = false;
     result->example = NONE;
-    Work work = {learner, command, circumstances, result};
-    TRY(run(&work, error));
+    Replacements replacements = {0};
+    Work work = {learner, command, circumstances, result, &replacements};
+    Status status = run(&work, error);
+    if (replacements.list.data || replacements.list.failed) {
+        effects_add(
+            &result->effects,
+            &(Effect){EFFECT_REPLACEMENTS, .replacements = replacements_latest(&replacements)});
+        result->effects.failed |= replacements.list.failed;
+        buffer_finish(&replacements.list);
+    }
+    TRY(status);
+    input_watch_report(&learner->input_watch, &result->effects);
     /* Not after a prediction, whose explanations name the inputs of the model that made them. */
     if (learner->challengers.count && result->changed &&
         (command->kind == COMMAND_UPDATE || command->kind == COMMAND_EXPIRE)) {

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 
 static bool score_further(Learner *learner, const Example *example, Consequence *consequence) {
+    consequence->alarms = isnan(consequence->loss)
+                              ? (LossAlarms){0}
+                              : loss_watch_add(&learner->loss_watch, learner->metrics.latest);
     if (isnan(consequence->loss)) {
         return probabilities_fit(&learner->probabilities, learner->model);
     }
@@ -12,7 +15,10 @@ static bool score_further(Learner *learner, const Example *example, Consequence 
 
 static Status apply_update(Learner *learner, const Example *example, Consequence *consequence,
                            Error *error) {
-    TRY(model_update(learner->model, example, &consequence->prediction, error));
+    learner->model->setup.replacements = consequence->replacements;
+    Status status = model_update(learner->model, example, &consequence->prediction, error);
+    learner->model->setup.replacements = NULL;
+    TRY(status);
     if (!metrics_score(&learner->metrics, example, &consequence->prediction, &consequence->loss) ||
         !score_further(learner, example, consequence)) {
         return error_no_memory(error);
@@ -22,9 +28,13 @@ static Status apply_update(Learner *learner, const Example *example, Consequence
                                       : STATUS_OK;
 }
 
-static Status apply_turn(Learner *learner, Event *event, Outcome *outcome, Error *error) {
-    TRY(episodes_act(learner->episodes, &event->act.turn, event->act.time, event->act.action,
-                     outcome, error));
+static Status apply_turn(Learner *learner, Event *event, Consequence *consequence, Error *error) {
+    Outcome *outcome = &consequence->outcome;
+    learner->model->setup.replacements = consequence->replacements;
+    Status status = episodes_act(learner->episodes, &event->act.turn, event->act.time,
+                                 event->act.action, outcome, error);
+    learner->model->setup.replacements = NULL;
+    TRY(status);
     if (!outcome->ended) {
         event->act.action = outcome->decision.action;
         return STATUS_OK;
@@ -39,7 +49,7 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
         return apply_update(learner, &event->example, consequence, error);
     case EVENT_TURN:
     case EVENT_UNDRAWN_TURN:
-        return apply_turn(learner, event, &consequence->outcome, error);
+        return apply_turn(learner, event, consequence, error);
     case EVENT_PATCH:
         learner->frozen = event->patch.frozen;
         TRY(model_change(learner->model, &event->patch.change, error));

@@ -49,6 +49,8 @@ typedef struct {
     Outcome outcome;       /* of a turn */
     bool sampled;          /* a sample fell due, and closed this interval */
     Tally interval;
+    LossAlarms alarms;          /* of an update */
+    Replacements *replacements; /* the caller's, to add to; may be NULL */
 } Consequence;
 
 /* The event must have been checked. If it fails all the same, memory has run out, and the learner

@@ -170,6 +170,7 @@ static Status predict_one(Pass *pass, Example *example, Error *error) {
     answer.parts = ANSWER_PREDICTION;
     answer.step = model->step;
     TRY(model_predict(model, &example->x, &answer.prediction, error));
+    input_watch_add(&pass->work->learner->input_watch, model);
     if ((levels.size &&
          !quantiles_predict(model, &answer.prediction, levels, &pass->quantiles, &answer)) ||
         (example->id.size && !add_forecast(pass, example, &answer.prediction)) ||
@@ -272,6 +273,9 @@ static Status update_one(Pass *pass, Example *example, Error *error) {
     event.example = *example;
     Consequence consequence;
     TRY(work_emit(pass->work, &event, &consequence, error));
+    if (example->forecast.size == 0) { /* a late label's inputs were seen when it was predicted */
+        input_watch_add(&pass->work->learner->input_watch, pass->work->learner->model);
+    }
     answer.step = pass->model->step;
     answer.prediction = consequence.prediction;
     answer.forecast = example->forecast;

@@ -21,6 +21,16 @@ static Status probabilities_section(void *owner, Codec *codec, Error *error) {
     return STATUS_OK;
 }
 
+static bool has_loss_watch(const void *learner) {
+    return ((const Learner *)learner)->loss_watch.count;
+}
+
+static Status loss_watch_section(void *learner, Codec *codec, Error *error) {
+    (void)error;
+    loss_watch_codec(&((Learner *)learner)->loss_watch, codec);
+    return STATUS_OK;
+}
+
 static bool has_closed_classes(const void *learner) {
     return ((const Learner *)learner)->classes_closed;
 }
@@ -65,6 +75,7 @@ static Status challengers_section(void *owner, Codec *codec, Error *error) {
 static const Section SECTIONS[] = {
     {1, has_probabilities, probabilities_section},
     {2, has_closed_classes, closed_classes_section},
+    {3, has_loss_watch, loss_watch_section},
     {10, has_time, time_section},
     {11, has_label_counts, label_counts_section},
     {20, has_challengers, challengers_section},

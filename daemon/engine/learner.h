@@ -4,7 +4,9 @@
 
 #include "engine/challengers.h"
 #include "engine/episodes.h"
+#include "engine/input_watch.h"
 #include "engine/lateness.h"
+#include "engine/loss_watch.h"
 #include "engine/metrics.h"
 #include "engine/probabilities.h"
 
@@ -20,6 +22,8 @@ typedef struct {
     Metrics metrics;
     Probabilities probabilities;
     bool classes_closed;
+    LossWatch loss_watch;
+    InputWatch input_watch; /* not saved, and so changed by commands too */
     Challengers challengers;
     Ledger ledger;
     Lateness lateness;

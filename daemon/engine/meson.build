@@ -6,3 +6,4 @@ engine_sources += files('curves.c', 'odds.c', 'probabilities.c', 'sections.c')
 engine_sources += files('event_time.c', 'lateness.c', 'pending.c')
 engine_sources += files('tasks/classification.c', 'tasks/control.c', 'tasks/forecast.c',
   'tasks/regression.c', 'tasks/tasks.c')
+engine_sources += files('input_profile.c', 'input_watch.c', 'loss_watch.c', 'notices.c')

@@ -93,6 +93,7 @@ static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
     } else {
         metrics->oldest = place + 1 == metrics->held ? 0 : metrics->oldest + 1;
     }
+    memcpy(metrics->latest, marks, sizeof metrics->latest);
     tally_add(&metrics->all, marks);
     tally_add(&metrics->interval, marks);
     double *entry = metrics->ring + place * stride;

@@ -7,9 +7,10 @@
 /* Lives in the model's heap. Zero it, set `model`, and call metrics_grow. */
 typedef struct {
     const Model *model;
-    Tally all, interval; /* the interval runs from the last sample */
-    Baselines baselines; /* whose `outputs` also have the statistics of `all` */
-    TargetTotals totals; /* of `all` */
+    Tally all, interval;          /* the interval runs from the last sample */
+    Baselines baselines;          /* whose `outputs` also have the statistics of `all` */
+    TargetTotals totals;          /* of `all` */
+    Mark latest[PREDICTOR_COUNT]; /* of the example just scored; not saved */
     /* The recent examples, in a ring: their marks, their totals if any, then the task's record. */
     double *ring;
     uint32_t held, oldest, window;

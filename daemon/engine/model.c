@@ -74,8 +74,8 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
     model->schema.reads_terms = algorithm->reads_terms;
     model->task = task_rules(task);
     model->outputs = (Outputs){.heap = heap, .labelled = model->task->label_noun};
-    model->setup =
-        (Setup){heap, task, definition->seed, model->params.own, &model->schema, &model->outputs};
+    model->setup = (Setup){
+        heap, task, definition->seed, model->params.own, &model->schema, &model->outputs, NULL};
     params_clear(&model->params);
     TRY(check_owners(model, &definition->params, error));
     TRY(params_apply(algorithm->params, task, &definition->params, false, &model->params, error));

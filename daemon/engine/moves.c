@@ -1,5 +1,6 @@
 #include "engine/moves.h"
 
+#include "engine/notices.h"
 #include "engine/origin.h"
 
 void move_codec(Move *move, Codec *codec) {
@@ -9,6 +10,25 @@ void move_codec(Move *move, Codec *codec) {
     CODEC_ENUM(codec, move->auto_promote, AUTO_COUNT);
     codec_u64(codec, &move->request);
     codec_slice(codec, &move->model);
+}
+
+void move_tell(const Learner *learner, const Move *move, Buffer *effects) {
+    uint64_t step = learner->model->step;
+    Slice name = move->name;
+    if (move->kind == MOVE_PROMOTE) {
+        const Algorithm *old = learner->model->algorithm,
+                        *new = challengers_find(&learner->challengers, name)->model->algorithm;
+        notices_add(effects, NOTICE_PROMOTED, step, name,
+                    "challenger \"%.*s\" (%s, revision %u) took the place of %s, revision %u%s",
+                    (int)name.size, name.data, new->name, new->revision, old->name, old->revision,
+                    move->automatic ? ", by auto_promote" : "");
+    } else if (move->kind == MOVE_ADD || move->kind == MOVE_REMOVE) {
+        notices_add(effects, NOTICE_CHANGED, step, name, "challenger \"%.*s\" was %s",
+                    (int)name.size, name.data, move->kind == MOVE_ADD ? "added" : "deleted");
+    } else {
+        notices_add(effects, NOTICE_CHANGED, step, slice_of(""), "the challengers %s",
+                    move->kind == MOVE_PAUSE ? "paused for want of memory" : "learn again");
+    }
 }
 
 static Status add(Learner *learner, const Move *move, Error *error) {

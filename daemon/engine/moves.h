@@ -27,6 +27,9 @@ typedef struct {
 
 void move_codec(Move *move, Codec *codec);
 
+/* Adds the notice of a checked move that is about to be applied. */
+void move_tell(const Learner *learner, const Move *move, Buffer *effects);
+
 /* A removal or a promotion makes every pointer into the learner stale. After a failure the learner
  * must be destroyed. */
 Status move_apply(Learner *learner, const Move *move, Error *error);

@@ -1,13 +1,36 @@
 #include "engine/work.h"
 
+#include "algorithms/replacements.h"
+#include "engine/notices.h"
 #include "engine/samples.h"
+
+static void raise_alarms(const Learner *learner, const LossAlarms *alarms, Buffer *effects) {
+    const Quality *quality = &learner->loss_watch.quality;
+    if (alarms->drift) {
+        notices_add(effects, NOTICE_DRIFT, learner->model->step, slice_of(""),
+                    "the loss rose from %.3g to %.3g", alarms->before, alarms->after);
+    }
+    if (alarms->below_baseline) {
+        notices_add(effects, NOTICE_BELOW_BASELINE, learner->model->step, slice_of(""),
+                    "the recent loss is %.3g, and the prior, which ignores the inputs, has %.3g",
+                    quality->loss, quality->prior_loss);
+    }
+}
 
 static Status emit(const Work *work, Event *event, Consequence *consequence, Error *error) {
     Result *result = work->result;
     result->changed = true;
+    consequence->replacements = work->replacements;
+    work->replacements->step = work->learner->model->step + 1;
+    if (event->kind == EVENT_CHALLENGER) {
+        move_tell(work->learner, &event->move, &result->effects);
+    }
     TRY(event_apply(work->learner, event, consequence, error));
     if (!event_write(work->learner, event, &result->events)) {
         return error_no_memory(error);
+    }
+    if (event->kind == EVENT_UPDATE) {
+        raise_alarms(work->learner, &consequence->alarms, &result->effects);
     }
     if (consequence->sampled) {
         samples_take(work->learner, &consequence->interval, work_now(work), &result->effects);

@@ -10,6 +10,7 @@ typedef struct {
     const Command *command;
     const Circumstances *circumstances;
     Result *result;
+    Replacements *replacements;
 } Work;
 
 /* The time that the learner lives by. An event clock has one before anything waits. */

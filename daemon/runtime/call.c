@@ -17,6 +17,7 @@ static void empty_results(Call *call) {
     empty(&call->result.effects, call->budget);
     empty(&call->rows, call->budget);
     change_reset(&call->change);
+    memset(call->notices, 0, sizeof call->notices);
 }
 
 static void empty_reply(Call *call) {

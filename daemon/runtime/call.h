@@ -3,6 +3,7 @@
 #define COPPICE_RUNTIME_CALL_H
 
 #include "engine/command.h"
+#include "engine/effects.h"
 #include "engine/learner.h"
 #include "runtime/pool.h"
 #include "store/change.h"
@@ -49,6 +50,8 @@ extern const Operation op_create, /* packed: an Origin -> created */
     op_challengers,               /* packed, command -> created */
     op_history,                   /* from, to, limit -> rows of HistoryRow, next */
     op_traces,                    /* from, to, limit, and id if has_id -> rows of TraceRow, next */
+    op_notices,                   /* from: after this id, limit -> rows of NoticeRow, next */
+    op_replacements,              /* from, to, limit -> rows of ReplacementRow, next */
     op_checkpoints,               /* -> rows of CheckpointRow */
     op_checkpoint,                /* packed: the label -> checkpoint */
     op_restore,                   /* id, drop_keys -> checkpoint: the undo, or 0 */
@@ -69,7 +72,8 @@ typedef struct {
     Slice answers;
     Slice rows; /* each packed by its codec. A HistoryRow of ordinal 0 is the open interval. */
     bool more, created;
-    uint64_t next; /* if there is `more`, the step at which it starts, or the place after which */
+    uint64_t next;  /* if there is `more`, the step at which it starts, or the place after which */
+    uint64_t count; /* of the rows that were offered to a page */
     uint64_t checkpoint;
 } Findings;
 
@@ -92,6 +96,11 @@ typedef struct {
     uint64_t seq; /* of the last journal entry */
     uint64_t step, last_checkpoint;
     Deadline deadline;
+    /* These are not stored. They start afresh with the daemon, and `scored` says if `quality` has.
+     */
+    bool scored, below_baseline;
+    uint32_t alarms[ALARM_KIND_COUNT];
+    Quality quality;
 } Summary;
 
 struct Call {
@@ -126,7 +135,8 @@ struct Call {
     Summary summary;       /* what the learner will be once the change is durable */
     const Operation *then; /* to run next, once `name` and `then_name` have been swapped */
     char then_name[NAME_BYTES + 1];
-    Buffer carried; /* from one operation to the next */
+    Buffer carried;                      /* from one operation to the next */
+    uint32_t notices[NOTICE_KIND_COUNT]; /* in its change */
     bool wrote, undoable;
     unsigned retries;
 };

@@ -57,6 +57,12 @@ static void on_committed(Change *change, CommitOutcome outcome, const Error *fai
     Tenant *tenant = call->tenant;
     if (outcome == COMMIT_DONE && !change_is_empty(change)) {
         directory_set_durable(tenant, &call->summary);
+        for (NoticeKind kind = 0; call->error.status == STATUS_OK && kind < NOTICE_KIND_COUNT;
+             kind++) {
+            if (call->notices[kind]) {
+                call->runtime->notices[kind] += call->notices[kind];
+            }
+        }
     } else if (outcome == COMMIT_UNKNOWN) {
         call->unknown = call->wrote;
         tenant->uncertain = true;

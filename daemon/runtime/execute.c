@@ -113,6 +113,9 @@ static void summarise(Call *call) {
     summary->step = learner->model->step;
     summary->frozen = learner->frozen;
     summary->deadline = deadline;
+    summary->scored = learner->loss_watch.count > 0;
+    summary->quality = learner->loss_watch.quality;
+    summary->below_baseline = learner->loss_watch.below_baseline;
     summary->seq += call->result.events.size > 0;
 }
 
@@ -198,7 +201,8 @@ void execute_call(Call *call, bool may_block) {
     if (call->error.status != STATUS_OK) {
         change_reset(change);
     }
-    call->wrote = !change_is_empty(change);
+    /* All that a reading call writes is an alarm, and it must not fail for the sake of that. */
+    call->wrote = call->operation->flags & OP_CHANGES && !change_is_empty(change);
     change->frees = call->wrote && call->operation->flags & OP_FREES;
     if (may_block && tenant->wants_checkpoint) {
         if (runtime_steady(call->runtime) >= tenant->checkpoint_after && !call->runtime->abandon) {

@@ -2,3 +2,4 @@ runtime_sources = files('call.c', 'checkpoints.c', 'chores.c', 'directory.c', 'd
   'execute.c', 'janitor.c', 'lineage.c', 'op_checkpoints.c', 'op_commands.c', 'op_lifecycle.c',
   'op_samples.c', 'pool.c', 'recovery.c', 'replies.c', 'rows.c', 'runtime.c', 'shortage.c',
   'op_pending.c', 'snapshot.c', 'timers.c')
+runtime_sources += files('op_logs.c')

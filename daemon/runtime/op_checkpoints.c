@@ -2,9 +2,11 @@
 #include <inttypes.h>
 
 #include "data/timestamp.h"
+#include "engine/notices.h"
 #include "runtime/checkpoints.h"
 #include "runtime/recovery.h"
 #include "runtime/replies.h"
+#include "runtime/rows.h"
 
 enum { UNDOS_KEPT = 3 };
 
@@ -52,6 +54,9 @@ static Status drop(Call *call, Tenant *tenant, Error *error) {
                          search.id);
     }
     change_add(&call->change, &(Write){WRITE_DROP_CHECKPOINT, .number = search.id});
+    notices_add(&call->result.effects, NOTICE_CHANGED, tenant->current.step, slice_of(""),
+                "checkpoint %" PRIu64 " was deleted", search.id);
+    rows_write_effects(call);
     call->change.heavy = true;
     return STATUS_OK;
 }
@@ -102,6 +107,12 @@ static Status restore(Call *call, Tenant *tenant, Error *error) {
     change_add(change, past.samples
                            ? &(Write){WRITE_RESTORE_SAMPLES, .number = past.samples}
                            : &(Write){WRITE_REWIND_SAMPLES, .number = past.learner->samples});
+    uint64_t step = past.learner->model->step;
+    change_add(change, &(Write){WRITE_REWIND_REPLACEMENTS, .number = step});
+    notices_add(&call->result.effects, NOTICE_RESTORED, step, slice_of(""),
+                "checkpoint %" PRIu64 " took it from step %" PRIu64 " to step %" PRIu64,
+                call->args.id, tenant->current.step, step);
+    rows_write_effects(call);
     change_add(change, &(Write){WRITE_TRIM_UNDOS, .number = UNDOS_KEPT});
     RestoreRow row = {tenant->current.seq + 1, past.seq, runtime_wall(call->runtime)};
     change_add(change, &(Write){WRITE_RESTORE, .restore = row});

@@ -2,10 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/notices.h"
 #include "engine/origin.h"
 #include "runtime/checkpoints.h"
 #include "runtime/directory.h"
 #include "runtime/recovery.h"
+#include "runtime/rows.h"
 #include "runtime/snapshot.h"
 
 static const Operation op_copy_source, op_finish_clone;
@@ -80,8 +82,8 @@ static Status finish_clone(Call *call, Tenant *tenant, Error *error) {
         return confirm(tenant, &origin, error);
     }
     Learner *learner;
-    TRY(snapshot_read(&call->runtime->budget, buffer_slice(&call->carried), &learner, &call->change,
-                      error));
+    TRY(snapshot_read(&call->runtime->budget, slice_of(tenant->name), buffer_slice(&call->carried),
+                      &learner, &call->change, error));
     Status status = origin_adopt_clone(learner, &origin, error);
     if (status != STATUS_OK) {
         learner_destroy(learner);
@@ -97,7 +99,8 @@ static Status import(Call *call, Tenant *tenant, Error *error) {
                          tenant->name);
     }
     Learner *learner;
-    TRY(snapshot_read(&call->runtime->budget, call->args.snapshot, &learner, &call->change, error));
+    TRY(snapshot_read(&call->runtime->budget, slice_of(tenant->name), call->args.snapshot, &learner,
+                      &call->change, error));
     return install(call, tenant, learner, true);
 }
 
@@ -119,7 +122,10 @@ static Status delete_learner(Call *call, Tenant *tenant, Error *error) {
     free(tenant->unfit);
     tenant->unfit = NULL;
     call->result.deadline = (Deadline){.due = NEVER};
+    notices_add(&call->result.effects, NOTICE_CHANGED, tenant->current.step, slice_of(""),
+                "the learner was deleted");
     tenant->current = (Summary){.id = tenant->current.id, .deadline = call->result.deadline};
+    rows_write_effects(call);
     return STATUS_OK;
 }
 

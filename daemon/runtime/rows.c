@@ -1,6 +1,8 @@
 #include "runtime/rows.h"
 
+#include "algorithms/replacements.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "engine/batch.h"
 #include "engine/effects.h"
 #include "engine/engine.h"
@@ -108,13 +110,54 @@ static void write_sample(const Sample *sample, Change *change) {
     buffer_finish(&text);
 }
 
+static void write_notice(Call *call, const Notice *notice) {
+    Summary *summary = &call->tenant->current;
+    /* A prediction is answered whatever becomes of its alarm, so the log has that in any case. */
+    if (!(call->operation->flags & OP_CHANGES)) {
+        log_warning("learner %s: %.*s", call->name, (int)notice->detail.size, notice->detail.data);
+        if (call->retries || store_failing(call->runtime->store)) {
+            return;
+        }
+    }
+    NoticeRow row = {.name = slice_of(call->name),
+                     .time = runtime_wall(call->runtime),
+                     .step = notice->step,
+                     .kind = slice_of(notice_kind_names[notice->kind]),
+                     .subject = notice->subject,
+                     .detail = notice->detail};
+    change_add(&call->change,
+               &(Write){summary->exists ? WRITE_NOTICE : WRITE_LASTING_NOTICE, .notice = row});
+    call->notices[notice->kind]++;
+    if ((int)notice->kind < ALARM_KIND_COUNT) {
+        summary->alarms[notice->kind]++;
+    }
+}
+
+static void write_replacements(Slice list, Change *change) {
+    Replacement each;
+    for (size_t i = 0; sample_item(list, i, &each, sizeof each); i++) {
+        const Feature *old = &each.removed;
+        ReplacementRow row = {each.step,  slice_of(old->network),
+                              old->slot,  old->id,
+                              each.added, isfinite(old->utility) ? number_shorten(old->utility) : 0,
+                              old->age};
+        change_add(change, &(Write){WRITE_REPLACEMENT, .replacement = row});
+    }
+    change_add(change, &(Write){WRITE_TRIM_REPLACEMENTS, .number = KEPT_REPLACEMENTS});
+}
+
 void rows_write_effects(Call *call) {
     Change *change = &call->change;
     Effect effect;
+    change->writes.failed |= call->result.effects.failed;
     for (Codec at = codec_reader(buffer_slice(&call->result.effects));
          effects_next(&at, &effect);) {
         if (effect.kind == EFFECT_SAMPLE) {
             write_sample(&effect.sample, change);
+        } else if (effect.kind == EFFECT_NOTICE) {
+            write_notice(call, &effect.notice);
+        } else if (effect.kind == EFFECT_REPLACEMENTS) {
+            write_replacements(effect.replacements, change);
         } else if (effect.kind == EFFECT_THIN) {
             Thinning thin = effect.thinning;
             change_add(change, &(Write){WRITE_THIN_SAMPLES,

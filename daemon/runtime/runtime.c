@@ -129,18 +129,22 @@ bool runtime_visit(Runtime *runtime, Slice after, uint64_t limit, SummaryVisitor
 
 RuntimeCounts runtime_counts(Runtime *runtime) {
     StoreCounts stored = store_counts(runtime->store);
-    return (RuntimeCounts){.learners = runtime->learners,
-                           .loaded = runtime->loaded,
-                           .memory = runtime->budget.used,
-                           .memory_limit = runtime->budget.limit,
-                           .steps = runtime->steps,
-                           .loads = runtime->loads,
-                           .unloads = runtime->unloads,
-                           .checkpoints = runtime->checkpoints,
-                           .damaged_checkpoints = runtime->damaged_checkpoints,
-                           .damaged_learners = runtime->damaged_learners,
-                           .commits = stored.commits,
-                           .changes = stored.changes,
-                           .commit_failures = stored.failures,
-                           .storage_failing = store_failing(runtime->store)};
+    RuntimeCounts counts = {.learners = runtime->learners,
+                            .loaded = runtime->loaded,
+                            .memory = runtime->budget.used,
+                            .memory_limit = runtime->budget.limit,
+                            .steps = runtime->steps,
+                            .loads = runtime->loads,
+                            .unloads = runtime->unloads,
+                            .checkpoints = runtime->checkpoints,
+                            .damaged_checkpoints = runtime->damaged_checkpoints,
+                            .damaged_learners = runtime->damaged_learners,
+                            .commits = stored.commits,
+                            .changes = stored.changes,
+                            .commit_failures = stored.failures,
+                            .storage_failing = store_failing(runtime->store)};
+    for (NoticeKind kind = 0; kind < NOTICE_KIND_COUNT; kind++) {
+        counts.notices[kind] = runtime->notices[kind];
+    }
+    return counts;
 }

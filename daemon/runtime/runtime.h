@@ -41,11 +41,15 @@ typedef struct {
     uint64_t learners, loaded, memory, memory_limit;
     uint64_t steps, loads, unloads, checkpoints, damaged_checkpoints, damaged_learners;
     uint64_t commits, changes, commit_failures;
+    uint64_t notices[NOTICE_KIND_COUNT];
     bool storage_failing;
 } RuntimeCounts;
 
 RuntimeCounts runtime_counts(Runtime *runtime);
 bool runtime_storage_failing(const Runtime *runtime);
+
+/* As op_notices, for all learners at once. It blocks, and is not submitted. */
+Status runtime_read_notices(Runtime *runtime, Call *call, Error *error);
 
 /* It must not call the runtime, nor charge its budget. */
 typedef void SummaryVisitor(const char *name, const Summary *summary, void *context);

@@ -1,17 +1,38 @@
 #include "runtime/snapshot.h"
 
+#include "algorithms/replacements.h"
 #include "base/hash.h"
+#include "engine/notices.h"
 #include "engine/pending.h"
 #include "runtime/lineage.h"
 
 static const char MAGIC[8] = "COPPICE\n";
 
 /* Format 2 has a last list, of the keys whose calls a restore undid. It is written only when there
- * are some, so that a learner can still move to a daemon that has not been upgraded. */
-enum { FORMAT_PLAIN = 1, FORMAT_UNDONE_KEYS = 2, CHECKSUM_BYTES = 4, HEAD_ROOM = 32 };
+ * are some, so that a learner can still move to a daemon that has not been upgraded. Format 3 has
+ * that list and two more, of notices and replacements, and is likewise written only for them. */
+enum {
+    FORMAT_PLAIN = 1,
+    FORMAT_UNDONE_KEYS = 2,
+    FORMAT_LOGS = 3,
+    CHECKSUM_BYTES = 4,
+    HEAD_ROOM = 32
+};
 
 /* In the order stored. */
-typedef enum { LIST_HISTORY, LIST_TRACES, LIST_PENDING, LIST_KEYS, LIST_UNDONE_KEYS } List;
+typedef enum {
+    LIST_HISTORY,
+    LIST_TRACES,
+    LIST_PENDING,
+    LIST_KEYS,
+    LIST_UNDONE_KEYS,
+    LIST_NOTICES,
+    LIST_REPLACEMENTS
+} List;
+
+static const List LAST_LIST[] = {[FORMAT_PLAIN] = LIST_KEYS,
+                                 [FORMAT_UNDONE_KEYS] = LIST_UNDONE_KEYS,
+                                 [FORMAT_LOGS] = LIST_REPLACEMENTS};
 
 static void row_codec(List list, Write *write, Codec *codec) {
     if (list == LIST_HISTORY) {
@@ -23,6 +44,12 @@ static void row_codec(List list, Write *write, Codec *codec) {
     } else if (list == LIST_PENDING) {
         write->kind = WRITE_PENDING;
         pending_row_codec(&write->pending, codec);
+    } else if (list == LIST_NOTICES) {
+        write->kind = WRITE_NOTICE;
+        notice_row_codec(&write->notice, codec);
+    } else if (list == LIST_REPLACEMENTS) {
+        write->kind = WRITE_REPLACEMENT;
+        replacement_row_codec(&write->replacement, codec);
     } else {
         write->kind = WRITE_REPLY;
         reply_row_codec(&write->reply, codec);
@@ -31,8 +58,9 @@ static void row_codec(List list, Write *write, Codec *codec) {
 }
 
 typedef struct {
-    Buffer lists, undone_keys;
-    Buffer undone; /* see lineage_undone */
+    Buffer lists, undone_keys, logs;
+    uint64_t format, last_step; /* of the notices that it takes */
+    Buffer undone;              /* see lineage_undone */
 } Export;
 
 static bool add_row(List list, Write write, Buffer *out) {
@@ -60,6 +88,39 @@ static bool add_key(const ReplyRow *row, void *context) {
                                                             : &export->lists);
 }
 
+static bool add_notice(const NoticeRow *row, void *context) {
+    Export *export = context;
+    return row->step > export->last_step ||
+           add_row(LIST_NOTICES, (Write){.notice = *row}, &export->logs);
+}
+
+static bool add_replacement(const ReplacementRow *row, void *out) {
+    return add_row(LIST_REPLACEMENTS, (Write){.replacement = *row}, out);
+}
+
+/* Adds the lists that only later formats have, as far as any has a row. */
+static Status gather_later(Tenant *tenant, SampleRange samples, Export *export, Error *error) {
+    enum { EMPTY_LOGS = 2 };
+    Store *store = tenant->runtime->store;
+    Buffer *out = &export->lists, *logs = &export->logs;
+    TRY(store_read_notices(store, tenant->current.id, 0, add_notice, export, error));
+    buffer_add_varint(logs, false);
+    TRY(store_read_replacements(store, tenant->current.id, samples, add_replacement, logs, error));
+    buffer_add_varint(logs, false);
+    export->format = logs->size > EMPTY_LOGS    ? FORMAT_LOGS
+                     : export->undone_keys.size ? FORMAT_UNDONE_KEYS
+                                                : FORMAT_PLAIN;
+    if (export->format >= FORMAT_UNDONE_KEYS) {
+        buffer_add_slice(out, buffer_slice(&export->undone_keys));
+        buffer_add_varint(out, false);
+    }
+    if (export->format >= FORMAT_LOGS) {
+        buffer_add_slice(out, buffer_slice(logs));
+    }
+    return out->failed || export->undone_keys.failed || logs->failed ? error_no_memory(error)
+                                                                     : STATUS_OK;
+}
+
 static Status gather(Tenant *tenant, SampleRange samples, bool whole, Export *export,
                      Error *error) {
     Store *store = tenant->runtime->store;
@@ -77,11 +138,7 @@ static Status gather(Tenant *tenant, SampleRange samples, bool whole, Export *ex
         TRY(store_read_replies(store, id, slice_of(""), add_key, export, error));
     }
     buffer_add_varint(out, false);
-    if (export->undone_keys.size) {
-        buffer_add_slice(out, buffer_slice(&export->undone_keys));
-        buffer_add_varint(out, false);
-    }
-    return out->failed || export->undone_keys.failed ? error_no_memory(error) : STATUS_OK;
+    return gather_later(tenant, samples, export, error);
 }
 
 static Status assemble(Learner *learner, const Export *export, Buffer *out, Error *error) {
@@ -89,7 +146,7 @@ static Status assemble(Learner *learner, const Export *export, Buffer *out, Erro
     learner_save(learner, &saved);
     buffer_room(out, HEAD_ROOM + saved.size + export->lists.size); /* or it would double */
     buffer_add(out, MAGIC, sizeof MAGIC);
-    buffer_add_varint(out, export->undone_keys.size ? FORMAT_UNDONE_KEYS : FORMAT_PLAIN);
+    buffer_add_varint(out, export->format);
     codec_slice(&(Codec){.out = out}, &(Slice){saved.data, saved.size});
     buffer_add_slice(out, buffer_slice(&export->lists));
     uint32_t checksum = hash_checksum(0, buffer_slice(out));
@@ -101,12 +158,14 @@ static Status assemble(Learner *learner, const Export *export, Buffer *out, Erro
 
 Status snapshot_write(Tenant *tenant, Learner *learner, uint64_t checkpoint, bool whole,
                       Buffer *out, Error *error) {
-    Export export = {.lists.budget = out->budget};
+    Export export = {.lists.budget = out->budget,
+                     .last_step = learner == tenant->learner ? UINT64_MAX : learner->model->step};
     SampleRange samples = {checkpoint, 0, learner->model->step};
     Status status = gather(tenant, samples, whole, &export, error);
     status = status ? status : assemble(learner, &export, out, error);
     buffer_finish(&export.lists);
     buffer_finish(&export.undone_keys);
+    buffer_finish(&export.logs);
     buffer_finish(&export.undone);
     return status;
 }
@@ -126,6 +185,16 @@ static bool is_trace(Slice features) {
     return features.size > 0 && at.rest.size == 0;
 }
 
+static bool is_sound_notice(const NoticeRow *row) {
+    return is_name(row->kind) && row->subject.size <= LIMIT_NAME_BYTES &&
+           row->detail.size <= NOTICE_DETAIL_BYTES && row->step < (uint64_t)1 << 53;
+}
+
+static bool is_sound_replacement(const ReplacementRow *row, const Learner *learner) {
+    return is_name(row->network) && row->step <= learner->model->step &&
+           row->slot < LIMIT_FEATURES && (row->removed | row->added | row->age) < (uint64_t)1 << 53;
+}
+
 static bool is_sound(const Write *write, const Learner *learner) {
     switch (write->kind) {
     case WRITE_HISTORY:
@@ -133,6 +202,10 @@ static bool is_sound(const Write *write, const Learner *learner) {
     case WRITE_TRACE:
         return is_sample(write->trace.ordinal, write->trace.step, learner) &&
                is_trace(write->trace.features);
+    case WRITE_NOTICE:
+        return is_sound_notice(&write->notice);
+    case WRITE_REPLACEMENT:
+        return is_sound_replacement(&write->replacement, learner);
     case WRITE_PENDING:
         return is_name(write->pending.id);
     default:
@@ -140,14 +213,20 @@ static bool is_sound(const Write *write, const Learner *learner) {
     }
 }
 
-static void read_list(List list, const Learner *learner, Codec *codec, Change *change) {
+static void read_list(List list, const Learner *learner, Slice name, Codec *codec, Change *change) {
+    uint64_t room = list == LIST_NOTICES        ? KEPT_NOTICES
+                    : list == LIST_REPLACEMENTS ? KEPT_REPLACEMENTS
+                                                : UINT64_MAX;
     for (bool more = false; codec_bool(codec, &more), more;) {
         Write write = {0};
         row_codec(list, &write, codec);
+        if (list == LIST_NOTICES) {
+            write.notice.name = name;
+        }
         if (list == LIST_PENDING) {
             write.pending.labelled = pending_unpack(write.pending.body).y.shape != SHAPE_NONE;
         }
-        if (codec_require(codec, codec_ok(codec) && is_sound(&write, learner))) {
+        if (codec_require(codec, codec_ok(codec) && room-- > 0 && is_sound(&write, learner))) {
             change_add(change, &write);
         }
     }
@@ -170,7 +249,8 @@ static Status read_learner(Budget *budget, Codec *codec, Learner **learner, Erro
     return status == STATUS_DAMAGED ? refuse(error, "holds an unsound state") : status;
 }
 
-Status snapshot_read(Budget *budget, Slice bytes, Learner **learner, Change *change, Error *error) {
+Status snapshot_read(Budget *budget, Slice name, Slice bytes, Learner **learner, Change *change,
+                     Error *error) {
     if (bytes.size <= sizeof MAGIC + CHECKSUM_BYTES ||
         memcmp(bytes.data, MAGIC, sizeof MAGIC) != 0) {
         return refuse(error, "is not one that Coppice exported; send the bytes of GET .../snapshot "
@@ -180,7 +260,7 @@ Status snapshot_read(Budget *budget, Slice bytes, Learner **learner, Change *cha
     Codec codec = codec_reader((Slice){bytes.data + sizeof MAGIC, bytes.size - sizeof MAGIC});
     uint64_t format = 0;
     codec_u64(&codec, &format);
-    if (format > FORMAT_UNDONE_KEYS) {
+    if (format > FORMAT_LOGS) {
         return refuse(error, "comes from a newer version of Coppice; upgrade this daemon");
     }
     uint32_t checksum = hash_checksum(0, bytes);
@@ -188,8 +268,8 @@ Status snapshot_read(Budget *budget, Slice bytes, Learner **learner, Change *cha
         return refuse(error, "fails its checksum: it was cut short or altered on the way");
     }
     TRY(read_learner(budget, &codec, learner, error));
-    for (List list = 0; list <= (format == FORMAT_PLAIN ? LIST_KEYS : LIST_UNDONE_KEYS); list++) {
-        read_list(list, *learner, &codec, change);
+    for (List list = 0; list <= LAST_LIST[format]; list++) {
+        read_list(list, *learner, name, &codec, change);
     }
     if (!codec_require(&codec, codec_left(&codec) == 0)) {
         learner_destroy(*learner);

@@ -9,7 +9,9 @@
 Status snapshot_write(Tenant *tenant, Learner *learner, uint64_t checkpoint, bool whole,
                       Buffer *out, Error *error);
 
-/* Checks untrusted bytes, loads their learner, and adds their rows to the change. */
-Status snapshot_read(Budget *budget, Slice bytes, Learner **learner, Change *change, Error *error);
+/* Checks untrusted bytes, loads their learner, and adds their rows to the change, as those of a
+ * learner called `name`. */
+Status snapshot_read(Budget *budget, Slice name, Slice bytes, Learner **learner, Change *change,
+                     Error *error);
 
 #endif

@@ -87,6 +87,7 @@ struct Runtime {
     atomic_bool abandon;
     _Atomic uint64_t learners, loaded, steps, loads, unloads, checkpoints, damaged_checkpoints,
         damaged_learners;
+    _Atomic uint64_t notices[NOTICE_KIND_COUNT];
 };
 
 /* Since 1970, to the millisecond. */

@@ -27,6 +27,9 @@ typedef enum {
     QUERY_RESTORES,        /* each_restore */
     QUERY_TRACES,          /* range, each_trace */
     QUERY_HISTORY,         /* range, each_history */
+    QUERY_NOTICES,         /* number, each_notice */
+    QUERY_ALL_NOTICES,     /* likewise */
+    QUERY_REPLACEMENTS,    /* range, each_replacement */
 } QueryKind;
 
 typedef struct {
@@ -44,6 +47,8 @@ typedef struct {
         RestoreVisitor *each_restore;
         TraceVisitor *each_trace;
         HistoryVisitor *each_history;
+        NoticeVisitor *each_notice;
+        ReplacementVisitor *each_replacement;
     };
     void *context;
 } Query;

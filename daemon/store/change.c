@@ -42,6 +42,8 @@ static void write_codec(Write *write, Codec *codec) {
     case WRITE_DROP_CHECKPOINT:
     case WRITE_TRIM_UNDOS:
     case WRITE_REWIND_SAMPLES:
+    case WRITE_TRIM_REPLACEMENTS:
+    case WRITE_REWIND_REPLACEMENTS:
     case WRITE_RESTORE_SAMPLES:
         codec_u64(codec, &write->number);
         break;
@@ -77,6 +79,13 @@ static void write_codec(Write *write, Codec *codec) {
         break;
     case WRITE_HISTORY:
         history_row_codec(&write->history, codec);
+        break;
+    case WRITE_NOTICE:
+    case WRITE_LASTING_NOTICE:
+        notice_row_listing_codec(&write->notice, codec);
+        break;
+    case WRITE_REPLACEMENT:
+        replacement_row_codec(&write->replacement, codec);
         break;
     case WRITE_THIN_SAMPLES:
         codec_u64(codec, &write->thinning.after);

@@ -32,10 +32,16 @@ typedef enum {
     WRITE_THIN_SAMPLES,
     WRITE_REWIND_SAMPLES,  /* number: the live samples after this ordinal go */
     WRITE_RESTORE_SAMPLES, /* number: this checkpoint's samples replace the live ones */
+    WRITE_NOTICE,          /* notice. The oldest go beyond KEPT_NOTICES. */
+    WRITE_LASTING_NOTICE,  /* the same, kept under NO_LEARNER */
+    /* replacement. It becomes the newest. Checkpoints keep and restore these with the samples. */
+    WRITE_REPLACEMENT,
+    WRITE_TRIM_REPLACEMENTS,   /* number: how many of the newest stay */
+    WRITE_REWIND_REPLACEMENTS, /* number: those after this step go */
     WRITE_KIND_COUNT
 } WriteKind;
 
-enum { NO_LEARNER = 0, KEPT_REPLY_BYTES = 64 << 20 };
+enum { NO_LEARNER = 0, KEPT_REPLY_BYTES = 64 << 20, KEPT_NOTICES = 1000 };
 
 typedef struct {
     WriteKind kind;
@@ -48,6 +54,8 @@ typedef struct {
         RestoreRow restore;
         TraceRow trace;
         HistoryRow history;
+        NoticeRow notice;
+        ReplacementRow replacement;
         struct {
             uint64_t after, up_to;
         } span;

@@ -85,3 +85,22 @@ Status store_read_history(Store *store, uint64_t learner, SampleRange range, His
                    .context = context};
     return ask(store, &query, error);
 }
+
+Status store_read_replacements(Store *store, uint64_t learner, SampleRange range,
+                               ReplacementVisitor *visit, void *context, Error *error) {
+    Query query = {QUERY_REPLACEMENTS, learner, .range = range, .each_replacement = visit,
+                   .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_notices(Store *store, uint64_t learner, uint64_t after, NoticeVisitor *visit,
+                          void *context, Error *error) {
+    Query query = {QUERY_NOTICES, learner, after, .each_notice = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_all_notices(Store *store, uint64_t after, NoticeVisitor *visit, void *context,
+                              Error *error) {
+    Query query = {QUERY_ALL_NOTICES, NO_LEARNER, after, .each_notice = visit, .context = context};
+    return ask(store, &query, error);
+}

@@ -45,6 +45,30 @@ void checkpoint_row_codec(CheckpointRow *row, Codec *codec) {
     codec_slice(codec, &row->state);
 }
 
+void replacement_row_codec(ReplacementRow *row, Codec *codec) {
+    codec_u64(codec, &row->step);
+    codec_slice(codec, &row->network);
+    codec_u64(codec, &row->slot);
+    codec_u64(codec, &row->removed);
+    codec_u64(codec, &row->added);
+    codec_double(codec, &row->utility);
+    codec_u64(codec, &row->age);
+}
+
+void notice_row_codec(NoticeRow *row, Codec *codec) {
+    codec_double(codec, &row->time);
+    codec_u64(codec, &row->step);
+    codec_slice(codec, &row->kind);
+    codec_slice(codec, &row->subject);
+    codec_slice(codec, &row->detail);
+}
+
+void notice_row_listing_codec(NoticeRow *row, Codec *codec) {
+    codec_u64(codec, &row->id);
+    codec_slice(codec, &row->name);
+    notice_row_codec(row, codec);
+}
+
 uint32_t row_checksum(uint64_t seq, Slice bytes) {
     return hash_checksum(hash_checksum(0, (Slice){(const char *)&seq, sizeof seq}), bytes);
 }

@@ -91,6 +91,24 @@ typedef struct {
     double sums[HISTORY_SUMS];
 } HistoryRow;
 
+/* What the API calls an event. */
+typedef struct {
+    uint64_t id; /* the store gives it; it rises in order of commit, over all learners */
+    Slice name;  /* of the learner */
+    double time;
+    uint64_t step;
+    Slice kind, subject, detail;
+} NoticeRow;
+
+/* A feature that gave up its slot. */
+typedef struct {
+    uint64_t step;
+    Slice network;
+    uint64_t slot, removed, added; /* `added` is 0 if the slot was left empty */
+    double utility;
+    uint64_t age;
+} ReplacementRow;
+
 /* The samples from step `from` to `to`, inclusive, that are kept under a checkpoint. */
 typedef struct {
     uint64_t checkpoint; /* 0 for the live ones */
@@ -104,6 +122,11 @@ void trace_row_codec(TraceRow *row, Codec *codec);
 void pending_row_codec(PendingRow *row, Codec *codec);
 void reply_row_codec(ReplyRow *row, Codec *codec);
 void checkpoint_row_codec(CheckpointRow *row, Codec *codec);
+
+/* Snapshots hold these two as well, without a notice's `id` and `name`. The last has those too. */
+void replacement_row_codec(ReplacementRow *row, Codec *codec);
+void notice_row_codec(NoticeRow *row, Codec *codec);
+void notice_row_listing_codec(NoticeRow *row, Codec *codec);
 
 /* Ties the bytes of a journal row or checkpoint to their place in the learner's history. */
 uint32_t row_checksum(uint64_t seq, Slice bytes);

@@ -49,6 +49,8 @@ typedef bool ReplyVisitor(const ReplyRow *row, void *context);
 typedef bool RestoreVisitor(const RestoreRow *row, void *context);
 typedef bool TraceVisitor(const TraceRow *row, void *context);
 typedef bool HistoryVisitor(const HistoryRow *row, void *context);
+typedef bool NoticeVisitor(const NoticeRow *row, void *context);
+typedef bool ReplacementVisitor(const ReplacementRow *row, void *context);
 
 /* The learner of this name, or with an empty one, all of them in bytewise order of name. */
 Status store_read_learners(Store *store, Slice name, LearnerVisitor *visit, void *context,
@@ -88,5 +90,14 @@ Status store_read_traces(Store *store, uint64_t learner, SampleRange range, Trac
                          void *context, Error *error);
 Status store_read_history(Store *store, uint64_t learner, SampleRange range, HistoryVisitor *visit,
                           void *context, Error *error);
+/* Oldest first. */
+Status store_read_replacements(Store *store, uint64_t learner, SampleRange range,
+                               ReplacementVisitor *visit, void *context, Error *error);
+
+/* Those with ids above `after`, by id: of one learner, or of all that exist and of NO_LEARNER. */
+Status store_read_notices(Store *store, uint64_t learner, uint64_t after, NoticeVisitor *visit,
+                          void *context, Error *error);
+Status store_read_all_notices(Store *store, uint64_t after, NoticeVisitor *visit, void *context,
+                              Error *error);
 
 #endif

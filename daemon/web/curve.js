@@ -5,7 +5,7 @@ import {
   axisLabel, BOTTOM, createPlot, LEFT, RIGHT, scaleOf, stepAxis, swatch, ticks,
 } from "./plot.js";
 
-const TOP = 8;
+const TOP = 8, MOST_TOLD = 4;
 
 export function createCurve(label) {
   const picture = svg("svg", { "aria-hidden": "true" });
@@ -13,7 +13,8 @@ export function createCurve(label) {
 
   // `points` have a step and a time. Each of `lines` is { kind, name, values }, with a value or
   // null for each point; `measure` has `format` and `tick` for them, and `floor` if 0 must show.
-  function draw(span, points, lines, measure) {
+  // Each of `marks` is { step, kind, text }, and is told of at the point nearest to it.
+  function draw(span, points, lines, measure, marks = []) {
     const { clientWidth: width, clientHeight: height } = plot.node;
     const values = lines.flatMap((line) => line.values).filter(Number.isFinite);
     const levels = ticks(Math.min(...values, measure.floor ? 0 : Infinity),
@@ -21,6 +22,13 @@ export function createCurve(label) {
     const x = scaleOf(span.from, span.to, LEFT, width - RIGHT);
     const y = scaleOf(levels[0], levels[levels.length - 1], height - BOTTOM, TOP);
     const places = points.map(({ step }) => x(Math.min(step, span.to)));
+    const nearest = (left) => {
+      const gaps = places.map((place) => Math.abs(place - left));
+      return gaps.indexOf(Math.min(...gaps));
+    };
+    const flag = ({ step, kind }) => svg("path", { class: `flag ${kind}`,
+      d: `M${x(step).toFixed(1)},${height - BOTTOM}V${TOP}l-4,-7h8l-4,7` });
+    const told = (at) => marks.filter(({ step }) => nearest(x(step)) === at).slice(-MOST_TOLD);
     const dot = (line, at) => Number.isFinite(line.values[at]) && svg("circle",
       { class: `dot ${line.kind}`, cx: places[at], cy: y(line.values[at]), r: 3.5 });
     const path = (line) => svg("polyline", {
@@ -34,15 +42,13 @@ export function createCurve(label) {
       svg("g", null, levels.map((level) => [
         svg("line", { class: "grid", x1: LEFT, x2: width - RIGHT, y1: y(level), y2: y(level) }),
         axisLabel(y(level), measure.tick(level))]), stepAxis(span, x, height)),
+      svg("g", null, marks.map(flag)),
       [...lines].reverse().map((line) => [path(line), dot(line, points.length - 1)]));
 
     plot.setGrid({
       columns: points.length,
       rows: 1,
-      locate(left) {
-        const gaps = places.map((place) => Math.abs(place - left));
-        return [gaps.indexOf(Math.min(...gaps)), 0];
-      },
+      locate: (left) => [nearest(left), 0],
       inspect: (at) => ({
         x: places[at],
         mark: [svg("line",
@@ -51,6 +57,7 @@ export function createCurve(label) {
         tip: [h("strong", null, `Step ${whole(points[at].step)}`),
           lines.map((line) => h("div", null, swatch(line.kind, line.name),
             h("b", null, measure.format(line.values[at])))),
+          told(at).map(({ kind, text }) => h("div", null, swatch(kind, text))),
           points[at].time !== null && h("small", null, moment(points[at].time))],
       }),
     });

@@ -3,6 +3,7 @@ import { learnerApi } from "./api.js";
 import { createChallengers } from "./challengers.js";
 import { createCheckpoints } from "./checkpoints.js";
 import { card, choice, empty, failure, fill, h, table } from "./dom.js";
+import { createEvents, eventLoader } from "./events.js";
 import { createExperts } from "./experts.js";
 import { createFeatures, showFeature } from "./features.js";
 import { bytes } from "./format.js";
@@ -21,7 +22,7 @@ const IDLE_REFRESH_MS = 15000;
 function createPanels(api, task, onChange) {
   const openFeature = (id) => showFeature(api, id);
   const figures = h("dl.tiles"), settings = h("div");
-  const scores = createScores(task), experts = createExperts();
+  const scores = createScores(task), experts = createExperts(), events = createEvents();
   const heatmap = createHeatmap(openFeature);
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
   const terms = createTerms(api), inputs = createInputs(terms.choose);
@@ -31,13 +32,15 @@ function createPanels(api, task, onChange) {
   const classes = task === "classification" && createClasses();
   const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, challengers.node, scores.node, thresholds && thresholds.node,
+    h("div.stack", null, challengers.node, scores.node, events.node, thresholds && thresholds.node,
       experts.node, heatmap.node, terms.node, features.node, pending.node, checkpoints.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
 
   function show({ definition, metrics, ...lists }) {
+    events.show(lists.events);
+    events.node.hidden = lists.events.length === 0;
     features.show(lists.features);
     inputs.show(lists.inputs);
     terms.show(definition, lists.inputs);
@@ -63,7 +66,7 @@ function createPanels(api, task, onChange) {
 
 // `wake` asks for a round of polling at once.
 export function createLearner(name, wake) {
-  const api = learnerApi(name), timeline = createTimeline(api);
+  const api = learnerApi(name), timeline = createTimeline(api), loadEvents = eventLoader(api);
   const rescue = createCheckpoints(api, reload);
   const facts = h("div.facts"), problem = h("div.problem");
   const body = h("div", null, empty("Loading…"));
@@ -85,7 +88,7 @@ export function createLearner(name, wake) {
     if (data) {
       const { span, features, experts } = data;
       const samples = [...timeline.traces(span), { step: span.to, time: null, features, experts }];
-      panels.scores.show(span, timeline.scores(span));
+      panels.scores.show(span, timeline.scores(span), data.events);
       panels.experts.show(span, samples);
       panels.heatmap.show(span, samples);
       if (panels.thresholds) {
@@ -100,11 +103,12 @@ export function createLearner(name, wake) {
       { checkpoints }] = await Promise.all([api.get("/challengers"),
       ...["", "/metrics", "/features", "/experts", "/inputs", "/checkpoints"].map(api.get),
       timeline.loadScores()]);
+    const events = await loadEvents();
     const span = spanOf(definition, recent);
     await timeline.loadTraces(span);
     const pending = await loadPending(api, definition, metrics);
     data = { definition, metrics, features, experts, inputs, checkpoints, span, pending,
-      challengers };
+      challengers, events };
     if (!panels || panels.task !== definition.task) {
       panels = createPanels(api, definition.task, reload);
       body.replaceChildren(panels.node);

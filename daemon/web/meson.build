@@ -1,5 +1,5 @@
 web_files = files('api.js', 'app.js', 'challengers.js',
-  'checkpoints.js', 'curve.js', 'dom.js', 'experts.js',
+  'checkpoints.js', 'curve.js', 'dom.js', 'events.js', 'experts.js',
   'features.js', 'format.js', 'heatmap.js', 'icon.svg', 'index.html', 'inputs.js', 'learner.js',
   'pending.js', 'plot.js', 'prediction.js', 'roster.js', 'scores.js', 'style.css', 'terms.js',
   'theme.js', 'thresholds.js', 'timeline.js', 'trial.js')

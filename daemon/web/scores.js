@@ -1,6 +1,7 @@
 // Test-then-train scores: the headline figures, the curve beside its baselines, and the classes.
 import { createCurve } from "./curve.js";
 import { card, choice, empty, fill, growingList, h, table } from "./dom.js";
+import { eventTitle, isAlarm } from "./events.js";
 import { compact, counted, number, percent, precise, whole } from "./format.js";
 import { swatch } from "./plot.js";
 
@@ -78,8 +79,13 @@ export function createScores(task) {
     : "The curve begins with the first scored example.");
   let measure = measures[0], redraw = null;
 
-  function show(span, points) {
-    redraw = () => show(span, points);
+  function show(span, points, events) {
+    redraw = () => show(span, points, events);
+    const marks = events.filter(({ step }) => step >= span.from && step <= span.to).map((event) =>
+      ({ step: event.step, kind: isAlarm(event) ? "alarm" : "change",
+        text: eventTitle(event) + ("input" in event ? `: ${event.input}` : "") }));
+    const keys = [["alarm", "Alarm"], ["change", "Change"]]
+      .filter(([kind]) => marks.some((mark) => mark.kind === kind));
     const lines = [
       { kind: "model", name: "This learner", values: points.map((point) => point[measure.key]) },
       ...Object.entries(baselines).map(([kind, name]) =>
@@ -88,9 +94,10 @@ export function createScores(task) {
     none.hidden = lines.length > 0;
     curve.node.hidden = legend.hidden = lines.length === 0;
     if (lines.length) {
-      fill(legend, lines.map((line) => swatch(line.kind, line.name)), h("span.aside", null,
-        `${measure.rises ? "Higher" : "Lower"} is better · by step`));
-      curve.draw(span, points, lines, measure);
+      fill(legend, lines.map((line) => swatch(line.kind, line.name)),
+        keys.map((key) => swatch(...key)),
+        h("span.aside", null, `${measure.rises ? "Higher" : "Lower"} is better · by step`));
+      curve.draw(span, points, lines, measure, marks);
     }
   }
 

@@ -137,7 +137,8 @@ def test_what_the_release_stored_can_be_challenged_and_is_kept_whole(daemon, tas
         assert learner.request("PUT", "/snapshot", stored.read_bytes()).status == 201
     assert challenge(live, "c")["revision"] > 1
     assert live.request("DELETE", "/challengers/c").status == 204
-    assert live.snapshot() == plain.snapshot()
+    # Between the format and the checksum, it differs only by the events at its end.
+    assert live.snapshot()[9:].startswith(plain.snapshot()[9:-4])
     challenge(live, "c")
     promote(live, "c")
     for line in stored.with_suffix(".ndjson").read_text().splitlines():
@@ -262,6 +263,7 @@ def test_auto_promote(daemon, create, on_learner, on_challenger, strict, promote
     assert names(learner) == ["previous" if promoted else "c"]
     assert listed(learner)[0] == ("linear" if promoted else "generate_and_test")
     assert promoted or standing(learner, "c")["verdict"] == "better"
+    assert learner.get("/events")["events"][-1]["detail"].endswith("by auto_promote") == promoted
 
 
 def test_clones_snapshots_and_restores_carry_them(daemon, create):

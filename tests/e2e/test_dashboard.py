@@ -184,6 +184,16 @@ def test_a_threshold_follows_the_pointer_and_the_keys(page, daemon, create):
     assert f"{first['count']} examples" in page.read_plot("#calibration", Keys.LEFT, Keys.HOME)
 
 
+def test_events_are_listed_as_text_and_marked_on_the_curve(page, daemon, create):
+    learner = trained(create, "regression", "linear", count=300)
+    learner.patch(inputs=[{"name": MARKUP}])
+    learner.post("/predict", [{"x": {"a": 0.1 * (at % 9), "noise": at % 4}} for at in range(1300)])
+    page.open(daemon, learner.name)
+    page.shows("#events", 'Input drift input "colour" went missing')
+    assert MARKUP in page.text("#events") and page.texts("#scores .flag.change")
+    assert "Input drift: colour" in page.read_plot("#scores", Keys.END)
+
+
 def test_empty_states_lead_on(page, daemon, create):
     page.open(daemon)
     page.shows("#welcome", f"coppice demo --url {daemon.url}")

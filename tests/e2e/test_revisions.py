@@ -73,8 +73,8 @@ def rewrite_newest(db, table, column, change):
 
 NEWER_STATES = [
     ("state format 9", lambda state: b"\x09" + state[1:]),
-    ("revision 7", lambda state: b"\x02\x07" + state[1:]),
-    ("task number 30", lambda state: b"\x01\x1e" + state[2:]),
+    ("revision 7", lambda state: state[:1] + b"\x07" + state[2:]),
+    ("task number 30", lambda state: state[:2] + b"\x1e" + state[3:]),
     ("generate_and_rest", lambda state: state.replace(b"and_test", b"and_rest")),
     ("maturitz", lambda state: state.replace(b"maturity", b"maturitz"))]
 

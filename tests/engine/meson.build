@@ -7,3 +7,5 @@ test('curves', executable('test_curves', 'test_curves.c', test_main, dependencie
   suite: 'core', timeout: 300)
 test('comparison', executable('test_comparison', 'test_comparison.c', test_main,
   dependencies: support_dep), suite: 'core', timeout: 300)
+test('watches', executable('test_watches', 'test_watches.c', test_main, dependencies: support_dep),
+  suite: 'core', timeout: 300)

@@ -12,6 +12,8 @@ const char *const calls_views[] = {"",
                                    "/metrics/history",
                                    "/metrics/thresholds?span=all",
                                    "/metrics/calibration",
+                                   "/events",
+                                   "/replacements",
                                    "/features",
                                    "/traces",
                                    "/inputs",
@@ -157,8 +159,13 @@ static void write_waiting(Clients *clients, Task task, Buffer *out) {
 static void create(Clients *clients, Draw *draw) {
     static const struct {
         const char *name;
-        int value;
-    } SMALL[] = {{"features", 4}, {"window", 64}, {"search_every", 16}, {"entries", 256}};
+        double value;
+    } SMALL[] = {{"features", 4},
+                 {"window", 64},
+                 {"search_every", 16},
+                 {"entries", 256},
+                 {"replacement_rate", 0.05},
+                 {"maturity", 5}};
     uint32_t rows = 0;
     while (registry_at(rows)) {
         rows++;
@@ -177,7 +184,7 @@ static void create(Clients *clients, Draw *draw) {
                   task == TASK_CONTROL ? "\"actions\": [0, 1, 2], " : "", 2 + below(clients, 9));
     for (size_t i = 0; i < COUNT_OF(SMALL); i++) {
         if (params_find(algorithm->params, task, slice_of(SMALL[i].name))) {
-            buffer_printf(out, "\"%s\": %d, ", SMALL[i].name, SMALL[i].value);
+            buffer_printf(out, "\"%s\": %g, ", SMALL[i].name, SMALL[i].value);
         }
     }
     write_waiting(clients, task, out);

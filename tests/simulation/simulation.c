@@ -77,6 +77,8 @@ static void count_sights(Totals *totals, Slice reply) {
                                                        "\"terms\":[{\"input\"",
                                                    [SIGHT_HELD_LABEL] = "\"held\":true",
                                                    [SIGHT_TIME_LEAP] = "time_leap",
+                                                   [SIGHT_RESTORED] = "\"kind\":\"restored\"",
+                                                   [SIGHT_REPLACEMENTS] = "\"removed\":",
                                                    [SIGHT_WARNINGS] = "\"warnings\":[",
                                                    [SIGHT_COMPARISON] = "\"low\":-",
                                                    [SIGHT_PROMOTION] = "\"name\":\"previous\"",
@@ -96,6 +98,8 @@ static void compare(World *world, const Request *request, unsigned flags, Flight
     expect(world, same, "a reply has the twin's status", request, got, wanted);
     world->totals->digest = hash_bytes(hash_mix(world->totals->digest + 1), got);
     count_sights(world->totals, got);
+    /* The ids of events follow the order of commits, and their details name checkpoints. */
+    flags |= strstr(request->target, "/events") ? CALL_CHECKPOINTS : 0;
     if (!slice_equal(got, wanted) && !(flags & CALL_EXPORTS)) {
         Buffer a = comparable(got, flags), b = comparable(wanted, flags);
         expect(world, slice_equal(buffer_slice(&a), buffer_slice(&b)), "a reply is the twin's",

@@ -73,6 +73,9 @@ const char *show_replies(Fixture *fixture, uint64_t learner, const char *key);
 const char *show_restores(Fixture *fixture, uint64_t learner);
 const char *show_traces(Fixture *fixture, uint64_t learner, SampleRange range);
 const char *show_history(Fixture *fixture, uint64_t learner, SampleRange range);
+const char *show_replacements(Fixture *fixture, uint64_t learner, SampleRange range);
+/* Those of every learner. */
+const char *show_notices(Fixture *fixture, uint64_t after);
 /* All of a learner's rows but its own. */
 const char *show_rows(Fixture *fixture, uint64_t learner);
 

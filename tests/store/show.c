@@ -115,6 +115,28 @@ static bool put_history(const HistoryRow *row, void *out) {
     return end_row(out);
 }
 
+static bool put_notice(const NoticeRow *row, void *out) {
+    put_integer(out, row->id);
+    put_bytes(out, row->name);
+    put_real(out, row->time);
+    put_integer(out, row->step);
+    put_bytes(out, row->kind);
+    put_bytes(out, row->subject);
+    put_bytes(out, row->detail);
+    return end_row(out);
+}
+
+static bool put_replacement(const ReplacementRow *row, void *out) {
+    put_integer(out, row->step);
+    put_bytes(out, row->network);
+    put_integer(out, row->slot);
+    put_integer(out, row->removed);
+    put_integer(out, row->added);
+    put_real(out, row->utility);
+    put_integer(out, row->age);
+    return end_row(out);
+}
+
 static Error error;
 
 static void must(Status status) {
@@ -176,6 +198,14 @@ const char *show_history(Fixture *fixture, uint64_t learner, SampleRange range) 
     return SHOW(store_read_history, learner, range, put_history);
 }
 
+const char *show_replacements(Fixture *fixture, uint64_t learner, SampleRange range) {
+    return SHOW(store_read_replacements, learner, range, put_replacement);
+}
+
+const char *show_notices(Fixture *fixture, uint64_t after) {
+    return SHOW(store_read_all_notices, after, put_notice);
+}
+
 typedef struct {
     Fixture *fixture;
     uint64_t learner;
@@ -184,6 +214,8 @@ typedef struct {
 static void put_samples(const Whose *whose, uint64_t checkpoint) {
     Store *store = whose->fixture->store;
     Buffer *out = &whose->fixture->text;
+    must(store_read_replacements(store, whose->learner, SAMPLES_OF(checkpoint), put_replacement,
+                                 out, &error));
     must(store_read_traces(store, whose->learner, SAMPLES_OF(checkpoint), put_trace, out, &error));
     must(store_read_history(store, whose->learner, SAMPLES_OF(checkpoint), put_history, out,
                             &error));
@@ -204,6 +236,7 @@ const char *show_rows(Fixture *fixture, uint64_t learner) {
     must(store_list_checkpoints(store, learner, put_checkpoint_and_samples, &whose, &error));
     must(store_read_pending(store, learner, (Slice){0}, put_pending, out, &error));
     must(store_read_replies(store, learner, (Slice){0}, put_reply, out, &error));
+    must(store_read_notices(store, learner, 0, put_notice, out, &error));
     put_samples(&whose, 0);
     return shown(fixture, store_read_restores(store, learner, put_restore, out, &error));
 }

@@ -342,6 +342,29 @@ START_TEST(a_read_sees_one_moment_while_its_visitor_writes) {
 }
 END_TEST
 
+START_TEST(notices_are_bounded_and_no_id_is_given_twice) {
+    start(_i);
+    Write write = {WRITE_NOTICE,
+                   .notice = {0, slice_of("a"), 2, 3, slice_of("k"), slice_of("s"), slice_of("d")}};
+    fixture_write(f, 2, write);
+    Sent sent;
+    Change *change = fixture_begin(f, &sent, 1, NULL);
+    for (int i = 0; i < KEPT_NOTICES + 2; i++) {
+        change_add(change, &write);
+    }
+    ck_assert_int_eq(fixture_commit(f, &sent), COMMIT_DONE);
+    ck_assert_ptr_nonnull(strstr(show_notices(f, 0), "1 a 2 3 k s d;4 a 2 3 k s d;5 a"));
+    fixture_delete(f, 1);
+    ck_assert_str_eq(show_notices(f, 1), "");
+    fixture_tidy(f, 0, 0);
+    fixture_reopen(f);
+    write.kind = WRITE_LASTING_NOTICE;
+    fixture_write(f, 2, write);
+    fixture_delete(f, 2);
+    ck_assert_str_eq(show_notices(f, 0), "1004 a 2 3 k s d;");
+}
+END_TEST
+
 enum { APPENDS = 300 };
 
 static void *append_many(void *learner) {
@@ -389,6 +412,7 @@ const char *test_suite(TCase *tests) {
         truncation_keeps_one_base_and_passes_over_an_unreadable_one,
         a_checkpoint_keeps_its_samples_until_it_goes,
         the_many_samples_of_a_checkpoint_are_gone_once_it_is,
+        notices_are_bounded_and_no_id_is_given_twice,
         thinning_loses_no_sum,
         an_id_written_again_becomes_the_newest,
         an_id_keeps_its_place_when_it_gets_a_label,

@@ -23,8 +23,8 @@ static const char *name(Random *random) {
 
 /* Each statement draws once, since the order of a call's arguments is the compiler's. */
 static Write random_write(Random *random) {
-    static const WriteKind COMMON[] = {WRITE_TRACE, WRITE_HISTORY, WRITE_HISTORY, WRITE_PENDING,
-                                       WRITE_REPLY};
+    static const WriteKind COMMON[] = {WRITE_TRACE,   WRITE_HISTORY, WRITE_HISTORY,
+                                       WRITE_PENDING, WRITE_REPLY,   WRITE_REPLACEMENT};
     WriteKind kind = random_below(random, 2) ? COMMON[random_below(random, COUNT_OF(COMMON))]
                                              : random_below(random, WRITE_KIND_COUNT);
     uint64_t a = small(random), b = small(random), limit = bound(random);
@@ -79,6 +79,14 @@ static Write random_write(Random *random) {
     case WRITE_HISTORY:
         write.history = (HistoryRow){a + 1, b, 1, {1, real, -real, 2, (double)b, 3, 0}};
         break;
+    case WRITE_NOTICE:
+    case WRITE_LASTING_NOTICE:
+        write.notice =
+            (NoticeRow){0, slice_of(key), real, a, slice_of("drift"), slice_of(""), body};
+        break;
+    case WRITE_REPLACEMENT:
+        write.replacement = (ReplacementRow){a, slice_of(key), b, a + b, a % 3, real, 2 * b};
+        break;
     case WRITE_THIN_SAMPLES:
         write.thinning.after = a / 2;
         write.thinning.up_to = limit;
@@ -123,6 +131,7 @@ static void read_back(Fixture *fixture, Random random, Buffer *out) {
     buffer_reset(out);
     buffer_printf(out, "%s %d\n", show_learners(fixture, ""), (int)last_learner_id(fixture));
     buffer_printf(out, "%s\n", show_learners(fixture, name(&random)));
+    buffer_printf(out, "%s\n", show_notices(fixture, bound(&random)));
     for (uint64_t learner = 0; learner <= LEARNERS; learner++) {
         SampleRange range = {.checkpoint = small(&random) / 8};
         range.from = small(&random);
@@ -135,6 +144,7 @@ static void read_back(Fixture *fixture, Random random, Buffer *out) {
                       show_pending_in(fixture, learner, (PendingRange){.labelled = true}));
         buffer_printf(out, "%s\n", show_replies(fixture, learner, name(&random)));
         buffer_printf(out, "%s\n", show_traces(fixture, learner, range));
+        buffer_printf(out, "%s\n", show_replacements(fixture, learner, range));
         buffer_printf(out, "%s\n", show_history(fixture, learner, range));
         buffer_printf(out, "%d %d\n", (int)base_before(fixture, learner, bound(&random)),
                       (int)pending_count(fixture, learner));

@@ -30,6 +30,8 @@ static void *create(Context *context, uint32_t features, uint32_t number) {
         return NULL;
     }
     expert->context = context;
+    tester_report_to(&expert->trainer.tester, context->setup,
+                     number == NUMBER_STEADY ? "steady" : "quick");
     return expert;
 }
 

@@ -270,6 +270,7 @@ static void test_features(Trainer *trainer, double rate) {
             return;
         }
         float spread = spread_for(&network->used);
+        tester_report(tester, slot);
         retire(network, slot, trainer->mean_active[slot], spread);
         if (trainer->average) {
             retire(trainer->average, slot, trainer->mean_active[slot], spread);

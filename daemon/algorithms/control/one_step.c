@@ -66,6 +66,7 @@ static void *create(const Setup *setup) {
             !tester_init(&learner->testers[n], &learner->networks[n])) {
             return NULL;
         }
+        tester_report_to(&learner->testers[n], setup, n == POLICY ? "policy" : "value");
     }
     return learner;
 }

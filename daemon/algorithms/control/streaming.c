@@ -83,6 +83,8 @@ static void *create(const Setup *setup) {
                 normed_init(&learner->networks[VALUE], setup, features, VALUE, SPREADS[VALUE]) &&
                 HEAP_RESERVE(heap, learner->slope, kernel_pad(actions)) &&
                 HEAP_RESERVE(heap, learner->probabilities, actions);
+    tester_report_to(&learner->networks[POLICY].tester, setup, "policy");
+    tester_report_to(&learner->networks[VALUE].tester, setup, "value");
     return made ? learner : NULL;
 }
 

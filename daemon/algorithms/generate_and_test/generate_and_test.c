@@ -36,6 +36,7 @@ static void *create(const Setup *setup) {
     NetworkDesign design = search_design(setup);
     bool made = network_init(&learner->network, setup->heap, &design) &&
                 tester_init(&learner->tester, &learner->network);
+    tester_report_to(&learner->tester, setup, "main");
     return made ? learner : NULL;
 }
 

@@ -49,6 +49,10 @@ uint64_t network_feature_id(const Network *network, uint32_t slot) {
     return network->units[slot].serial * network->design.networks + network->design.number;
 }
 
+uint64_t network_next_id(const Network *network) {
+    return network->births * network->design.networks + network->design.number;
+}
+
 /* The random numbers of one weight. Output weights use places that no column has. */
 static Random stream_for(const Network *network, uint32_t slot, uint64_t place) {
     return random_start(network->design.seed,

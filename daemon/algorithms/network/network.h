@@ -103,6 +103,8 @@ void network_descend(Network *network, const float *error, float step_size, bool
 void network_replace(Network *network, uint32_t slot, float spread);
 
 uint64_t network_feature_id(const Network *network, uint32_t slot);
+/* That of the next feature to be born. */
+uint64_t network_next_id(const Network *network);
 
 /* When reading, the network must have been grown to its stored size. */
 void network_codec(Network *network, Codec *codec);

@@ -1,5 +1,7 @@
 #include "algorithms/network/tester.h"
 
+#include "algorithms/replacements.h"
+
 bool tester_init(Tester *tester, Network *network) {
     *tester =
         (Tester){.network = network,
@@ -65,6 +67,15 @@ uint32_t tester_pick(Tester *tester, const TesterSettings *settings, uint64_t bi
     return picked;
 }
 
+void tester_report(const Tester *tester, uint32_t slot) {
+    if (tester->setup) {
+        Feature removed;
+        tester_feature(tester, slot, &removed);
+        removed.network = tester->name;
+        replacements_note(tester->setup, &removed, network_next_id(tester->network));
+    }
+}
+
 void tester_replace(Tester *tester, const TesterSettings *settings) {
     Network *network = tester->network;
     uint32_t features = network->design.features;
@@ -81,6 +92,7 @@ void tester_replace(Tester *tester, const TesterSettings *settings) {
         if (slot == NONE) {
             return;
         }
+        tester_report(tester, slot);
         network_replace(network, slot, 1);
         tester->utility[slot] = median;
     }

@@ -29,6 +29,8 @@ typedef struct {
 
 typedef struct {
     Network *network;
+    const Setup *setup; /* NULL until tester_report_to */
+    const char *name;
     float *utility, *scratch, *centre;
     double owed; /* replacements due, and not yet made */
     Random random;
@@ -38,6 +40,15 @@ bool tester_init(Tester *tester, Network *network);
 
 /* Updates the traces from the network's last forward pass. */
 void tester_observe(Tester *tester, const TesterSettings *settings);
+
+/* Has its replacements told to the setup's listener, under the network's name. */
+static inline void tester_report_to(Tester *tester, const Setup *setup, const char *name) {
+    tester->setup = setup;
+    tester->name = name;
+}
+
+/* Tells of the feature in `slot`, just before network_replace. */
+void tester_report(const Tester *tester, uint32_t slot);
 
 /* Replaces the features that are due. */
 void tester_replace(Tester *tester, const TesterSettings *settings);

@@ -5,6 +5,7 @@
  * follow the Widrow-Hoff rule. Whenever they and the error have settled, the most warped feature
  * is copied, and the copy is narrowed by one level. */
 #include "algorithms/algorithm.h"
+#include "algorithms/replacements.h"
 #include "algorithms/rules/elf_matrix.h"
 #include "algorithms/rules/wording.h"
 #include "base/json.h"
@@ -276,6 +277,16 @@ static bool specialise(Elf *elf) {
     return true;
 }
 
+static bool feature(void *state, uint32_t index, Feature *found);
+
+static bool specialise_and_report(Elf *elf) {
+    Buffer before = replacements_list(elf->setup, feature, elf);
+    bool done = specialise(elf);
+    replacements_compare(elf->setup, feature, elf, &before);
+    elf->total_effect = -1;
+    return done;
+}
+
 static bool is_stable(Elf *elf) {
     uint64_t calm = elf->since_extreme < elf->since_least ? elf->since_extreme : elf->since_least;
     if (calm > elf->patience) {
@@ -340,7 +351,7 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
     elf->least_error = least ? fabs(error) : elf->least_error;
     elf->since_extreme = extreme ? 0 : elf->since_extreme + 1;
     elf->since_least = least ? 0 : elf->since_least + 1;
-    return !is_stable(elf) || specialise(elf);
+    return !is_stable(elf) || specialise_and_report(elf);
 }
 
 static double effect_of(const ElfFeature *feature) {

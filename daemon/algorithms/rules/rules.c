@@ -1,5 +1,6 @@
 /* ELF's kind of model, a weighted sum of rules, with a search by least squares over a window of
  * recent examples. Most steps only extend the window; every so often one also runs a search. */
+#include "algorithms/replacements.h"
 #include "algorithms/rules/search.h"
 #include "algorithms/rules/tracker.h"
 #include "base/json.h"
@@ -128,6 +129,19 @@ static void hasten(Rules *learner, uint32_t wait) {
     learner->idle = 0;
 }
 
+static bool feature(void *state, uint32_t index, Feature *found);
+
+static bool search_and_report(Rules *learner) {
+    Buffer before = replacements_list(setup_of(learner), feature, learner);
+    if (!search(learner)) {
+        buffer_finish(&before);
+        return false;
+    }
+    replacements_compare(setup_of(learner), feature, learner, &before);
+    learner->total_effect = -1;
+    return true;
+}
+
 static bool learn(void *state, const Row *row, const Lesson *lesson) {
     Rules *learner = state;
     RuleSet *set = &learner->set;
@@ -146,7 +160,7 @@ static bool learn(void *state, const Row *row, const Lesson *lesson) {
     }
     learner->wait -= learner->wait > 0;
     bool lone_class = set->setup->task == TASK_CLASSIFICATION && set->setup->outputs->count == 1;
-    return learner->wait > 0 || lone_class || search(learner);
+    return learner->wait > 0 || lone_class || search_and_report(learner);
 }
 
 /* Fills learner->values with a rule's weights as they are used. */

@@ -111,7 +111,7 @@ bool disk_is_base(const MemoryDisk *disk, const Row *checkpoint) {
 
 /* The slices of a row, then NULL. */
 typedef struct {
-    Slice *each[4];
+    Slice *each[5];
 } Slices;
 
 static Slices slices_of(Table table, Row *row) {
@@ -128,6 +128,11 @@ static Slices slices_of(Table table, Row *row) {
         return (Slices){{&row->reply.key, &row->reply.body}};
     case TABLE_TRACES:
         return (Slices){{&row->trace.features}};
+    case TABLE_REPLACEMENTS:
+        return (Slices){{&row->replacement.network}};
+    case TABLE_NOTICES:
+        return (Slices){
+            {&row->notice.name, &row->notice.kind, &row->notice.subject, &row->notice.detail}};
     default:
         return (Slices){{NULL}};
     }
@@ -196,6 +201,7 @@ int disk_put(MemoryDisk *disk, Table table, const Row *row) {
 }
 
 void disk_conclude(MemoryDisk *disk, bool keep) {
+    disk->last_notice = disk->last_kept_notice = keep ? disk->last_notice : disk->last_kept_notice;
     for (; disk->undo.size; disk->undo.size -= sizeof(Undo)) {
         Undo step;
         memcpy(&step, disk->undo.data + disk->undo.size - sizeof step, sizeof step);

@@ -9,15 +9,17 @@
 
 /* Each is listed with what its rows are ordered by, after their learner. */
 typedef enum {
-    TABLE_JOURNAL,     /* arrival */
-    TABLE_PENDING,     /* arrival */
-    TABLE_REPLIES,     /* a running total of bytes */
-    TABLE_RESTORES,    /* seq */
-    TABLE_TRACES,      /* checkpoint and ordinal */
-    TABLE_HISTORY,     /* checkpoint and ordinal */
-    TABLE_CHECKPOINTS, /* id */
-    TABLE_UNREADABLE,  /* checkpoint id */
-    TABLE_DELETED,     /* the learners that still have rows in the tables above */
+    TABLE_JOURNAL,      /* arrival */
+    TABLE_PENDING,      /* arrival */
+    TABLE_REPLIES,      /* a running total of bytes */
+    TABLE_RESTORES,     /* seq */
+    TABLE_TRACES,       /* checkpoint and ordinal */
+    TABLE_HISTORY,      /* checkpoint and ordinal */
+    TABLE_REPLACEMENTS, /* checkpoint and arrival */
+    TABLE_NOTICES,      /* id */
+    TABLE_CHECKPOINTS,  /* id */
+    TABLE_UNREADABLE,   /* checkpoint id */
+    TABLE_DELETED,      /* the learners that still have rows in the tables above */
     TABLE_LEARNERS,
     TABLE_COUNT
 } Table;
@@ -41,6 +43,8 @@ typedef struct Row {
         RestoreRow restore;
         TraceRow trace;
         HistoryRow history;
+        NoticeRow notice;
+        ReplacementRow replacement;
     };
     struct Row *next_removed;
 } Row;
@@ -51,6 +55,7 @@ struct MemoryDisk {
     Buffer undo;                /* what the open transaction has done */
     Row *removed;               /* kept until no read is under way */
     unsigned readers;
+    uint64_t last_notice, last_kept_notice; /* ids: in the open transaction, and before it */
 };
 
 /* Places in a table, from `start` to before `end`. */

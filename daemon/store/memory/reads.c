@@ -4,13 +4,23 @@
 #include "store/memory/disk.h"
 
 static const Table TABLE_OF[] = {
-    [QUERY_LEARNERS] = TABLE_LEARNERS,      [QUERY_LAST_LEARNER_ID] = TABLE_LEARNERS,
-    [QUERY_JOURNAL] = TABLE_JOURNAL,        [QUERY_BASE] = TABLE_CHECKPOINTS,
-    [QUERY_CHECKPOINT] = TABLE_CHECKPOINTS, [QUERY_CHECKPOINTS] = TABLE_CHECKPOINTS,
-    [QUERY_PENDING] = TABLE_PENDING,        [QUERY_PENDING_AFTER] = TABLE_PENDING,
-    [QUERY_LABELLED_AFTER] = TABLE_PENDING, [QUERY_PENDING_COUNT] = TABLE_PENDING,
-    [QUERY_REPLIES] = TABLE_REPLIES,        [QUERY_RESTORES] = TABLE_RESTORES,
-    [QUERY_TRACES] = TABLE_TRACES,          [QUERY_HISTORY] = TABLE_HISTORY,
+    [QUERY_LEARNERS] = TABLE_LEARNERS,
+    [QUERY_LAST_LEARNER_ID] = TABLE_LEARNERS,
+    [QUERY_JOURNAL] = TABLE_JOURNAL,
+    [QUERY_BASE] = TABLE_CHECKPOINTS,
+    [QUERY_CHECKPOINT] = TABLE_CHECKPOINTS,
+    [QUERY_CHECKPOINTS] = TABLE_CHECKPOINTS,
+    [QUERY_PENDING] = TABLE_PENDING,
+    [QUERY_PENDING_AFTER] = TABLE_PENDING,
+    [QUERY_LABELLED_AFTER] = TABLE_PENDING,
+    [QUERY_PENDING_COUNT] = TABLE_PENDING,
+    [QUERY_REPLIES] = TABLE_REPLIES,
+    [QUERY_RESTORES] = TABLE_RESTORES,
+    [QUERY_TRACES] = TABLE_TRACES,
+    [QUERY_HISTORY] = TABLE_HISTORY,
+    [QUERY_NOTICES] = TABLE_NOTICES,
+    [QUERY_ALL_NOTICES] = TABLE_NOTICES,
+    [QUERY_REPLACEMENTS] = TABLE_REPLACEMENTS,
 };
 
 typedef struct {
@@ -43,6 +53,14 @@ static bool matches(const MemoryDisk *disk, const Query *query, const Row *row) 
         return is_within(row->trace.step, query->range);
     case QUERY_HISTORY:
         return is_within(row->history.step, query->range);
+    case QUERY_REPLACEMENTS:
+        return is_within(row->replacement.step, query->range);
+    case QUERY_NOTICES:
+        return row->notice.id > query->number;
+    case QUERY_ALL_NOTICES:
+        return row->notice.id > query->number &&
+               (row->key.learner == NO_LEARNER ||
+                disk_last(disk, TABLE_LEARNERS, row->key.learner));
     default:
         return query->key.size == 0 ||
                slice_equal(disk_name_of(TABLE_OF[query->kind], row), query->key);
@@ -58,8 +76,9 @@ static void pick_rows(const MemoryDisk *disk, const Query *query, Buffer *picks)
     }
     Table table = TABLE_OF[query->kind];
     bool learners = table == TABLE_LEARNERS;
-    Span span = learners ? disk_all(disk, table)
-                         : disk_span(disk, table, query->learner, query->range.checkpoint);
+    Span span = learners || query->kind == QUERY_ALL_NOTICES
+                    ? disk_all(disk, table)
+                    : disk_span(disk, table, query->learner, query->range.checkpoint);
     for (; span.start < span.end; span.start++) {
         const Row *row = disk_row(disk, table, span.start);
         if (matches(disk, query, row)) {
@@ -111,6 +130,11 @@ static bool visit(const Query *query, Pick pick) {
         return query->each_trace(&row->trace, query->context);
     case QUERY_HISTORY:
         return query->each_history(&row->history, query->context);
+    case QUERY_NOTICES:
+    case QUERY_ALL_NOTICES:
+        return query->each_notice(&row->notice, query->context);
+    case QUERY_REPLACEMENTS:
+        return query->each_replacement(&row->replacement, query->context);
     case QUERY_LAST_LEARNER_ID:
         break;
     }
@@ -120,6 +144,11 @@ static bool visit(const Query *query, Pick pick) {
 static int by_name(const void *a, const void *b) {
     return slice_compare(((const Pick *)a)->row->learner.name,
                          ((const Pick *)b)->row->learner.name);
+}
+
+static int by_order(const void *a, const void *b) {
+    uint64_t left = ((const Pick *)a)->row->key.order, right = ((const Pick *)b)->row->key.order;
+    return (left > right) - (left < right);
 }
 
 Status disk_read(MemoryDisk *disk, const Query *query, Error *error) {
@@ -133,6 +162,8 @@ Status disk_read(MemoryDisk *disk, const Query *query, Error *error) {
     size_t count = picked.failed ? 0 : picked.size / sizeof *picks;
     if (query->kind == QUERY_LEARNERS && count) {
         qsort(picks, count, sizeof *picks, by_name);
+    } else if (query->kind == QUERY_ALL_NOTICES && count) {
+        qsort(picks, count, sizeof *picks, by_order);
     }
     bool backwards = query->kind == QUERY_RESTORES;
     for (size_t i = 0; i < count && visit(query, picks[backwards ? count - 1 - i : i]); i++) {

@@ -6,6 +6,8 @@ enum { STEP_ROWS = 32 /* few, so that a short test meets a deletion that is unde
 
 static const double LARGEST_SUM = 1e300;
 static const Table SAMPLE_TABLES[] = {TABLE_TRACES, TABLE_HISTORY};
+/* Those of which a checkpoint keeps a copy. */
+static const Table KEPT_TABLES[] = {TABLE_TRACES, TABLE_HISTORY, TABLE_REPLACEMENTS};
 
 /* Whether a write takes a row away. */
 typedef bool Doomed(const MemoryDisk *disk, const Row *row, const Write *write);
@@ -42,10 +44,19 @@ static int remove_samples(MemoryDisk *disk, uint64_t learner, uint64_t checkpoin
     return code;
 }
 
+static int remove_kept(MemoryDisk *disk, uint64_t learner, uint64_t checkpoint) {
+    int code = DISK_OK;
+    for (size_t i = 0; code == DISK_OK && i < COUNT_OF(KEPT_TABLES); i++) {
+        Table table = KEPT_TABLES[i];
+        code = remove_rows(disk, table, disk_span(disk, table, learner, checkpoint), NULL, NULL);
+    }
+    return code;
+}
+
 static int copy_samples(MemoryDisk *disk, uint64_t learner, uint64_t from, uint64_t to) {
     int code = DISK_OK;
-    for (size_t i = 0; i < COUNT_OF(SAMPLE_TABLES); i++) {
-        Table table = SAMPLE_TABLES[i];
+    for (size_t i = 0; i < COUNT_OF(KEPT_TABLES); i++) {
+        Table table = KEPT_TABLES[i];
         Span span = disk_span(disk, table, learner, from);
         for (size_t n = 0; code == DISK_OK && n < span.end - span.start; n++) {
             /* Copies that go before them move them along. */
@@ -116,7 +127,7 @@ static int drop_checkpoint(MemoryDisk *disk, RowKey key) {
         return DISK_OK;
     }
     int code = remove_key(disk, TABLE_CHECKPOINTS, key);
-    return code ? code : remove_samples(disk, key.learner, key.order, NULL, NULL);
+    return code ? code : remove_kept(disk, key.learner, key.order);
 }
 
 static int trim_undos(MemoryDisk *disk, uint64_t learner, uint64_t kept) {
@@ -241,8 +252,35 @@ static bool is_rewound(const MemoryDisk *disk, const Row *row, const Write *writ
 }
 
 static int restore_samples(MemoryDisk *disk, uint64_t learner, uint64_t checkpoint) {
-    int code = remove_samples(disk, learner, 0, NULL, NULL);
+    int code = remove_kept(disk, learner, 0);
     return code ? code : copy_samples(disk, learner, checkpoint, 0);
+}
+
+static int add_notice(MemoryDisk *disk, uint64_t learner, const NoticeRow *notice) {
+    Row row = {{learner, 0, ++disk->last_notice}, .notice = *notice};
+    row.notice.id = row.key.order;
+    int code = disk_put(disk, TABLE_NOTICES, &row);
+    Span span = disk_span(disk, TABLE_NOTICES, learner, 0);
+    return code || span.end - span.start <= KEPT_NOTICES
+               ? code
+               : disk_remove(disk, TABLE_NOTICES, span.start);
+}
+
+static int add_replacement(MemoryDisk *disk, uint64_t learner, const ReplacementRow *replacement) {
+    RowKey key = {learner, 0, last_order(disk, TABLE_REPLACEMENTS, learner) + 1};
+    return disk_put(disk, TABLE_REPLACEMENTS, &(Row){key, .replacement = *replacement});
+}
+
+static int trim_replacements(MemoryDisk *disk, uint64_t learner, uint64_t kept) {
+    uint64_t last = last_order(disk, TABLE_REPLACEMENTS, learner);
+    Span excess = disk_between(disk, TABLE_REPLACEMENTS, (RowKey){learner, 0, 0},
+                               (RowKey){learner, 0, last > kept ? last - kept : 0});
+    return remove_rows(disk, TABLE_REPLACEMENTS, excess, NULL, NULL);
+}
+
+static bool is_later_replacement(const MemoryDisk *disk, const Row *row, const Write *write) {
+    (void)disk;
+    return row->replacement.step > write->number;
 }
 
 int disk_write(void *disk, uint64_t learner, const Write *write) {
@@ -289,6 +327,16 @@ int disk_write(void *disk, uint64_t learner, const Write *write) {
         return remove_samples(disk, learner, 0, is_rewound, write);
     case WRITE_RESTORE_SAMPLES:
         return write->number ? restore_samples(disk, learner, write->number) : DISK_OK;
+    case WRITE_NOTICE:
+        return add_notice(disk, learner, &write->notice);
+    case WRITE_LASTING_NOTICE:
+        return add_notice(disk, NO_LEARNER, &write->notice);
+    case WRITE_REPLACEMENT:
+        return add_replacement(disk, learner, &write->replacement);
+    case WRITE_TRIM_REPLACEMENTS:
+        return trim_replacements(disk, learner, write->number);
+    case WRITE_REWIND_REPLACEMENTS:
+        return remove_own(disk, TABLE_REPLACEMENTS, learner, is_later_replacement, write);
     case WRITE_KIND_COUNT:
         break;
     }

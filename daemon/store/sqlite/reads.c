@@ -81,6 +81,18 @@ static bool visit_history(const Query *query, Columns *at) {
     return query->each_history(&row, query->context);
 }
 
+static bool visit_notice(const Query *query, Columns *at) {
+    NoticeRow row = {integer(at, 0), bytes(at, 1), real(at, 2), integer(at, 3),
+                     bytes(at, 4),   bytes(at, 5), bytes(at, 6)};
+    return !at->no_memory && query->each_notice(&row, query->context);
+}
+
+static bool visit_replacement(const Query *query, Columns *at) {
+    ReplacementRow row = {integer(at, 0), bytes(at, 1), integer(at, 2), integer(at, 3),
+                          integer(at, 4), real(at, 5),  integer(at, 6)};
+    return !at->no_memory && query->each_replacement(&row, query->context);
+}
+
 static bool take_answer(const Query *query, Columns *at) {
     *query->answer = integer(at, 0);
     return false;
@@ -108,6 +120,9 @@ static const struct {
     [QUERY_RESTORES] = {visit_restore, SELECT_RESTORES, .takes = TAKES_NOTHING},
     [QUERY_TRACES] = {visit_trace, SELECT_TRACES, .takes = TAKES_RANGE},
     [QUERY_HISTORY] = {visit_history, SELECT_HISTORY, .takes = TAKES_RANGE},
+    [QUERY_NOTICES] = {visit_notice, SELECT_NOTICES, .takes = TAKES_NUMBER},
+    [QUERY_ALL_NOTICES] = {visit_notice, SELECT_ALL_NOTICES, .takes = TAKES_NUMBER},
+    [QUERY_REPLACEMENTS] = {visit_replacement, SELECT_REPLACEMENTS, .takes = TAKES_RANGE},
 };
 
 static int bind_query(Database *reader, const Query *query, sqlite3_stmt **bound) {

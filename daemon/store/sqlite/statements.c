@@ -40,6 +40,9 @@
 #define NEXT_KEPT(column, table)                                                                   \
     "(SELECT " column " FROM " table " WHERE " KEPT " LIMIT 1 OFFSET ?2)"
 #define PURGE(table) "DELETE FROM " table " WHERE rowid = " NEXT("rowid", table)
+#define NOTICES "SELECT id, name, time, step, kind, subject, detail FROM notices WHERE id > ?2 AND "
+#define REPLACED "step, network, slot, removed, added, utility, age"
+#define LAST_REPLACED "coalesce((SELECT max(ordinal) FROM turnover WHERE " LIVE "), 0)"
 #define SCAN(table) "SELECT rowid, time FROM " table " WHERE rowid > ?2 ORDER BY rowid"
 
 /* ?1 is the learner. Rows that a snapshot can bring use OR REPLACE, so that a forged duplicate
@@ -74,6 +77,10 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_RESTORES] = "SELECT seq, to_seq, time FROM restores WHERE learner = ?1 ORDER BY seq DESC",
     [SELECT_TRACES] = "SELECT ordinal, step, time, features FROM traces WHERE " STEPS,
     [SELECT_HISTORY] = "SELECT ordinal, step, time, " SUMS " FROM history WHERE " STEPS,
+    [SELECT_REPLACEMENTS] = "SELECT " REPLACED " FROM turnover WHERE " STEPS,
+    [SELECT_NOTICES] = NOTICES "learner = ?1 ORDER BY id",
+    [SELECT_ALL_NOTICES] =
+        NOTICES "(+learner = 0 OR EXISTS (SELECT 1 FROM learners WHERE id = learner)) ORDER BY id",
 
     [INSERT_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8)",
     [UPDATE_LEARNER] = "UPDATE learners SET frozen = ?2, due = ?3, behind_since = ?4 WHERE id = ?1",
@@ -118,6 +125,17 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         " AND (ordinal % ?4 = 0 OR ordinal = ?3 + 1)",
     [THIN_HISTORY] = "DELETE FROM history WHERE " DOOMED,
     [THIN_TRACES] = "DELETE FROM traces WHERE " DOOMED,
+    [INSERT_NOTICE] = "INSERT INTO notices VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [TRIM_NOTICES] =
+        "DELETE FROM notices WHERE learner = ?1 AND id <="
+        " (SELECT id FROM notices WHERE learner = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
+    [INSERT_REPLACEMENT] =
+        "INSERT INTO turnover VALUES (?1, 0, " LAST_REPLACED " + 1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+    [TRIM_REPLACEMENTS] = "DELETE FROM turnover WHERE " LIVE " AND ordinal <= " LAST_REPLACED " - ?2",
+    [DELETE_REPLACEMENTS] = "DELETE FROM turnover WHERE " LIVE " AND step > ?2",
+    [RESTORE_REPLACEMENTS] =
+        "INSERT OR REPLACE INTO turnover SELECT learner, 0, ordinal, " REPLACED ""
+        " FROM turnover WHERE learner = ?1 AND checkpoint = ?2",
 
     [INDEX_JOURNAL] = "INSERT INTO journal_index SELECT * FROM journal_tail",
     [MARK_JOURNAL] = "UPDATE journal_mark SET position = ?2",
@@ -140,6 +158,10 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [PURGE_HISTORY] =
         "DELETE FROM history WHERE learner = ?1 AND (checkpoint, ordinal) = "
         NEXT("checkpoint, ordinal", "history"),
+    [PURGE_NOTICES] = PURGE("notices"),
+    [PURGE_REPLACEMENTS] =
+        "DELETE FROM turnover WHERE learner = ?1 AND (checkpoint, ordinal) = "
+        NEXT("checkpoint, ordinal", "turnover"),
     [PURGE_CHECKPOINTS] = PURGE("checkpoints"),
     [PURGE_UNREADABLE] =
         "DELETE FROM unreadable WHERE learner = ?1 AND checkpoint = "

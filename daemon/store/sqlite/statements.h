@@ -23,9 +23,12 @@ typedef enum {
     SELECT_PENDING_COUNT,
     SELECT_REPLY, /* key -> key, time, fingerprint, status, lines, body, seq */
     SELECT_REPLIES,
-    SELECT_RESTORES, /* -> seq, to_seq, time */
-    SELECT_TRACES,   /* checkpoint, from step, to step -> ordinal, step, time, features */
-    SELECT_HISTORY,  /* likewise -> ordinal, step, time, the sums */
+    SELECT_RESTORES,     /* -> seq, to_seq, time */
+    SELECT_TRACES,       /* checkpoint, from step, to step -> ordinal, step, time, features */
+    SELECT_HISTORY,      /* likewise -> ordinal, step, time, the sums */
+    SELECT_REPLACEMENTS, /* likewise -> the members of ReplacementRow */
+    SELECT_NOTICES,      /* after id -> the members of NoticeRow */
+    SELECT_ALL_NOTICES,  /* (all) likewise */
 
     INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since */
     UPDATE_LEARNER,    /* frozen, due, behind_since */
@@ -57,6 +60,12 @@ typedef enum {
     FOLD_HISTORY,
     THIN_HISTORY,
     THIN_TRACES,
+    INSERT_NOTICE,        /* name, time, step, kind, subject, detail */
+    TRIM_NOTICES,         /* how many to keep */
+    INSERT_REPLACEMENT,   /* the members of ReplacementRow */
+    TRIM_REPLACEMENTS,    /* how many to keep */
+    DELETE_REPLACEMENTS,  /* after step */
+    RESTORE_REPLACEMENTS, /* checkpoint */
 
     INDEX_JOURNAL, /* (all) */
     MARK_JOURNAL,  /* (all) position */
@@ -74,6 +83,8 @@ typedef enum {
     PURGE_RESTORES,
     PURGE_TRACES,
     PURGE_HISTORY,
+    PURGE_NOTICES,
+    PURGE_REPLACEMENTS,
     PURGE_CHECKPOINTS,
     PURGE_UNREADABLE,
     PURGE_KEPT_TRACES, /* these two also take a checkpoint */

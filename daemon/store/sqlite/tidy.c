@@ -14,9 +14,10 @@ enum {
 };
 
 /* A learner's samples go before its checkpoints, whose trigger would start a purge for each. */
-static const Statement OF_LEARNER[] = {
-    PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_PENDING,     PURGE_REPLIES,    PURGE_RESTORES,
-    PURGE_TRACES,       PURGE_HISTORY,       PURGE_CHECKPOINTS, PURGE_UNREADABLE, END_PURGE};
+static const Statement OF_LEARNER[] = {PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_PENDING,
+                                       PURGE_REPLIES,      PURGE_RESTORES,      PURGE_TRACES,
+                                       PURGE_HISTORY,      PURGE_NOTICES,       PURGE_REPLACEMENTS,
+                                       PURGE_CHECKPOINTS,  PURGE_UNREADABLE,    END_PURGE};
 static const Statement OF_CHECKPOINT[] = {PURGE_KEPT_TRACES, PURGE_KEPT_HISTORY, END_PURGE};
 
 static const struct {

@@ -46,9 +46,25 @@ static int add_history(Database *writer, uint64_t learner, const HistoryRow *row
     return RUN(args, INSERT_HISTORY);
 }
 
+static int add_notice(Database *writer, uint64_t learner, const NoticeRow *row) {
+    int code = RUN(ARGS(TEXT(row->name), REAL(row->time), INTEGER(row->step), TEXT(row->kind),
+                        TEXT(row->subject), TEXT(row->detail)),
+                   INSERT_NOTICE);
+    return code ? code : RUN(ARGS(INTEGER(KEPT_NOTICES)), TRIM_NOTICES);
+}
+
+static int add_replacement(Database *writer, uint64_t learner, const ReplacementRow *row) {
+    return RUN(ARGS(INTEGER(row->step), TEXT(row->network), INTEGER(row->slot),
+                    INTEGER(row->removed), INTEGER(row->added), REAL(row->utility),
+                    INTEGER(row->age)),
+               INSERT_REPLACEMENT);
+}
+
 static int restore_samples(Database *writer, uint64_t learner, uint64_t checkpoint) {
-    int code = RUN(ARGS(INTEGER(-1)), DELETE_TRACES, DELETE_HISTORY);
-    return code ? code : RUN(ARGS(INTEGER(checkpoint)), RESTORE_TRACES, RESTORE_HISTORY);
+    int code = RUN(ARGS(INTEGER(-1)), DELETE_TRACES, DELETE_HISTORY, DELETE_REPLACEMENTS);
+    return code ? code
+                : RUN(ARGS(INTEGER(checkpoint)), RESTORE_TRACES, RESTORE_HISTORY,
+                      RESTORE_REPLACEMENTS);
 }
 
 static int delete_learner(Sqlite *sqlite, uint64_t learner) {
@@ -115,6 +131,16 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
         return RUN(ARGS(BOUND(write->number)), DELETE_TRACES, DELETE_HISTORY);
     case WRITE_RESTORE_SAMPLES:
         return write->number ? restore_samples(writer, learner, write->number) : SQLITE_OK;
+    case WRITE_NOTICE:
+        return add_notice(writer, learner, &write->notice);
+    case WRITE_LASTING_NOTICE:
+        return add_notice(writer, NO_LEARNER, &write->notice);
+    case WRITE_REPLACEMENT:
+        return add_replacement(writer, learner, &write->replacement);
+    case WRITE_TRIM_REPLACEMENTS:
+        return RUN(ARGS(BOUND(write->number)), TRIM_REPLACEMENTS);
+    case WRITE_REWIND_REPLACEMENTS:
+        return RUN(ARGS(BOUND(write->number)), DELETE_REPLACEMENTS);
     case WRITE_KIND_COUNT:
         break;
     }

@@ -1,0 +1,132 @@
+#include "engine/loss_watch.h"
+
+#include <math.h>
+
+#include "base/maths.h"
+
+enum { FIRST_BLOCK = 32, SCALE_BITS = 3, HORIZON = 1000, YOUTH = 512, SILENCE = 2048 };
+
+/* In deviations. With each block's part limited, no fewer than four can raise an alarm, so neither
+ * an outlier nor one example of a rare class does. */
+static const double ALLOWANCE = 1, MOST_EVIDENCE = 3, ALARM = 7;
+/* A deviation counts as at least these shares of the mean and of the prior's loss, so that a rise
+ * too small to matter is no alarm however steady the loss was. */
+static const double LEAST_OF_MEAN = 0.1, LEAST_OF_PRIOR = 0.01;
+static const double BLOCK_HORIZON = 32, FEWEST_BLOCKS = 4, LARGEST_JUMP = 8;
+/* One wild target may raise a mean only so many times over, or it would deafen the watch. */
+static const double WILDEST = 1000, LARGEST = 1e100, NEGLIGIBLE = 1e-100;
+static const double BASELINE_MARGIN = 1.1, LAGGING_BLOCKS = 12;
+
+/* Never a slow denormal. */
+static double toward(double mean, double value, double share) {
+    mean += share * (value - mean);
+    return mean > NEGLIGIBLE ? mean : 0;
+}
+
+static double tame(double value, double usual) {
+    return maths_clamp(value, 0,
+                       usual > 0 && WILDEST * usual < LARGEST ? WILDEST * usual : LARGEST);
+}
+
+/* The variance comes from successive differences, which a falling loss hardly inflates. */
+static bool close_block(LossScale *scale, double loss, double prior_loss) {
+    if (scale->blocks >= FEWEST_BLOCKS) {
+        double deviation = scale->mean * sqrt(scale->variance + LEAST_OF_MEAN * LEAST_OF_MEAN) +
+                           LEAST_OF_PRIOR * prior_loss + NEGLIGIBLE;
+        double rise = maths_clamp((loss - scale->mean) / deviation, -MOST_EVIDENCE, MOST_EVIDENCE);
+        scale->calm = scale->evidence > 0 ? scale->calm : scale->mean;
+        scale->evidence = maths_clamp(scale->evidence + rise - ALLOWANCE, 0, LARGEST);
+    }
+    scale->blocks += scale->blocks < 2 * BLOCK_HORIZON - 1;
+    scale->mean = toward(scale->mean, tame(loss, scale->mean), 2 / (scale->blocks + 1));
+    if (scale->blocks > 1) {
+        double jump =
+            maths_clamp(fabs(loss - scale->last) / (scale->mean + NEGLIGIBLE), 0, LARGEST_JUMP);
+        scale->variance = toward(scale->variance, jump * jump / 2, 1 / (scale->blocks - 1));
+    }
+    scale->last = loss;
+    return scale->evidence > ALARM;
+}
+
+static void watch_drift(LossWatch *watch, LossAlarms *alarms) {
+    uint64_t size = FIRST_BLOCK;
+    for (size_t i = 0; i < LOSS_SCALES && watch->count % size == 0; i++, size <<= SCALE_BITS) {
+        LossScale *scale = &watch->scales[i];
+        double sum = scale->sum;
+        scale->sum = 0;
+        if (i + 1 < LOSS_SCALES) {
+            scale[1].sum += sum;
+        }
+        if (close_block(scale, sum / (double)size, watch->quality.prior_loss)) {
+            *alarms =
+                (LossAlarms){watch->count >= watch->silent_until, false, scale->calm, scale->last};
+            watch->silent_until = watch->count + SILENCE;
+            /* The longer scales start afresh, so that they do not tell of the same rise again. */
+            scale->mean = scale->last;
+            scale->evidence = 0;
+            for (LossScale *longer = scale + 1; longer < watch->scales + LOSS_SCALES; longer++) {
+                *longer = (LossScale){.sum = longer->sum};
+            }
+        }
+    }
+}
+
+/* It changes sides only when both the means and a run of blocks say so. */
+static bool falls_below(LossWatch *watch) {
+    const Quality *quality = &watch->quality;
+    bool below = watch->below_baseline;
+    bool crossed = below ? BASELINE_MARGIN * quality->loss < quality->prior_loss
+                         : quality->loss > BASELINE_MARGIN * quality->prior_loss;
+    bool agrees = below ? watch->lead > 0 : watch->lead < 0;
+    watch->lagging = maths_clamp(watch->lagging + (agrees ? 1 : -2), 0, LAGGING_BLOCKS);
+    watch->lead = 0;
+    if (!crossed || watch->lagging < LAGGING_BLOCKS || watch->count < YOUTH) {
+        return false;
+    }
+    watch->lagging = 0;
+    watch->below_baseline = !below;
+    return !below;
+}
+
+LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT]) {
+    Quality *quality = &watch->quality;
+    double share =
+        ++watch->count < 2 * (uint64_t)HORIZON ? 2 / ((double)watch->count + 1) : 1.0 / HORIZON;
+    double usual = watch->count < YOUTH ? 0 : 10 * (quality->loss + quality->prior_loss);
+    double loss = tame(marks[BY_MODEL].loss, usual), prior_loss = tame(marks[BY_PRIOR].loss, usual);
+    quality->score = toward(quality->score, tame(marks[BY_MODEL].score, 0), share);
+    quality->loss = toward(quality->loss, loss, share);
+    quality->prior_loss = toward(quality->prior_loss, prior_loss, share);
+    watch->scales[0].sum += loss;
+    watch->lead += prior_loss - loss;
+    LossAlarms alarms = {0};
+    if (watch->count % FIRST_BLOCK == 0) {
+        watch_drift(watch, &alarms);
+        alarms.below_baseline = falls_below(watch);
+    }
+    return alarms;
+}
+
+static void figures_codec(double *const *figures, size_t count, Codec *codec) {
+    for (size_t i = 0; i < count; i++) {
+        codec_double(codec, figures[i]);
+        codec_require(codec, *figures[i] >= 0 && *figures[i] < LARGEST * LARGEST);
+    }
+}
+
+void loss_watch_codec(LossWatch *watch, Codec *codec) {
+    codec_u64(codec, &watch->count);
+    codec_u64(codec, &watch->silent_until);
+    codec_double(codec, &watch->lead);
+    codec_bool(codec, &watch->below_baseline);
+    double *own[] = {&watch->quality.score, &watch->quality.loss, &watch->quality.prior_loss,
+                     &watch->lagging};
+    figures_codec(own, COUNT_OF(own), codec);
+    for (LossScale *scale = watch->scales; scale < watch->scales + LOSS_SCALES; scale++) {
+        double *figures[] = {&scale->sum,      &scale->blocks,   &scale->mean, &scale->last,
+                             &scale->variance, &scale->evidence, &scale->calm};
+        figures_codec(figures, COUNT_OF(figures), codec);
+        codec_require(codec,
+                      scale->blocks < 2 * BLOCK_HORIZON && scale->blocks == floor(scale->blocks));
+    }
+}

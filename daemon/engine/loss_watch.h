@@ -1,0 +1,45 @@
+/* Watches the test-then-train loss, for a lasting rise and for a fall behind the prior. It is part
+ * of a learner's saved state, so the same examples raise the same alarms whatever else happens. */
+#ifndef COPPICE_ENGINE_LOSS_WATCH_H
+#define COPPICE_ENGINE_LOSS_WATCH_H
+
+#include "base/codec.h"
+#include "engine/tasks/scores.h"
+
+/* Blocks of 32, 256 and 2,048 examples: the longer, the smaller the rise that shows. */
+enum { LOSS_SCALES = 3 };
+
+/* A cumulative sum test (Page 1954) on the mean losses of blocks. */
+typedef struct {
+    double sum;    /* of the open block */
+    double blocks; /* behind `mean` */
+    double mean, last;
+    double variance; /* of a block's loss, over the square of `mean` */
+    double evidence;
+    double calm; /* `mean`, when there was last no evidence */
+} LossScale;
+
+/* Means over about the last thousand scored examples. */
+typedef struct {
+    double score, loss, prior_loss;
+} Quality;
+
+/* Zeroed, it is ready. */
+typedef struct {
+    uint64_t count, silent_until;
+    Quality quality;
+    LossScale scales[LOSS_SCALES];
+    double lead;    /* the prior's loss less the model's, over the open block */
+    double lagging; /* evidence that the model has changed sides with the prior */
+    bool below_baseline;
+} LossWatch;
+
+typedef struct {
+    bool drift, below_baseline;
+    double before, after; /* the loss, for a drift */
+} LossAlarms;
+
+LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT]);
+void loss_watch_codec(LossWatch *watch, Codec *codec);
+
+#endif
