@@ -22,6 +22,17 @@ const Algorithm *registry_at(size_t index) {
     return index < COUNT_OF(ALGORITHMS) ? ALGORITHMS[index] : NULL;
 }
 
+bool registry_has_param(Slice name) {
+    bool found = slice_is(name, param_default_y.name);
+    for (Task task = 0; task < TASK_COUNT; task++) {
+        found = found || params_find(params_common, task, name);
+        for (size_t i = 0; registry_at(i); i++) {
+            found = found || params_find(registry_at(i)->params, task, name);
+        }
+    }
+    return found;
+}
+
 static Status refuse(Slice name, Task task, Error *error) {
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; registry_at(i); i++) {

@@ -11,4 +11,7 @@ const Algorithm *registry_at(size_t index);
 Status registry_find(Slice name, uint32_t revision, Task task, const Algorithm **algorithm,
                      Error *error);
 
+/* Whether any learner, of any algorithm and task, takes this in `params`. */
+bool registry_has_param(Slice name);
+
 #endif

@@ -1,4 +1,5 @@
 /* The bodies that create, change, challenge and checkpoint a learner. */
+#include "algorithms/registry.h"
 #include "api/decode.h"
 #include "api/tree.h"
 #include "base/text.h"
@@ -188,10 +189,26 @@ static Status read_definition(const cJSON **members, Parts *parts, Origin *origi
     return read_model(members, labels, parts, definition, error);
 }
 
+/* As tree_members. A parameter outside params is no typo, so the nearest field would mislead. */
+static Status find_members(const cJSON *tree, const char *what, const char *const *names,
+                           const cJSON **members, Error *error) {
+    for (const cJSON *member = cJSON_IsObject(tree) ? tree->child : NULL; member;
+         member = member->next) {
+        Slice name = slice_of(member->string);
+        if (text_find(names, name) < 0 && registry_has_param(name)) {
+            return error_invalid(error, "unknown_field",
+                                 "unknown field \"%s\" in %s; it is a parameter, so send it as "
+                                 "{\"params\": {\"%s\": ...}}",
+                                 member->string, what, member->string);
+        }
+    }
+    return tree_members(tree, what, names, members, error);
+}
+
 static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *error) {
     const cJSON *members[FIELD_COUNT];
     Origin origin = {0};
-    TRY(tree_members(tree, "the definition", FIELDS, members, error));
+    TRY(find_members(tree, "the definition", FIELDS, members, error));
     for (size_t i = 0; members[FROM] && i < FROM; i++) {
         if (members[i]) {
             return error_invalid(
@@ -207,7 +224,7 @@ static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *er
 
 static Status pack_challenge(const cJSON *tree, Parts *parts, Call *call, Error *error) {
     const cJSON *members[FIELD_COUNT];
-    TRY(tree_members(tree, "the challenger", FIELDS, members, error));
+    TRY(find_members(tree, "the challenger", FIELDS, members, error));
     Challenge challenge = {parts->challenger, members[FROM], members[TASK], members[SEED], {0}};
     Definition *definition = &challenge.definition;
     if (members[FROM] && !slice_is(tree_value(members[FROM]).text, "champion")) {
@@ -231,7 +248,7 @@ static Status pack_patch(const cJSON *tree, Parts *parts, Call *call, Error *err
     const cJSON *members[COUNT];
     Definition change = {0};
     bool frozen = false, closed = false;
-    TRY(tree_members(tree, "the patch", NAMES, members, error));
+    TRY(find_members(tree, "the patch", NAMES, members, error));
     TRY(tree_bool(members[FROZEN], &frozen, error));
     TRY(tree_bool(members[CLOSED], &closed, error));
     TRY(read_inputs(members[NEW_INPUTS], parts, &change, error));

@@ -9,6 +9,8 @@ L = "/v1/learners/shop"
     ("POST", L + "/update", {"temp": 3, "label": "a"}, 422, '{"x": {"temp": 21.5}, "y": "busy"}'),
     ("POST", L + "/predict", [1, 2, 3], 422, 'the form is {"x": {"temp": 21.5}}'),
     ("PUT", L, b"", 400, '{"task": "classification"}'),
+    ("PUT", L, {"task": "regression", "robust": True}, 422, '{"params": {"robust": ...}}'),
+    ("PATCH", L, {"pending_ttl": 5}, 422, '{"params": {"pending_ttl": ...}}'),
     ("POST", L, {"task": "regression"}, 405, "PUT creates a learner"),
     ("POST", L + "/updates", {}, 404, "the nearest is /v1/learners/{name}/update,"),
     ("GET", "/v1/learners/", None, 404, "the nearest is /v1/learners,"),
