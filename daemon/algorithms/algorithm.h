@@ -107,6 +107,8 @@ typedef struct {
     void (*quantiles)(void *state, const double *levels, uint32_t count, double *out);
     /* Always follows `predict` on the same row, so it may reuse that work. */
     bool (*learn)(void *state, const Row *row, const Lesson *lesson);
+    /* Optional, for regression. Whether `learn` would take these targets for a fault. */
+    bool (*finds_wild)(void *state, const double *values);
     const Agent *agent; /* in place of `learn`, for control */
 
     /* Fills in the feature at `index`, counting from 0; false past the last. */

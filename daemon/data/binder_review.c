@@ -1,6 +1,7 @@
 #include "data/binder_review.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "data/spelling.h"
 
@@ -66,6 +67,17 @@ static RemarkCause review_level(const Input *input, Remark *remark) {
     return seems_closed(input, remark->name) ? REMARK_UNSEEN_LEVEL : NO_REMARK;
 }
 
+/* It is too long to be a level, and none of its words is known. A tag is used whatever its length.
+ */
+static RemarkCause review_first_prose(const Input *input, Remark *remark) {
+    if (mismatch(input) != NO_REMARK) {
+        return mismatch(input);
+    }
+    remark->unless_learned = true;
+    return input->count && !input->sets && !name_array(remark->name).size ? REMARK_NOT_A_LEVEL
+                                                                          : NO_REMARK;
+}
+
 /* As Unix seconds, 20240105 is a moment in August 1970. */
 static bool is_compact_date(double number) {
     if (!(number >= 19000101 && number <= 21001231) || number != floor(number)) {
@@ -99,7 +111,7 @@ static RemarkCause review(const Input *input, const Reading *reading, Remark *re
         return is_compact_date(reading->number) ? REMARK_COMPACT_DATE : NO_REMARK;
     }
     if (!reading->cell) {
-        return reading->text && !input->texts ? mismatch(input) : NO_REMARK;
+        return reading->text && !input->texts ? review_first_prose(input, remark) : NO_REMARK;
     }
     if (reading->kind == CELL_LEVEL) {
         return review_level(input, remark);
@@ -111,7 +123,54 @@ static RemarkCause review(const Input *input, const Reading *reading, Remark *re
     return mismatch(input) != NO_REMARK ? mismatch(input) : REMARK_NOT_A_LEVEL;
 }
 
+static int compare_inputs(const void *input, const void *slot) {
+    uint32_t wanted = *(const uint32_t *)input, had = ((const Slot *)slot)->input;
+    return (wanted > had) - (wanted < had);
+}
+
+/* An example that has the name itself may well have "name.1" beside it, as pandas names a repeat.
+ */
+static bool lacks_single_value(const Binder *binder, const Schema *schema, Slice name) {
+    uint32_t index = dictionary_find(&schema->names, name);
+    const Input *input = index == NONE ? NULL : &schema->inputs[index];
+    return input && (input->type != INPUT_AUTO || (input->count && !input->sets)) &&
+           !bsearch(&index, binder->slots, binder->count, sizeof *binder->slots, compare_inputs);
+}
+
+static bool starts_with_codes(const Schema *schema, Slice list) {
+    char name[LIMIT_NAME_BYTES + 2];
+    memcpy(mempcpy(name, list.data, list.size), ".0", 2);
+    uint32_t first = dictionary_find(&schema->names, (Slice){name, list.size + 2});
+    return first != NONE && reading_has_codes(&schema->inputs[first]);
+}
+
+/* The items of a list or object follow one another, and share one remark. */
+static void remark_on_outer(Binder *binder, RemarkCause cause, Slice name) {
+    const Remark *last = binder->remark_count ? &binder->remarks[binder->remark_count - 1] : NULL;
+    if (!last || last->cause != cause || !slice_equal(last->name, name)) {
+        binder_remark(binder, (Remark){.cause = cause, .name = name});
+    }
+}
+
+/* A name that is new may be part of an input that has changed its shape. */
+static void review_nesting(Binder *binder, const Schema *schema, const Slot *slot) {
+    for (Slice outer = {slot->name.data, 0}; outer.size < slot->name.size; outer.size++) {
+        if (outer.data[outer.size] == '.' && lacks_single_value(binder, schema, outer)) {
+            remark_on_outer(binder, REMARK_NESTED, outer);
+            return;
+        }
+    }
+    Slice list = name_array(slot->name);
+    if (list.size && slot->value.kind == VALUE_NUMBER &&
+        slot->value.number == floor(slot->value.number) && starts_with_codes(schema, list)) {
+        remark_on_outer(binder, REMARK_LIST_OF_CODES, list);
+    }
+}
+
 void binder_review(Binder *binder, const Schema *schema, const Slot *slot, const Reading *reading) {
+    if (slot->input == NONE) {
+        review_nesting(binder, schema, slot);
+    }
     Remark remark = {.name = slot->name, .value = slot->value, .number = reading->number};
     remark.cause =
         review(slot->input == NONE ? NULL : &schema->inputs[slot->input], reading, &remark);

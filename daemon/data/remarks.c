@@ -53,7 +53,7 @@ static void word_consequence(const Remark *remark, Buffer *out) {
         break;
     case REMARK_FORMATTED_NUMBER:
         buffer_add_text(out, ", which was not read as a quantity; if it is one, send a JSON "
-                             "number, with no unit or thousands separator");
+                             "number, in ASCII digits with no unit or thousands separator");
         break;
     case REMARK_LONG_INTEGER:
         buffer_add_text(out, ", which is too large to be read exactly; if it is an id, quote it");
@@ -68,7 +68,7 @@ static void word_consequence(const Remark *remark, Buffer *out) {
 
 void remark_word(const Remark *remark, Buffer *out) {
     int size = (int)remark->name.size;
-    if (remark->cause == REMARK_SIMILAR_LABEL) {
+    if (remark->cause == REMARK_SIMILAR_LABEL || remark->cause == REMARK_WILD_TARGET) {
         buffer_add_text(out, "y ");
     } else {
         buffer_printf(out, "input \"%.*s\" ", size, remark->name.data);
@@ -84,6 +84,19 @@ void remark_word(const Remark *remark, Buffer *out) {
             "is a quoted number, read as a quantity and as a tag; if its list is a set of "
             "ids, declare it in inputs as {\"name\": \"%.*s\", \"type\": \"tags\"}",
             (int)name_array(remark->name).size, remark->name.data);
+    } else if (remark->cause == REMARK_LIST_OF_CODES) {
+        buffer_printf(
+            out,
+            "is a list of whole numbers whose length varies, read by position; if it is a "
+            "set of ids, declare it in inputs as {\"name\": \"%.*s\", \"type\": \"tags\"}",
+            size, remark->name.data);
+    } else if (remark->cause == REMARK_NESTED) {
+        buffer_add_text(out, "takes single values, but got a list or object, whose items are read "
+                             "as other inputs; send one value, or declare it tags");
+    } else if (remark->cause == REMARK_WILD_TARGET) {
+        buffer_add_text(out, "is over 100 deviations from the mean, so it was scored but not "
+                             "learned; check its units, and leave out examples without a target. "
+                             "If such targets go on coming, they will be learned");
     } else if (remark->cause == REMARK_FIRST_KEY) {
         buffer_add_text(out,
                         "and all later new names are read as keys of \"" OTHER_KEYS "\", as "

@@ -21,6 +21,9 @@ typedef enum {
     REMARK_LONG_INTEGER,     /* the same, an integer that has lost its last digits */
     REMARK_QUOTED_ITEM,      /* as REMARK_QUOTED_NUMBER, in a list that may be declared tags */
     REMARK_FIRST_KEY,        /* the first name that came too late to be an input */
+    REMARK_NESTED,           /* a list or object, where single values were had or declared */
+    REMARK_LIST_OF_CODES,    /* whole numbers, in a list that is longer than any before */
+    REMARK_WILD_TARGET,      /* a y too far out to be learned; it has no `name` */
     REMARK_CAUSE_COUNT
 } RemarkCause;
 

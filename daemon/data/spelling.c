@@ -67,15 +67,33 @@ bool spelling_read_boolean(Slice text, double *number) {
            strncasecmp(text.data, text.size == 4 ? "true" : "false", text.size) == 0;
 }
 
+/* Folding narrows full-width digits and no-break spaces. Empty if the text is too long for a
+ * number.
+ */
+static Slice fold_number(Slice text, char room[LONGEST_NUMBER + 4]) {
+    Folding folding;
+    folding_start(&folding, text);
+    size_t size = 0;
+    for (int32_t character; (character = folding_next(&folding)) >= 0;) {
+        if (size > LONGEST_NUMBER) {
+            return (Slice){room, 0};
+        }
+        size += unicode_encode(character, room + size).size;
+    }
+    return spelling_trim((Slice){room, size});
+}
+
 uint32_t spelling_likeness(Slice text) {
     text = spelling_trim(text);
-    Slice digits = text;
+    char folded[LONGEST_NUMBER + 4];
+    Slice digits = fold_number(text, folded);
     while (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.') {
         take_prefix(&digits, "0");
     }
     double number;
     /* Long ids differ in digits that a double drops, and "1e3" may well be hexadecimal. */
-    bool hexadecimal = memchr(text.data, 'e', text.size) && !memchr(text.data, '.', text.size);
+    bool hexadecimal =
+        memchr(digits.data, 'e', digits.size) && !memchr(digits.data, '.', digits.size);
     if (spelling_read_number(digits, &number) && number > -NUMBER_EXACT_LIMIT &&
         number < NUMBER_EXACT_LIMIT && !hexadecimal) {
         char room[NUMBER_TEXT_SIZE];
@@ -100,20 +118,14 @@ bool spelling_is_long_integer(Slice text) {
 }
 
 bool spelling_is_formatted_number(Slice text) {
-    static const char *const SIGNS[] = {",", "%", "$", "€", "£", "¥"};
     bool digits = false, formatted = false;
-    while (text.size) {
-        size_t before = text.size;
-        for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {
-            formatted |= take_prefix(&text, SIGNS[i]);
+    for (int32_t character; (character = unicode_take(&text)) >= 0;) {
+        bool plain = character > 0 && character < 0x80 && strchr("0123456789.+-() ", character);
+        if (!plain && !unicode_is_digit(character) && !unicode_marks_figures(character)) {
+            return false;
         }
-        if (text.size == before) {
-            digits |= count_digits(text) > 0;
-            if (!text.data[0] || !strchr("0123456789.+-() ", text.data[0])) {
-                return false;
-            }
-            text = (Slice){text.data + 1, text.size - 1};
-        }
+        digits |= unicode_is_digit(character);
+        formatted |= !plain;
     }
     return digits && formatted;
 }

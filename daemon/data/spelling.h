@@ -22,7 +22,8 @@ uint32_t spelling_likeness(Slice text);
 /* Whether it is an integer of more digits than a double keeps. */
 bool spelling_is_long_integer(Slice text);
 
-/* Whether it looks like "1,425", "$12.50" or "7%", whose value depends on local custom. */
+/* Whether it looks like "1,425", "$12.50" or "7%", whose value depends on local custom, or is in
+ * another script's digits. */
 bool spelling_is_formatted_number(Slice text);
 
 /* Whether it starts like "05/01/2024", whose month may be either of the first two parts. */

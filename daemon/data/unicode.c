@@ -72,6 +72,19 @@ bool unicode_is_pictograph(int32_t character) {
            (within(character, &EMOJI, 1) && !within(character, &SKIN_TONES, 1));
 }
 
+bool unicode_is_digit(int32_t character) {
+    return is_settled(character) && utf8proc_category(character) == UTF8PROC_CATEGORY_ND;
+}
+
+bool unicode_marks_figures(int32_t character) {
+    /* ASCII, no-break spaces, Arabic, typeset and full-width. */
+    static const Range MARKS[] = {
+        {'%', '%'},       {'\'', '\''},     {',', ','},       {0xa0, 0xa0},     {0x66a, 0x66c},
+        {0x2019, 0x2019}, {0x202f, 0x202f}, {0x2212, 0x2212}, {0xff05, 0xff05}, {0xff0c, 0xff0e}};
+    return within(character, MARKS, COUNT_OF(MARKS)) ||
+           (is_settled(character) && utf8proc_category(character) == UTF8PROC_CATEGORY_SC);
+}
+
 void folding_start(Folding *folding, Slice text) {
     folding->rest = text;
     folding->next = folding->count = 0;

@@ -38,6 +38,12 @@ CharacterClass unicode_class(int32_t character);
 /* An emoji, or one of the older symbols that serve as such. */
 bool unicode_is_pictograph(int32_t character);
 
+/* In any script. */
+bool unicode_is_digit(int32_t character);
+
+/* A currency or percent sign, or a local way to write a minus, a point or a gap between digits. */
+bool unicode_marks_figures(int32_t character);
+
 /* Removes the first character, unfolded, and returns it; -1 at the end, or where it is not UTF-8.
  */
 int32_t unicode_take(Slice *text);

@@ -419,7 +419,10 @@ static bool learn_bound(Model *model, const Example *example, double weight) {
     model->task->target->read(&model->outputs, &example->y, model->targets, &lesson);
     schema_observe(&model->schema, row);
     model->trained = true;
-    return model->algorithm->learn(model->state, row, &lesson);
+    if (model->algorithm->finds_wild && model->algorithm->finds_wild(model->state, lesson.values)) {
+        binder_remark(&model->binder, (Remark){.cause = REMARK_WILD_TARGET});
+    }
+    return !model->binder.terms.failed && model->algorithm->learn(model->state, row, &lesson);
 }
 
 Status model_update(Model *model, const Example *example, Prediction *prediction, Error *error) {

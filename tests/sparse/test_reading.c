@@ -82,6 +82,11 @@ START_TEST(remarks_once_on_a_column_that_it_may_misread) {
                                            {"v=1,425", "thousands"},
                                            {"v=$12.50", "thousands"},
                                            {"v=7%", "thousands"},
+                                           {"v=₹500", "thousands"},
+                                           {"v=1’425.50", "thousands"},
+                                           {"v=١٧٫٤٧", "ASCII digits"},
+                                           {"v=２.５", "ASCII digits"},
+                                           {"v=٣أ", NULL},
                                            {"v=a,b", NULL},
                                            {"v=1234567890123456789", "quote it"},
                                            {"v='1234567890123456789'", NULL},
@@ -139,6 +144,8 @@ START_TEST(remarks_on_a_young_input_and_on_long_prose) {
     Subject subject;
     start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
     teach(&subject, "red", "blue", 4);
+    subject_predict(&subject, phrase("v", "a kind of%200s", "red"));
+    expect_remark(&subject, "other kinds of value");
     subject_predict(&subject, object("v=7"));
     expect_remark(&subject, "other kinds of value");
     subject_update(&subject, object("v=7"), scalar("1"));
@@ -169,10 +176,57 @@ START_TEST(remarks_on_a_label_much_like_another) {
     teach(&subject, "a", "b", 20);
     subject_update(&subject, object("v=a"), scalar("'1.0'"));
     expect_remark(&subject, "y got \"1.0\", a new class that differs from \"1\"");
+    subject_update(&subject, object("v=a"), scalar("１"));
+    expect_remark(&subject, "differs from \"1\"");
+    subject_update(&subject, object("v=a"), scalar("1\xc2\xa0"));
+    expect_remark(&subject, "differs from \"1\"");
     subject_update(&subject, object("v=a"), scalar("spam"));
     expect_remark(&subject, NULL);
     subject_update(&subject, object("v=a"), scalar("Spam"));
     expect_remark(&subject, "differs from \"spam\"");
+    subject_finish(&subject);
+}
+END_TEST
+
+START_TEST(remarks_on_an_input_that_changes_its_shape) {
+    static const struct {
+        InputType type;
+        const char *first, *second, *odd, *remark;
+    } CASES[] = {
+        {INPUT_AUTO, "v=1", "v=2", "v.0=1 v.1=2", "input \"v\" takes single values"},
+        {INPUT_AUTO, "v=a", "v=b", "v.name.first=a", "input \"v\" takes single values"},
+        {INPUT_CATEGORY, "w=1", "w=2", "v.0=a v.1=b", "input \"v\" takes single values"},
+        {INPUT_AUTO, "v=1", "v=2", "v=1 v.1=2", NULL},
+        {INPUT_AUTO, "v.0=a", "v.0=b", "v.0=a v.1=b", NULL},
+        {INPUT_AUTO, "v.0=3", "v.0=70", "v.0=3 v.1=9 v.2=70", "\"v\", \"type\": \"tags\""},
+        {INPUT_AUTO, "v.0=3.5", "v.0=70", "v.0=3 v.1=9", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Subject subject;
+        start_learner(&subject, LEARNER_LINEAR, TASK_REGRESSION, declared("v", CASES[i].type));
+        for (int row = 0; row < 4; row++) {
+            miss(&subject, object("%s", row % 2 ? CASES[i].first : CASES[i].second), row);
+        }
+        subject_predict(&subject, object("%s", CASES[i].odd));
+        expect_remark(&subject, CASES[i].remark);
+        for (int row = 0; row < 2; row++) {
+            miss(&subject, object("%s", CASES[i].odd), 1);
+            expect_remark(&subject, row ? NULL : CASES[i].remark);
+        }
+        subject_finish(&subject);
+    }
+}
+END_TEST
+
+START_TEST(remarks_on_a_target_that_it_does_not_learn) {
+    Subject subject;
+    start_learner(&subject, _i, TASK_REGRESSION, (Slice){0});
+    teach(&subject, "a", "b", 40);
+    miss(&subject, object("v=a"), 20);
+    expect_remark(&subject, NULL);
+    miss(&subject, object("v=a"), -9999);
+    expect_remark(&subject, "y is over 100 deviations");
+    ck_assert(predicted(&subject, object("v=a")) > -20);
     subject_finish(&subject);
 }
 END_TEST
@@ -404,6 +458,8 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, remarks_on_an_unseen_level_unless_they_are_usual);
     tcase_add_loop_test(tests, tells_long_quoted_ids_apart, 0, LEARNER_COUNT);
     tcase_add_test(tests, keeps_a_long_list_of_tags_small);
+    tcase_add_test(tests, remarks_on_an_input_that_changes_its_shape);
+    tcase_add_loop_test(tests, remarks_on_a_target_that_it_does_not_learn, 0, LEARNER_COUNT);
     tcase_add_test(tests, says_when_a_text_is_cut);
     tcase_add_loop_test(tests, ignores_the_order_and_repeats_of_tags, 0, LEARNER_COUNT);
     tcase_add_test(tests, refuses_what_a_declared_type_cannot_take);

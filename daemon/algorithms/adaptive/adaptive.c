@@ -399,6 +399,10 @@ static bool review(Adaptive *learner, const double *label, double weight, bool l
                                                         &context->featuriser.vector, label, weight);
 }
 
+bool adaptive_finds_wild(void *state, const double *values) {
+    return loss_is_wild(&((Adaptive *)state)->context.loss, values);
+}
+
 bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
     Adaptive *learner = state;
     Context *context = &learner->context;

@@ -82,6 +82,7 @@ const Algorithm adaptive2_algorithm = {
     .params = {SECOND_PARAMS, ADAPTIVE_PARAM_COUNT},
     .create = create_second,
     .quantiles = adaptive_quantiles,
+    .finds_wild = adaptive_finds_wild,
     .expert = insight_expert,
     .explain_terms = insight_explain_terms,
     .strongest = insight_strongest,

@@ -115,7 +115,8 @@ static void quantiles(void *state, const double *levels, uint32_t count, double 
     amounts_quantiles(&linear->amounts, &linear->encoder.vector, levels, count, out);
 }
 
-static bool is_wild(const Linear *linear, const double *values) {
+static bool finds_wild(void *state, const double *values) {
+    const Linear *linear = state;
     for (uint32_t o = 0; o < linear->amounts.count; o++) {
         if (scaler_finds_wild(&linear->targets[o], values[o])) {
             return true;
@@ -127,7 +128,7 @@ static bool is_wild(const Linear *linear, const double *values) {
 static bool learn(void *state, const Row *row, const Lesson *lesson) {
     Linear *linear = state;
     Amounts *amounts = &linear->amounts;
-    bool wild = is_wild(linear, lesson->values);
+    bool wild = finds_wild(linear, lesson->values);
     amounts_note_signs(amounts, lesson->values);
     if (amounts->count && !wild && linear->sparse.steps &&
         !amounts_learn(amounts, linear->setup->heap, &linear->encoder.vector, lesson->values,
@@ -213,6 +214,7 @@ const Algorithm linear_algorithm = {
     .predict = predict,
     .quantiles = quantiles,
     .learn = learn,
+    .finds_wild = finds_wild,
     .feature = feature,
     .describe = describe,
     .importance = importance,
