@@ -102,8 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     bool loaded = load_and_use(&stored, revision_of(which));
     PROMISE(loaded || size > EDIT_BYTES);
-    /* A network takes any finite weights, and forged ones can overflow as it learns. */
-    PROMISE(!loaded || load_and_use(&stored, revision_of(which)) || is_adaptive(which));
+    PROMISE(!loaded || load_and_use(&stored, revision_of(which)));
     buffer_finish(&stored);
     return 0;
 }

@@ -310,6 +310,27 @@ static void row_codec(Trainer *trainer, uint32_t row, Codec *codec) {
     }
 }
 
+static bool is_modest(const float *weights, uint32_t count) {
+    /* Steps are normalised, so no learner comes near it. Far beyond it, errors overflow. */
+    static const float MOST_WEIGHT = 1e12f;
+    for (uint32_t i = 0; i < count; i++) {
+        if (fabsf(weights[i]) > MOST_WEIGHT) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void weights_codec(Network *network, Codec *codec) {
+    network_codec(network, codec);
+    for (uint32_t o = 0; codec_reading(codec) && o < network->outputs; o++) {
+        codec_require(codec, is_modest(network->out[o], network->out_width));
+    }
+    for (uint32_t row = 0; codec_reading(codec) && row < network->columns; row++) {
+        codec_require(codec, !network->in[row] || is_modest(network->in[row], network->in_width));
+    }
+}
+
 void trainer_codec(Trainer *trainer, const Featuriser *featuriser, Codec *codec) {
     Network *network = &trainer->network;
     bool averaged = trainer->average != NULL;
@@ -317,9 +338,9 @@ void trainer_codec(Trainer *trainer, const Featuriser *featuriser, Codec *codec)
     if (!codec_require(codec, !averaged || trainer->average || add_average(trainer, featuriser))) {
         return;
     }
-    network_codec(network, codec);
+    weights_codec(network, codec);
     if (trainer->average) {
-        network_codec(trainer->average, codec);
+        weights_codec(trainer->average, codec);
     }
     codec_u32(codec, &trainer->age, TRAINER_OLDEST);
     tester_codec(&trainer->tester, codec);
