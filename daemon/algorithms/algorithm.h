@@ -76,10 +76,11 @@ typedef struct {
     /* From 1. A learner keeps its revision for life, so a released row's parameters, input rules,
      * arithmetic and stored bytes never change: an improvement is a new row. */
     uint32_t revision;
-    bool discrete;      /* every value of an undeclared input is a level */
-    bool reads_terms;   /* text, tags, and no end of levels and keys: the rules of reading.h */
-    bool single_output; /* a regression target is one number */
-    bool bare_metrics;  /* its stored metrics were released without TargetTotals */
+    bool discrete;       /* every value of an undeclared input is a level */
+    bool reads_terms;    /* text, tags, and no end of levels and keys: the rules of reading.h */
+    bool spreads_clumps; /* of labels that come sorted: see engine/clumps.h */
+    bool single_output;  /* a regression target is one number */
+    bool bare_metrics;   /* its stored metrics were released without TargetTotals */
     ParamTable params;
 
     /* Optional. Sets the defaults that depend on the task or on other parameters. A parameter that

@@ -77,6 +77,21 @@ static void put_scores(const Report *report, void (*put)(const Report *, Predict
     json_close(out, '}');
 }
 
+static void put_late_labels(const Learner *learner, Buffer *out) {
+    static const Clumps NO_CLUMPS;
+    const Clumps *clumps = learner->model->clumps ? learner->model->clumps : &NO_CLUMPS;
+    LabelCounts labels = learner->lateness.labels;
+    labels.rejected += clumps->rejected;
+    if (labels.held || labels.rejected || !isnan(learner_setting(learner, COMMON_LABEL_DELAY))) {
+        json_put_integer(out, "held", labels.held);
+        json_put_integer(out, "rejected", labels.rejected);
+    }
+    if (clumps->sorted || clumps_waiting(clumps)) {
+        json_put_bool(out, "labels_sorted", clumps->sorted);
+        json_put_integer(out, "set_aside", clumps_waiting(clumps));
+    }
+}
+
 Status present_metrics(Exchange *exchange, const Findings *findings, Error *error) {
     const Learner *learner = findings->learner;
     const Metrics *metrics = &learner->metrics;
@@ -95,11 +110,7 @@ Status present_metrics(Exchange *exchange, const Findings *findings, Error *erro
     json_put_integer(out, "pending", learner_waiting(learner));
     json_put_integer(out, "expired", learner->ledger.expired);
     json_put_integer(out, "evicted", learner->ledger.evicted);
-    LabelCounts labels = learner->lateness.labels;
-    if (labels.held || labels.rejected || !isnan(learner_setting(learner, COMMON_LABEL_DELAY))) {
-        json_put_integer(out, "held", labels.held);
-        json_put_integer(out, "rejected", labels.rejected);
-    }
+    put_late_labels(learner, out);
     json_close(out, '}');
     heap_finish(&scratch);
     return STATUS_OK;

@@ -12,6 +12,11 @@ static const char STALE_TIME[] =
     "time is far behind the learner's clock, from which the id will age; correct it or, if an "
     "earlier time was wrong, clone the learner, which starts its clock afresh";
 
+static const char SORTED_LABELS[] =
+    "labels are coming sorted, in clumps of one kind, so this one will be learned among the next "
+    "others; set params.label_delay to the seconds that labels take, to learn in order of "
+    "prediction";
+
 /* One way through a batch. */
 typedef struct {
     const Work *work;
@@ -280,7 +285,8 @@ static Status update_one(Pass *pass, Example *example, Error *error) {
     answer.prediction = consequence.prediction;
     answer.forecast = example->forecast;
     answer.loss = consequence.loss;
-    if (!annotation_note(&pass->annotation, pass->model, false, &answer)) {
+    if (!annotation_note(&pass->annotation, pass->model, false, &answer) ||
+        (pass->model->set_aside && !annotation_warn(&pass->annotation, SORTED_LABELS, &answer))) {
         return error_no_memory(error);
     }
     answers_add(&pass->work->result->answers, pass->model, &answer);

@@ -3,7 +3,7 @@ engine_sources = files('annotation.c', 'answers.c', 'batch.c', 'effects.c', 'eng
   'quantiles.c', 'samples.c', 'turns.c', 'waiting.c', 'work.c')
 engine_sources += files('challenge.c', 'challengers.c', 'comparison.c', 'contest.c', 'moves.c')
 engine_sources += files('curves.c', 'odds.c', 'probabilities.c', 'sections.c')
-engine_sources += files('event_time.c', 'lateness.c', 'pending.c')
+engine_sources += files('clumps.c', 'event_time.c', 'label_order.c', 'lateness.c', 'pending.c')
 engine_sources += files('tasks/classification.c', 'tasks/control.c', 'tasks/forecast.c',
   'tasks/regression.c', 'tasks/tasks.c')
 engine_sources += files('input_profile.c', 'input_watch.c', 'loss_watch.c', 'notices.c')

@@ -2,12 +2,16 @@
 
 #include "algorithms/registry.h"
 #include "base/maths.h"
+#include "base/random.h"
 #include "data/binder_review.h"
 
 /* A lighter example counts as a step, but is too light to move anything. */
 static const double NEGLIGIBLE_WEIGHT = 1e-9;
 /* An example is light below this share of the usual weight, which follows so many steps. */
 static const double LIGHT_SHARE = 0.05, WEIGHT_HORIZON = 10000;
+
+/* How far a model has come; each implies the one before. The numbers are stored. */
+enum { STAGE_NEW, STAGE_TRAINED, STAGE_WATCHING };
 
 void definition_codec(Definition *definition, Codec *codec) {
     CODEC_ENUM(codec, definition->task, TASK_COUNT);
@@ -224,11 +228,24 @@ Definition model_definition(const Model *model, Draft *params) {
                         .default_y = model->default_y};
 }
 
+static bool watch_for_clumps(Model *model) {
+    if (!model->clumps) {
+        model->clumps = heap_alloc(model->setup.heap, 1, sizeof *model->clumps);
+        model->spare = heap_alloc(model->setup.heap, 1, sizeof *model->spare);
+    }
+    return model->clumps && model->spare;
+}
+
 static void progress_codec(Model *model, Codec *codec) {
     uint32_t revision = model->algorithm->revision;
     codec_u32(codec, &revision, revision);
     codec_u64(codec, &model->step);
-    codec_bool(codec, &model->trained);
+    uint32_t stage = model->clumps ? STAGE_WATCHING : model->trained;
+    codec_u32(codec, &stage, model->algorithm->spreads_clumps ? STAGE_WATCHING : STAGE_TRAINED);
+    model->trained = stage != STAGE_NEW;
+    if (stage == STAGE_WATCHING && codec_require(codec, watch_for_clumps(model))) {
+        clumps_codec(model->clumps, model->setup.heap, codec);
+    }
     codec_double(codec, &model->lightness);
     codec_double(codec, &model->unlearned);
     codec_require(codec, model->lightness >= 0 && model->lightness <= 1 && model->unlearned >= 0 &&
@@ -369,13 +386,13 @@ Status model_check_update(Model *model, const Example *example, Plan *plan, Erro
     return STATUS_OK;
 }
 
-static bool is_late(const Model *model, const Example *example) {
+static uint64_t step_predicted(const Model *model, const Example *example) {
     uint64_t then = model->step;
     if (example->forecast.size) {
         Codec forecast = codec_reader(example->forecast);
         codec_u64(&forecast, &then);
     }
-    return then != model->step;
+    return then;
 }
 
 /* The weight to learn an example with, or 0. Whatever its weight, a learned example moves scales,
@@ -397,39 +414,96 @@ static double weight_to_learn(Model *model, double weight) {
     return weight < enough ? 0 : weight;
 }
 
-static bool learn_bound(Model *model, const Example *example, double weight) {
+/* Adds what is new in a bound example to the inputs and outputs. */
+static bool adopt_bound(Model *model, Binder *binder, const Example *example) {
     uint32_t outputs = model->outputs.count;
-    bool grown = model->binder.partial;
-    if (!binder_adopt(&model->binder, &model->schema, &example->x) ||
+    bool grown = binder->partial;
+    if (!binder_adopt(binder, &model->schema, &example->x) ||
         !model->task->target->adopt(&model->outputs, &example->y, &model->outputs)) {
         return false;
     }
     if (model->schema.reads_terms && model->outputs.labelled && outputs != model->outputs.count &&
-        !binder_review_label(&model->binder, &model->outputs.names, fields_first(&example->y))) {
+        !binder_review_label(binder, &model->outputs.names, fields_first(&example->y))) {
         return false;
     }
-    const Row *row = &model->binder.row;
     if (grown || outputs != model->outputs.count || !model->trained) {
         if (!grow(model)) {
             return false;
         }
-        model->algorithm->predict(model->state, row, model->scratch);
+        model->algorithm->predict(model->state, &binder->row, model->scratch);
     }
-    Lesson lesson = {.weight = weight, .late = is_late(model, example)};
+    return true;
+}
+
+static bool learn_bound(Model *model, Binder *binder, const Example *example, Lesson lesson) {
+    if (!adopt_bound(model, binder, example)) {
+        return false;
+    }
     model->task->target->read(&model->outputs, &example->y, model->targets, &lesson);
-    schema_observe(&model->schema, row);
+    schema_observe(&model->schema, &binder->row);
     model->trained = true;
     if (model->algorithm->finds_wild && model->algorithm->finds_wild(model->state, lesson.values)) {
-        binder_remark(&model->binder, (Remark){.cause = REMARK_WILD_TARGET});
+        binder_remark(binder, (Remark){.cause = REMARK_WILD_TARGET});
     }
-    return !model->binder.terms.failed && model->algorithm->learn(model->state, row, &lesson);
+    return !binder->terms.failed && model->algorithm->learn(model->state, &binder->row, &lesson);
+}
+
+/* One that the model no longer takes, say after retyping, teaches it nothing. */
+static bool learn_set_aside(Model *model) {
+    Example example = clumps_take(model->clumps);
+    Binder *binder = model->spare;
+    Error error;
+    Status status = check_target(model, &example.y, &(Outputs){0}, &error);
+    status =
+        status ? status : binder_check(binder, &model->schema, &example.x, &(InputPlan){0}, &error);
+    status = status ? status : binder_bind(binder, &model->schema, &example.x, &error);
+    if (status != STATUS_OK) {
+        model->clumps->rejected++;
+        return status == STATUS_INVALID;
+    }
+    model->algorithm->predict(model->state, &binder->row, model->scratch);
+    return learn_bound(model, binder, &example, (Lesson){.weight = example.weight, .late = true});
+}
+
+/* Learns a bound example now, with any that were set aside and are due; or sets it aside. */
+static bool teach(Model *model, const Example *example, double weight, const Fields *default_y) {
+    uint64_t then = step_predicted(model, example);
+    Lesson lesson = {.weight = weight, .late = then != model->step};
+    bool delayed = !isnan(model->params.common[COMMON_LABEL_DELAY]);
+    if (lesson.late && model->algorithm->spreads_clumps && model->trained && !delayed &&
+        !watch_for_clumps(model)) {
+        return false;
+    }
+    Clumps *clumps = model->clumps;
+    if (!clumps) {
+        return learn_bound(model, &model->binder, example, lesson);
+    }
+    model->set_aside = false;
+    if (delayed) {
+        clumps_stand_down(clumps, model->setup.heap);
+    } else if (example->forecast.size && then <= model->step && /* a restore can leave it ahead */
+               !clumps_observe(clumps, model->setup.heap,
+                               &(Example){example->x, example->y, .weight = weight}, default_y,
+                               then, &model->set_aside)) {
+        return false;
+    }
+    /* What is new is adopted either way, since the rest of a batch was checked against it. */
+    bool sound = model->set_aside ? adopt_bound(model, &model->binder, example)
+                                  : learn_bound(model, &model->binder, example, lesson);
+    Random random = random_start(model->setup.seed, model->step);
+    for (uint32_t due = model->set_aside ? 0 : clumps_due(clumps, random_unit(&random));
+         sound && clumps->queued && (due || clumps_overflow(clumps)); due -= due > 0) {
+        sound = learn_set_aside(model);
+    }
+    return sound;
 }
 
 Status model_update(Model *model, const Example *example, Prediction *prediction, Error *error) {
     TRY(binder_bind(&model->binder, &model->schema, &example->x, error));
     *prediction = predict_bound(model);
     double weight = model->taught = weight_to_learn(model, example->weight);
-    if (weight > 0 && !learn_bound(model, example, weight)) {
+    model->set_aside = false;
+    if (weight > 0 && !teach(model, example, weight, &model->default_y)) {
         return error_no_memory(error);
     }
     prediction->values = model->predicted; /* a new class may have moved it */
@@ -441,7 +515,7 @@ Status model_follow(Model *model, const Model *leader, const Example *example,
                     Prediction *prediction, Error *error) {
     TRY(binder_bind(&model->binder, &model->schema, &example->x, error));
     *prediction = predict_bound(model);
-    if (leader->taught > 0 && !learn_bound(model, example, leader->taught)) {
+    if (leader->taught > 0 && !teach(model, example, leader->taught, &leader->default_y)) {
         return error_no_memory(error);
     }
     prediction->values = model->predicted;

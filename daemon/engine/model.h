@@ -7,6 +7,7 @@
 
 #include "data/binder.h"
 #include "data/example.h"
+#include "engine/clumps.h"
 #include "engine/tasks/tasks.h"
 
 /* What a learner is created from, or changed by. It borrows its bytes. */
@@ -40,6 +41,9 @@ typedef struct {
     double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
     double unlearned; /* the weight of the light examples passed over */
     double taught;    /* the weight that the last example was learned with, or 0; not saved */
+    Clumps *clumps;   /* NULL until it watches the order of labels for ids */
+    Binder *spare;    /* comes with `clumps`, for the examples that were set aside */
+    bool set_aside;   /* the last example was part of a clump; not saved */
     double *predicted, *scratch, *targets; /* each with room for every output */
     double *interval;                      /* with room for two quantiles of each */
 } Model;

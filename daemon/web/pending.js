@@ -11,7 +11,8 @@ export const loadPending = async (api, { task }, metrics) => (task === "control"
 const spelled = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 export function createPending(api, onChange) {
-  const summary = h("p.quiet"), outcome = h("div", { role: "status" });
+  const summary = h("p.quiet"), advice = h("p.bad");
+  const outcome = h("div", { role: "status" });
 
   async function drop({ id }) {
     const answer = await dialog("Drop this id?",
@@ -35,10 +36,15 @@ export function createPending(api, onChange) {
       h("button.link", {
         "data-key": `drop ${one.id}`, "aria-label": `Drop ${one.id}`, onclick: () => drop(one),
       }, "Drop")])));
-  const node = card("pending", "Waiting ids", null, summary, outcome, list.node);
+  const node = card("pending", "Waiting ids", null, summary, advice, outcome, list.node);
 
-  function show(definition, { pending, held, rejected }, ids) {
-    node.hidden = ids.length === 0;
+  function show(definition, metrics, ids) {
+    const { pending, held, rejected, labels_sorted: sorted, set_aside: setAside } = metrics;
+    node.hidden = ids.length === 0 && !sorted;
+    fill(advice, sorted && "Labels are coming sorted, in clumps of one kind, with "
+      + `${whole(setAside)} set aside to be learned among the others. `
+      + "Set label_delay to learn in order of prediction.");
+    advice.hidden = !sorted;
     fill(summary, `${counted(pending, "id")}, oldest first`,
       held !== undefined && ` · ${counted(held, "label")} held`,
       rejected > 0 && h("span.bad", null, ` · ${whole(rejected)} no longer fitted when due`),

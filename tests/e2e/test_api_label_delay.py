@@ -228,6 +228,56 @@ def test_more_than_one_call_may_end_follows_in_the_background(create, daemon):
     assert learner.metrics_once(lambda now: now["step"] == 10100)["pending"] == 1
 
 
+def report_in_clumps(learner, periods):
+    """Every tenth id is reported at the end of its period. Returns the last replies."""
+    for period in periods:
+        ids = range(200 * period, 200 * period + 200)
+        learner.post("/predict", [{"id": i, "x": {"a": i % 5}, "time": i} for i in ids])
+        replies = learner.post("/update", [{"id": i, "y": 1, "time": ids[-1]} for i in ids[::10]])
+    return replies
+
+
+def test_sorted_labels_are_noticed_and_outlast_every_kind_of_copy(create, daemon):
+    learner = delayed(create, label_delay=None, pending_ttl=400, default_y=0)
+    assert "label_delay" in report_in_clumps(learner, range(6))[-1]["warnings"][0]
+    metrics = learner.get("/metrics")
+    assert metrics["labels_sorted"] and metrics["set_aside"] >= 20
+    assert "labels_sorted" in CommandLine(daemon.url)("metrics", learner.name).stdout
+    daemon.restart()
+    moved, clone = Learner(daemon, "sorted-moved"), Learner(daemon, "sorted-clone")
+    assert moved.request("PUT", "/snapshot", learner.snapshot()).status == 201
+    assert clone.request("PUT", "", {"from": {"learner": learner.name}}).status == 201
+    assert clone.get("/metrics")["set_aside"] == metrics["set_aside"]
+    checkpoint = learner.post("/checkpoints")["id"]
+    learner.learn([{"x": {"a": 1}, "y": 0, "time": 1199}] * 100)
+    assert learner.get("/metrics")["set_aside"] < metrics["set_aside"]
+    learner.post(f"/checkpoints/{checkpoint}/restore")
+    assert report_in_clumps(learner, range(6, 10)) == report_in_clumps(moved, range(6, 10))
+
+    learner.request("PATCH", "", {"params": {"label_delay": 400}})
+    assert "warnings" not in report_in_clumps(learner, range(10, 14))[-1]
+    assert "labels_sorted" not in learner.get("/metrics")
+
+
+def test_a_challenger_spreads_clumps_as_a_champion_would(create, daemon):
+    params = {"pending_ttl": 400, "default_y": 0}
+    old = create("classification", revision=1, clock="event", params=params)
+    twin = create("classification", algorithm="linear", clock="event", params=params)
+    daemon.call("PUT", old.path + "/challengers/new", {"algorithm": "linear"})
+    for learner in [old, twin]:
+        report_in_clumps(learner, range(6))
+    old.post("/challengers/new/promote")
+    assert old.get("/metrics")["set_aside"] == twin.get("/metrics")["set_aside"] > 0
+    assert old.predict({"a": 0}, time=0) == twin.predict({"a": 0}, time=0)
+
+
+def test_revision_1_learns_clumps_as_they_come(create):
+    learner = create("classification", revision=1, clock="event",
+                     params={"pending_ttl": 400, "default_y": 0})
+    assert "warnings" not in report_in_clumps(learner, range(6))[-1]
+    assert "labels_sorted" not in learner.get("/metrics")
+
+
 def test_the_command_line_reaches_all_of_it(create, daemon):
     coppice, learner = CommandLine(daemon.url), delayed(create)
     name, columns = learner.name, ["--id-column", "id", "--time-column", "at"]

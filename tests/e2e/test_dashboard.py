@@ -432,6 +432,17 @@ def test_challengers_stand_side_by_side_and_one_is_promoted(page, daemon, create
     page.until(lambda: "strict" not in page.text("#challengers table"))
 
 
+def test_sorted_labels_are_pointed_out(page, daemon, create):
+    learner = create("classification", algorithm="linear", clock="event",
+                     params={"pending_ttl": 400, "default_y": 0})
+    for start in range(0, 1200, 200):
+        ids = range(start, start + 200)
+        learner.post("/predict", [{"id": i, "x": {"a": 1}, "time": i} for i in ids])
+        learner.post("/update", [{"id": i, "y": 1, "time": ids[-1]} for i in ids[::10]])
+    page.open(daemon)
+    page.shows("#pending", "Labels are coming sorted")
+
+
 def test_a_damaged_learner_can_be_restored(page, daemon, create):
     learner = trained(create, "regression")
     good = learner.post("/checkpoints")["id"]

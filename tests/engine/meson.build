@@ -9,3 +9,5 @@ test('comparison', executable('test_comparison', 'test_comparison.c', test_main,
   dependencies: support_dep), suite: 'core', timeout: 300)
 test('watches', executable('test_watches', 'test_watches.c', test_main, dependencies: support_dep),
   suite: 'core', timeout: 300)
+test('clumps', executable('test_clumps', 'test_clumps.c', test_main, dependencies: support_dep),
+  suite: 'core', timeout: 300)

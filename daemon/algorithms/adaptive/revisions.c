@@ -79,6 +79,7 @@ const Algorithm adaptive2_algorithm = {
                "models for words and ids. It needs no tuning.",
     .revision = 2,
     .reads_terms = true,
+    .spreads_clumps = true,
     .params = {SECOND_PARAMS, ADAPTIVE_PARAM_COUNT},
     .create = create_second,
     .quantiles = adaptive_quantiles,

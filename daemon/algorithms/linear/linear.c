@@ -206,6 +206,7 @@ const Algorithm linear_algorithm = {
     .tasks = TASKS_SUPERVISED,
     .revision = 1,
     .reads_terms = true,
+    .spreads_clumps = true,
     .params = {PARAMS, PARAM_COUNT},
     .create = create,
     .grow = grow,
