@@ -1,19 +1,25 @@
 // The challengers side by side with their champion, and the buttons that promote or delete one.
-import { card, dialog, failure, fill, h, table } from "./dom.js";
+import { card, dialog, failure, fill, h } from "./dom.js";
 import { number, signed, whole } from "./format.js";
 
 const VERDICTS = { better: "span.good", worse: "span.bad", undecided: "span.quiet" };
 const STROKES = { better: "i", worse: "i.against", undecided: "i.undecided" };
 
-// The interval about a line at zero. All rows share `scale`, so that they can be compared.
+// The interval about a line at zero. All share `scale`, so that they can be compared.
 function interval({ difference: { low, high }, verdict }, scale) {
-  if (low === null) {
-    return "–";
-  }
   const place = (value) => 50 + 50 * value / scale;
   const style = { left: `${place(low)}%`, width: `${Math.max(place(high) - place(low), 2)}%` };
-  return [h("span.interval", { "aria-hidden": "true" },
-    h("span.bar", null, h(STROKES[verdict], { style }))), `${signed(low)} to ${signed(high)}`];
+  return h("span.bar.interval", { "aria-hidden": "true" },
+    low !== null && h(STROKES[verdict], { style }));
+}
+
+function figures(one) {
+  const { low, high } = one.difference;
+  return h("dl", null, [
+    ["Loss", number(one.loss)], ["Champion's", number(one.champion_loss)],
+    ["Compared", `${whole(one.window)} of ${whole(one.count)}`],
+    ["Difference", low === null ? "–" : `${signed(low)} to ${signed(high)}`],
+  ].map(([term, value]) => h("div", null, h("dt.quiet", null, term), h("dd.figure", null, value))));
 }
 
 // What sets it apart from the champion.
@@ -31,7 +37,7 @@ function traits(one, champion) {
 }
 
 export function createChallengers(api, task, onChange) {
-  const outcome = h("div", { role: "status" }), list = h("div");
+  const outcome = h("div", { role: "status" }), list = h("ul");
   const loss = task === "regression" ? "mean squared error" : "log loss";
   const node = card("challengers", "Challengers",
     h("span.quiet", null, `${loss} on the same recent examples; lower is better`), outcome, list);
@@ -52,33 +58,34 @@ export function createChallengers(api, task, onChange) {
     onChange();
   }
 
-  const promote = (one) => change("Promote", one, `Its verdict is ${one.verdict}. It answers ` +
-    "every call from now on, and the champion becomes the challenger “previous”" +
+  const promote = (one) => change("Promote", one,
+    `Its verdict is ${one.verdict}, after ${whole(one.count)} examples. It answers every call ` +
+    "from now on, and the champion becomes the challenger “previous”" +
     (hasPrevious && one.name !== "previous" ? ", in place of the present one." : "."),
-  `Promoted ${one.name}.`, "POST", "/promote");
+    `Promoted ${one.name}.`, "POST", "/promote");
 
   const drop = (one) =>
     change("Delete", one, "All that it has learned goes.", `Deleted ${one.name}.`, "DELETE", "");
 
-  const action = (verb, one, run) => h("button.link", {
+  const action = (selector, verb, one, run) => h(selector, {
     "data-key": verb + one.name, "aria-label": `${verb} challenger ${one.name}`,
     onclick: () => run(one),
   }, verb);
+
+  const tile = (one, champion, scale) => h("li", null,
+    h("div.row", null, h("b.text", null, one.name), h(VERDICTS[one.verdict], null, one.verdict)),
+    h("small.text", null, traits(one, champion)),
+    one.warnings.map((text) => h("p.bad", null, text)), figures(one), interval(one, scale),
+    h("div.row", null,
+      action(one.verdict === "better" ? "button.primary" : "button", "Promote", one, promote),
+      action("button.link", "Delete", one, drop)));
 
   function show(champion, challengers) {
     const scale = Math.max(...challengers.flatMap(({ difference: { low, high } }) =>
       [Math.abs(low), Math.abs(high)]), Number.MIN_VALUE);
     hasPrevious = challengers.some(({ name }) => name === "previous");
     node.hidden = challengers.length === 0 && outcome.textContent === "";
-    fill(list, challengers.length > 0 && table(
-      ["Challenger", "Compared", "Loss", "Champion's", "Difference", "Verdict", "Actions"],
-      challengers.map((one) => [
-        [h("span.text", null, one.name), h("small.text", null, traits(one, champion))],
-        `${whole(one.window)} of ${whole(one.count)}`, number(one.loss), number(one.champion_loss),
-        interval(one, scale), h(VERDICTS[one.verdict], null, one.verdict),
-        [action("Delete", one, drop), action("Promote", one, promote)]])),
-    challengers.flatMap(({ name, warnings }) =>
-      warnings.map((text) => h("p.bad", null, `${name}: ${text}`))));
+    fill(list, challengers.map((one) => tile(one, champion, scale)));
   }
   return { node, show };
 }

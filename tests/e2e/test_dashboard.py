@@ -420,16 +420,18 @@ def test_challengers_stand_side_by_side_and_one_is_promoted(page, daemon, create
         daemon.call("PUT", f"{learner.path}/challengers/{name}", body)
     learner.learn(rows("regression", 600))
     page.open(daemon)
-    page.shows("#challengers tbody tr:first-child", "better")
-    for words in ["a as number", MARKUP, "strict: it has lately skipped"]:
+    page.shows("#challengers li:first-child", "better")
+    for words in ["a as number", MARKUP, "it has lately skipped"]:
         assert words in page.text("#challengers")
+    assert page.run("return [...document.querySelectorAll('#challengers, #challengers *')]"
+                    ".every((n) => n.scrollWidth <= n.clientWidth + 1 || !n.clientWidth)")
     page.find("[data-key=Promotesighted]").click()
     page.press("Promote", "dialog")
-    page.shows("#challengers table", "previous")
+    page.shows("#challengers ul", "previous")
     assert {"name": "a", "type": "number"} in learner.get()["inputs"]
     page.find("[data-key=Deletestrict]").click()
     page.press("Delete", "dialog")
-    page.until(lambda: "strict" not in page.text("#challengers table"))
+    page.until(lambda: "strict" not in page.text("#challengers ul"))
 
 
 def test_sorted_labels_are_pointed_out(page, daemon, create):
