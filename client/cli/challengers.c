@@ -121,6 +121,17 @@ static void note_kept_types(const Session *session) {
     coppice_text_finish(&list);
 }
 
+/* The daemon's mend is another name, which this command does not take. */
+static Exit start_upgrade(Session *session) {
+    Exit status = start(session, UPGRADE);
+    if (!strcmp(coppice_reply_code(session->reply), "challenger_exists")) {
+        print_note("to start it anew: coppice drop-challenger %s " UPGRADE, session->name);
+        print_note("to have it promoted by itself: coppice set %s --param auto_promote=true",
+                   session->name);
+    }
+    return status;
+}
+
 static Exit upgrade(Session *session, cJSON *learner) {
     bool later = false;
     CHECK(find_later(session, learner, &later));
@@ -130,7 +141,7 @@ static Exit upgrade(Session *session, cJSON *learner) {
         print_line("%s is already on the newest revision of %s.", session->name,
                    text_at(learner, "/algorithm"));
     } else {
-        CHECK(start(session, UPGRADE));
+        CHECK(start_upgrade(session));
         note_kept_types(session);
         print_note("it learns from every update from now on, and changes no reply; watch it with: "
                    "coppice challengers %s",

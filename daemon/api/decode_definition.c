@@ -234,8 +234,10 @@ static Status pack_challenge(const cJSON *tree, Parts *parts, Call *call, Error 
     int task = 0;
     TRY(members[TASK] ? choose(members[TASK], task_names, &task, error) : STATUS_OK);
     definition->task = task;
-    const cJSON *labels = members[CLASSES] ? members[CLASSES] : members[ACTIONS];
-    TRY(read_model(members, labels, parts, definition, error));
+    if (members[ACTIONS] && !task_rules(task)->episodic) {
+        return error_invalid(error, "invalid_field", "a challenger has no actions; leave them out");
+    }
+    TRY(read_model(members, members[CLASSES], parts, definition, error));
     call->args.command.kind = COMMAND_CHALLENGE;
     challenge_codec(&challenge, &(Codec){.out = &call->packed});
     return STATUS_OK;

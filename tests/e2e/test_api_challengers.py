@@ -102,6 +102,7 @@ def test_a_text_learner_on_revision_1_is_upgraded_in_place(daemon):
     assert live.learn(examples[:20]) == plain.learn(examples[:20])
     assert "coppice promote live upgrade" in coppice("upgrade", "live").stderr
     assert coppice.json("upgrade", "live")["params"]["features"] == 8
+    assert "drop-challenger live upgrade" in coppice.error(1, "upgrade", "live", "-p", "features=9")
     for start, how in ((20, signal.SIGKILL), (270, signal.SIGTERM)):
         assert live.learn(examples[start:start + 250]) == plain.learn(examples[start:start + 250])
         before = live.get("/challengers")
@@ -307,6 +308,7 @@ def test_bad_requests_name_the_mend_and_change_nothing(create):
             ("d", {"params": {"pending_ttl": 5}}, 422, "invalid_param", "PATCH"),
             ("d", {"params": {"default_y": "a"}}, 422, "invalid_param", "PATCH"),
             ("d", {"classes": ["new"]}, 422, "invalid_field", "leave classes out"),
+            ("d", {"actions": [0]}, 422, "invalid_field", "no actions"),
             ("d", {"from": "other"}, 422, "invalid_field", "champion"),
             ("d", {**copy, "revision": 2}, 422, "invalid_field", "leave from out"),
             ("d", {**copy, "params": {"features": 9}}, 422, "fixed_param", "leave from out"),
