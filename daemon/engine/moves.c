@@ -1,5 +1,7 @@
 #include "engine/moves.h"
 
+#include <stdio.h>
+
 #include "engine/notices.h"
 #include "engine/origin.h"
 
@@ -12,16 +14,29 @@ void move_codec(Move *move, Codec *codec) {
     codec_slice(codec, &move->model);
 }
 
+/* The promotion ends the comparison, so this is the only record of its grounds. */
+static void tell_promotion(const Learner *learner, const Move *move, Buffer *effects) {
+    const Challenger *challenger = challengers_find(&learner->challengers, move->name);
+    const Algorithm *old = learner->model->algorithm, *new = challenger->model->algorithm;
+    Standing standing = comparison_standing(&challenger->comparison);
+    char figures[128] = "";
+    if (standing.window) {
+        snprintf(figures, sizeof figures, ", with a loss of %.3g against %.3g over %llu examples",
+                 standing.loss, standing.champion_loss, (unsigned long long)standing.window);
+    }
+    notices_add(effects, NOTICE_PROMOTED, learner->model->step, move->name,
+                "challenger \"%s\" (%s, revision %u) took the place of %s, revision %u%s; its "
+                "verdict was %s%s",
+                challenger->name, new->name, new->revision, old->name, old->revision,
+                move->automatic ? ", by auto_promote" : "", verdict_names[standing.verdict],
+                figures);
+}
+
 void move_tell(const Learner *learner, const Move *move, Buffer *effects) {
     uint64_t step = learner->model->step;
     Slice name = move->name;
     if (move->kind == MOVE_PROMOTE) {
-        const Algorithm *old = learner->model->algorithm,
-                        *new = challengers_find(&learner->challengers, name)->model->algorithm;
-        notices_add(effects, NOTICE_PROMOTED, step, name,
-                    "challenger \"%.*s\" (%s, revision %u) took the place of %s, revision %u%s",
-                    (int)name.size, name.data, new->name, new->revision, old->name, old->revision,
-                    move->automatic ? ", by auto_promote" : "");
+        tell_promotion(learner, move, effects);
     } else if (move->kind == MOVE_ADD || move->kind == MOVE_REMOVE) {
         notices_add(effects, NOTICE_CHANGED, step, name, "challenger \"%.*s\" was %s",
                     (int)name.size, name.data, move->kind == MOVE_ADD ? "added" : "deleted");

@@ -264,7 +264,23 @@ def test_auto_promote(daemon, create, on_learner, on_challenger, strict, promote
     assert names(learner) == ["previous" if promoted else "c"]
     assert listed(learner)[0] == ("linear" if promoted else "generate_and_test")
     assert promoted or standing(learner, "c")["verdict"] == "better"
-    assert learner.get("/events")["events"][-1]["detail"].endswith("by auto_promote") == promoted
+    assert ["by auto_promote; its verdict was better, with a loss of 0.0" in each["detail"]
+            for each in learner.get("/events")["events"]
+            if each["kind"] == "promoted"] == promoted * [True]
+
+
+def test_closed_classes_and_the_scores_outlast_a_promotion(create):
+    learner = create("classification", **WEAK)
+    challenge(learner, "c", **LINEAR)
+    learner.learn(rows("classification", 60))
+    learner.patch(classes_closed=True)
+    views = ("/metrics", "/metrics/thresholds?class=low", "/metrics/history")
+    before = [learner.get(view) for view in views]
+    for name in ("c", "previous"):
+        refused(learner.request("POST", "/update", {"x": {}, "y": "new"}), 422, "unknown_class")
+        assert standing(learner, name)["skipped"] == 0
+        assert promote(learner, name)["classes_closed"]
+        assert [learner.get(view) for view in views] == before
 
 
 def test_clones_snapshots_and_restores_carry_them(daemon, create):
