@@ -2,7 +2,8 @@
 
 Each run has a champion and a challenger that differ only in their seeds, on a noisy stream of its
 own. The verdict is read after every example. With --released, a learner that the other build
-stored from a CSV is then upgraded in place."""
+stored from a CSV is then upgraded in place. With --streams, revision 1 learns the first third of
+each CSV, and an empty challenger on the newest revision joins it for the rest."""
 
 from __future__ import annotations
 
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from daemon import Daemon
-from streams import positive, print_row, read_stream
+from streams import positive, print_row, read_stream, replies
 
 LIVE, TWIN = "/v1/learners/live", "/v1/learners/twin"
 STORED_ROWS, BATCH, KILL_EVERY = 1000, 25, 8
@@ -61,6 +62,25 @@ def verdicts(runs: int, steps: int) -> None:
                           f"{found[len(found) // 2]:,}" if found else "")
 
 
+def patience(streams: list[Path]) -> None:
+    print("\n| Stream | Champion's start | Examples | First `better` | Loss | Champion's "
+          "| Verdict |\n|---|--:|--:|--:|--:|--:|---|")
+    with Daemon("--threads", "1") as daemon:
+        for stream in streams:
+            task, examples = read_stream(stream)
+            daemon.call("PUT", LIVE, {"task": task, "revision": 1})
+            lead = len(list(replies(daemon, LIVE, examples[:len(examples) // 3])))
+            daemon.call("PUT", LIVE + "/challengers/upgrade", {})
+            first = None
+            for start in range(lead, len(examples), BATCH):
+                daemon.call("POST", LIVE + "/update", examples[start:start + BATCH])
+                seen = daemon.call("GET", LIVE + "/challengers/upgrade")
+                first = first or (seen["count"] if seen["verdict"] == "better" else None)
+            daemon.call("DELETE", LIVE)
+            print_row(stream.stem, f"{lead:,}", f"{seen['count']:,}", f"{first:,}" if first else "",
+                      f"{seen['loss']:.3g}", f"{seen['champion_loss']:.3g}", seen["verdict"])
+
+
 def through_a_kill(daemon: Daemon, rng: random.Random, method: str, path: str, body: Any) -> Any:
     """Kills the daemon at some moment of the call, and sends the call again under its key."""
     key = {"Idempotency-Key": str(rng.random())}
@@ -89,10 +109,10 @@ def upgrade(released: Path, stream: Path) -> None:
             kills, changed, lost, first = 2, 0, 0, None
             for number, start in enumerate(range(STORED_ROWS, len(examples), BATCH)):
                 batch, killed = examples[start:start + BATCH], number % KILL_EVERY == 0
-                replies = (through_a_kill(daemon, rng, "POST", LIVE + "/update", batch) if killed
-                           else daemon.call("POST", LIVE + "/update", batch))
+                said = (through_a_kill(daemon, rng, "POST", LIVE + "/update", batch) if killed
+                        else daemon.call("POST", LIVE + "/update", batch))
                 kills += killed
-                changed += replies != daemon.call("POST", TWIN + "/update", batch)
+                changed += said != daemon.call("POST", TWIN + "/update", batch)
                 calm.call("POST", LIVE + "/update", batch)
                 seen = daemon.call("GET", LIVE + "/challengers/upgrade")
                 lost += seen != calm.call("GET", LIVE + "/challengers/upgrade")
@@ -112,10 +132,13 @@ def main() -> None:
     parser.add_argument("--runs", type=positive, default=200, help="half for each task")
     parser.add_argument("--steps", type=positive, default=1000, help="in a run; default 1000")
     parser.add_argument("--released", type=Path, nargs=2, metavar=("COPPICED", "CSV"))
+    parser.add_argument("--streams", type=Path, nargs="+", metavar="CSV")
     options = parser.parse_args()
     verdicts(options.runs, options.steps)
     if options.released:
         upgrade(*options.released)
+    if options.streams:
+        patience(options.streams)
 
 
 if __name__ == "__main__":
