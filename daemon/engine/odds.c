@@ -27,11 +27,14 @@ double odds_probability(Odds odds) {
 
 uint32_t odds_bin(Odds odds) {
     uint32_t bin = odds >> BIN_SHIFT;
-    return bin < FIRST_BIN ? 0 : bin < FIRST_BIN + ODDS_BINS ? bin - FIRST_BIN : ODDS_BINS - 1;
+    return odds == 0                     ? 0
+           : bin <= FIRST_BIN            ? 1
+           : bin < FIRST_BIN + ODDS_BINS ? bin - FIRST_BIN
+                                         : ODDS_BINS - 1;
 }
 
 double odds_edge(uint32_t bin) {
-    return bin == 0 ? 0 : bin == ODDS_BINS ? 1 : odds_probability((bin + FIRST_BIN) << BIN_SHIFT);
+    return bin == ODDS_BINS ? 1 : odds_probability(bin <= 1 ? bin : (bin + FIRST_BIN) << BIN_SHIFT);
 }
 
 static void end_generation(OddsHistogram *histogram) {

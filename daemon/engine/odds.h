@@ -13,7 +13,8 @@ Odds odds_of(double probability);
 /* The least probability that has these odds. */
 double odds_probability(Odds odds);
 
-/* There are 16 bins for each halving of p, or of 1 - p, down to 2^-33. */
+/* There are 16 bins for each halving of p, or of 1 - p, down to 2^-33. The first is for 0 alone,
+ * which is what a class is given until its first example. */
 enum { ODDS_PAGE_BINS = 16, ODDS_PAGES = 64, ODDS_BINS = ODDS_PAGES * ODDS_PAGE_BINS };
 
 uint32_t odds_bin(Odds odds);
