@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 static bool score_further(Learner *learner, const Example *example, Consequence *consequence) {
-    consequence->alarms = isnan(consequence->loss)
-                              ? (LossAlarms){0}
-                              : loss_watch_add(&learner->loss_watch, learner->metrics.latest);
     if (isnan(consequence->loss)) {
+        consequence->alarms = (LossAlarms){0};
         return probabilities_fit(&learner->probabilities, learner->model);
     }
+    consequence->alarms = loss_watch_add(&learner->loss_watch, learner->metrics.latest,
+                                         model_has_classes(learner->model) ? 1 : 0);
     return probabilities_add(&learner->probabilities, learner->model, example,
                              &consequence->prediction);
 }

@@ -15,7 +15,9 @@ static const double LEAST_OF_MEAN = 0.1, LEAST_OF_PRIOR = 0.01;
 static const double BLOCK_HORIZON = 32, FEWEST_BLOCKS = 4, LARGEST_JUMP = 8;
 /* One wild target may raise a mean only so many times over, or it would deafen the watch. */
 static const double WILDEST = 1000, LARGEST = 1e100, NEGLIGIBLE = 1e-100;
-static const double BASELINE_MARGIN = 1.1, LAGGING_BLOCKS = 12;
+/* As multiples of the prior's loss, and then in lumps. */
+static const double FALLEN = 1.1, RECOVERED = 1.02, LAGGING_BLOCKS = 12, LEAST_EXCESS = 4;
+static const double LUMP_HORIZON = 8, LUMP_GROWTH = 4;
 
 /* Never a slow denormal. */
 static double toward(double mean, double value, double share) {
@@ -28,11 +30,20 @@ static double tame(double value, double usual) {
                        usual > 0 && WILDEST * usual < LARGEST ? WILDEST * usual : LARGEST);
 }
 
+/* It ages with the loss, and not with the examples, so it lasts from one rare case to the next. */
+static double next_lump(double lump, double loss) {
+    if (lump == 0) {
+        return loss;
+    }
+    double seen = loss < LUMP_GROWTH * lump ? loss : LUMP_GROWTH * lump;
+    return toward(lump, seen, seen / (LUMP_HORIZON * lump));
+}
+
 /* The variance comes from successive differences, which a falling loss hardly inflates. */
-static bool close_block(LossScale *scale, double loss, double prior_loss) {
+static bool close_block(LossScale *scale, double loss, double least_deviation) {
     if (scale->blocks >= FEWEST_BLOCKS) {
         double deviation = scale->mean * sqrt(scale->variance + LEAST_OF_MEAN * LEAST_OF_MEAN) +
-                           LEAST_OF_PRIOR * prior_loss + NEGLIGIBLE;
+                           least_deviation + NEGLIGIBLE;
         double rise = maths_clamp((loss - scale->mean) / deviation, -MOST_EVIDENCE, MOST_EVIDENCE);
         scale->calm = scale->evidence > 0 ? scale->calm : scale->mean;
         scale->evidence = maths_clamp(scale->evidence + rise - ALLOWANCE, 0, LARGEST);
@@ -57,7 +68,8 @@ static void watch_drift(LossWatch *watch, LossAlarms *alarms) {
         if (i + 1 < LOSS_SCALES) {
             scale[1].sum += sum;
         }
-        if (close_block(scale, sum / (double)size, watch->quality.prior_loss)) {
+        double least = fmax(LEAST_OF_PRIOR * watch->quality.prior_loss, watch->lump / (double)size);
+        if (close_block(scale, sum / (double)size, least)) {
             *alarms =
                 (LossAlarms){watch->count >= watch->silent_until, false, scale->calm, scale->last};
             watch->silent_until = watch->count + SILENCE;
@@ -71,34 +83,41 @@ static void watch_drift(LossWatch *watch, LossAlarms *alarms) {
     }
 }
 
-/* It changes sides only when both the means and a run of blocks say so. */
-static bool falls_below(LossWatch *watch) {
-    const Quality *quality = &watch->quality;
-    bool below = watch->below_baseline;
-    bool crossed = below ? BASELINE_MARGIN * quality->loss < quality->prior_loss
-                         : quality->loss > BASELINE_MARGIN * quality->prior_loss;
-    bool agrees = below ? watch->lead > 0 : watch->lead < 0;
-    watch->lagging = maths_clamp(watch->lagging + (agrees ? 1 : -2), 0, LAGGING_BLOCKS);
-    watch->lead = 0;
-    if (!crossed || watch->lagging < LAGGING_BLOCKS || watch->count < YOUTH) {
-        return false;
-    }
-    watch->lagging = 0;
-    watch->below_baseline = !below;
-    return !below;
+/* Positive if the losses speak for a change of sides. */
+static double crossing(const LossWatch *watch, double loss, double prior_loss) {
+    return watch->below_baseline ? RECOVERED * prior_loss - loss : loss - FALLEN * prior_loss;
 }
 
-LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT]) {
+/* The means must say so, and by more than a few rare cases could make up. One wild prediction is
+ * enough for both, so a fall also takes a run of blocks. */
+static bool falls_below(LossWatch *watch) {
+    watch->lagging = maths_clamp(watch->lagging + (watch->lead < 0 ? 1 : -2), 0, LAGGING_BLOCKS);
+    watch->lead = 0;
+    if (crossing(watch, watch->quality.loss, watch->quality.prior_loss) <= 0 ||
+        watch->excess <= LEAST_EXCESS * watch->lump ||
+        (!watch->below_baseline && watch->lagging < LAGGING_BLOCKS)) {
+        return false;
+    }
+    watch->lagging = watch->excess = 0;
+    watch->below_baseline = !watch->below_baseline;
+    return watch->below_baseline;
+}
+
+LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], double unit) {
     Quality *quality = &watch->quality;
     double share =
         ++watch->count < 2 * (uint64_t)HORIZON ? 2 / ((double)watch->count + 1) : 1.0 / HORIZON;
-    double usual = watch->count < YOUTH ? 0 : 10 * (quality->loss + quality->prior_loss);
+    double usual = watch->count < YOUTH ? 0 : 10 * (quality->loss + quality->prior_loss) + unit;
     double loss = tame(marks[BY_MODEL].loss, usual), prior_loss = tame(marks[BY_PRIOR].loss, usual);
     quality->score = toward(quality->score, tame(marks[BY_MODEL].score, 0), share);
     quality->loss = toward(quality->loss, loss, share);
     quality->prior_loss = toward(quality->prior_loss, prior_loss, share);
     watch->scales[0].sum += loss;
     watch->lead += prior_loss - loss;
+    watch->lump = maths_clamp(next_lump(watch->lump, loss), unit, LARGEST);
+    if (watch->count > YOUTH) {
+        watch->excess = maths_clamp(watch->excess + crossing(watch, loss, prior_loss), 0, LARGEST);
+    }
     LossAlarms alarms = {0};
     if (watch->count % FIRST_BLOCK == 0) {
         watch_drift(watch, &alarms);
@@ -120,7 +139,7 @@ void loss_watch_codec(LossWatch *watch, Codec *codec) {
     codec_double(codec, &watch->lead);
     codec_bool(codec, &watch->below_baseline);
     double *own[] = {&watch->quality.score, &watch->quality.loss, &watch->quality.prior_loss,
-                     &watch->lagging};
+                     &watch->lagging,       &watch->lump,         &watch->excess};
     figures_codec(own, COUNT_OF(own), codec);
     for (LossScale *scale = watch->scales; scale < watch->scales + LOSS_SCALES; scale++) {
         double *figures[] = {&scale->sum,      &scale->blocks,   &scale->mean, &scale->last,

@@ -30,7 +30,11 @@ typedef struct {
     Quality quality;
     LossScale scales[LOSS_SCALES];
     double lead;    /* the prior's loss less the model's, over the open block */
-    double lagging; /* evidence that the model has changed sides with the prior */
+    double lagging; /* blocks lost to the prior, less twice those won */
+    double excess;  /* a cumulative sum of the loss that speaks for a change of sides with it */
+    /* The size of the losses that most of the total comes in: their mean, weighted by themselves.
+     * For a rare class it is far above the plain mean, and says how much chance can do. */
+    double lump;
     bool below_baseline;
 } LossWatch;
 
@@ -39,7 +43,9 @@ typedef struct {
     double before, after; /* the loss, for a drift */
 } LossAlarms;
 
-LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT]);
+/* `unit` is a loss that any one example may have by chance: 1 for a log loss, and 0 for a loss that
+ * has no scale of its own. */
+LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], double unit);
 void loss_watch_codec(LossWatch *watch, Codec *codec);
 
 #endif

@@ -155,7 +155,7 @@ static Alarms score(LossWatch *watch, Random *random, int count, double size, do
     for (; count > 0; count--) {
         double z = bell(random), wild = tail > 0 ? exp(tail * bell(random)) : 1;
         Mark marks[PREDICTOR_COUNT] = {{0, size * z * z * wild}, {0, 4 * z * z * wild}};
-        LossAlarms alarms = loss_watch_add(watch, marks);
+        LossAlarms alarms = loss_watch_add(watch, marks, 0);
         sum.drifts += alarms.drift;
         sum.falls += alarms.below_baseline;
     }
@@ -192,6 +192,34 @@ START_TEST(a_small_rise_shows_in_longer_blocks) {
 }
 END_TEST
 
+/* As a learner does, it expects more of the class for a while after each case. */
+START_TEST(a_rare_class_raises_no_alarm) {
+    LossWatch watch = {0};
+    Random random = random_start(5, 0);
+    double rate = _i ? 1e-3 : 1e-4, excitement = 0;
+    int alarms = 0;
+    for (int step = 0; step < 1000000; step++) {
+        bool rare = uniform(&random) < rate;
+        double said = rate * (0.5 + excitement);
+        Mark marks[PREDICTOR_COUNT] = {{0, rare ? -log(10 * said) : said},
+                                       {0, rare ? -log(rate) : rate}};
+        LossAlarms raised = loss_watch_add(&watch, marks, 1);
+        alarms += raised.drift + raised.below_baseline;
+        excitement = rare ? 10 : excitement * (1 - 10 * rate) + 1e-9;
+    }
+    ck_assert_int_eq(alarms, 0);
+}
+END_TEST
+
+START_TEST(drawing_level_with_the_prior_ends_the_fall) {
+    LossWatch watch = {0};
+    Random random = random_start(6, 0);
+    ck_assert_int_eq(score(&watch, &random, 2000, 8, 0).falls, 1);
+    score(&watch, &random, 6000, 3.9, 0);
+    ck_assert(!watch.below_baseline);
+}
+END_TEST
+
 const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, steady_inputs_raise_no_alarm, 0, 3);
     tcase_add_loop_test(tests, a_broken_input_is_named_once_within_2000_predictions, 0,
@@ -200,5 +228,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_steady_loss_raises_no_alarm, 0, 3);
     tcase_add_test(tests, a_rise_is_told_once_even_after_a_wild_target);
     tcase_add_test(tests, a_small_rise_shows_in_longer_blocks);
+    tcase_add_loop_test(tests, a_rare_class_raises_no_alarm, 0, 2);
+    tcase_add_test(tests, drawing_level_with_the_prior_ends_the_fall);
     return "watches";
 }
