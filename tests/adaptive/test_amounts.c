@@ -34,6 +34,25 @@ START_TEST(totals_add_up_unless_robust_and_nothing_is_negative) {
 }
 END_TEST
 
+/* Such a stream sets off the watch for drift every few hundred rows. */
+START_TEST(totals_add_up_when_one_target_in_fifty_is_not_zero) {
+    Subject subject;
+    start(&subject, "features=16 replays=1");
+    Random random = random_start(6, 0);
+    double actual = 0, predicted = 0;
+    for (int t = 0; t < 9000; t++) {
+        static const double CLAIMS[] = {20, 50, 30, 1000, 100};
+        double x = random_unit(&random);
+        double y = random_below(&random, 50) ? 0 : CLAIMS[random_below(&random, COUNT_OF(CLAIMS))];
+        Prediction said = subject_update(&subject, stream_numbers(&x, 1), stream_numbers(&y, 1));
+        actual += y;
+        predicted += t ? said.values[0] : 0;
+    }
+    ck_assert_double_eq_tol(predicted / actual, 1, 0.1);
+    subject_finish(&subject);
+}
+END_TEST
+
 START_TEST(predictions_turn_negative_once_a_target_has) {
     Subject subject;
     start(&subject, "features=16");
@@ -135,6 +154,7 @@ END_TEST
 
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, totals_add_up_unless_robust_and_nothing_is_negative);
+    tcase_add_test(tests, totals_add_up_when_one_target_in_fifty_is_not_zero);
     tcase_add_test(tests, predictions_turn_negative_once_a_target_has);
     tcase_add_loop_test(tests, learns_a_target_that_was_constant_for_long, 0, 3);
     tcase_add_test(tests, quantiles_follow_the_row_and_cover_their_share);

@@ -293,7 +293,7 @@ static void watch_for_drift(Adaptive *learner, const double *label) {
         learner->excess_loss = 0;
         memory_trim(&context->memory, context->memory.count - context->memory.count / 2);
         context->age /= 2;
-        amounts_fade(&learner->amounts, 0.5);
+        amounts_heed_drift(&learner->amounts, context->featuriser.targets);
     }
 }
 

@@ -5,6 +5,8 @@ static const double TOTAL_HORIZON = 5000, ERROR_HORIZON = 1000, UNREST_HORIZON =
                     SCALE_START = 128;
 /* The ratio stays near 1 until there have been about this many examples, and within a factor. */
 static const double RATIO_PRIOR = 300, MOST_RATIO = 2;
+/* A deviation of so many means shows that rare large amounts make up the total. */
+static const double RARE_SPREAD = 5;
 /* In expected errors: the most that one counts for in a mean. */
 static const double MOST_ERROR = 10, LARGEST = 1e150;
 
@@ -101,6 +103,15 @@ void amounts_note_signs(Amounts *amounts, const double *targets) {
 void amounts_fade(Amounts *amounts, double keep) {
     for (uint32_t o = 0; o < amounts->count; o++) {
         amounts->outputs[o].count = settled(keep * amounts->outputs[o].count);
+    }
+}
+
+void amounts_heed_drift(Amounts *amounts, const Scaler *targets) {
+    for (uint32_t o = 0; o < amounts->count; o++) {
+        Amount *amount = &amounts->outputs[o];
+        if (amount->negative || targets[o].deviation <= RARE_SPREAD * targets[o].mean) {
+            amount->count = settled(0.5 * amount->count);
+        }
     }
 }
 

@@ -52,6 +52,10 @@ void amounts_note_signs(Amounts *amounts, const double *targets);
 /* Multiplies the evidence so far by `keep`, after the world has changed. */
 void amounts_fade(Amounts *amounts, double keep);
 
+/* Fades by half, except where amounts are rare. Those look like drift again and again, and their
+ * totals take thousands of examples to show. */
+void amounts_heed_drift(Amounts *amounts, const Scaler *targets);
+
 void amounts_codec(Amounts *amounts, Heap *heap, Codec *codec);
 
 #endif
