@@ -138,8 +138,8 @@ static bool lacks_single_value(const Binder *binder, const Schema *schema, Slice
 }
 
 static bool starts_with_codes(const Schema *schema, Slice list) {
-    char name[LIMIT_NAME_BYTES + 2];
-    memcpy(mempcpy(name, list.data, list.size), ".0", 2);
+    char name[LIMIT_NAME_BYTES + sizeof ".0"];
+    memcpy(mempcpy(name, list.data, list.size), ".0", sizeof ".0");
     uint32_t first = dictionary_find(&schema->names, (Slice){name, list.size + 2});
     return first != NONE && reading_has_codes(&schema->inputs[first]);
 }
