@@ -4,7 +4,7 @@
 
 enum { FEWEST_LEARNED = 100, FEWEST_VALUES = 16, FEWEST_FAR = 2, SETTLED_WINDOWS = 4 };
 
-static const double MOST_LEARNED_WEIGHT = 4, HORIZON = 32;
+static const double MOST_LEARNED_WEIGHT = 4, HORIZON = 32, LARGEST = 1e140;
 /* On the scale of `steadied`, where a window's deviation is about 0.04. It is a fall from 100% to
  * 94%, from 50% to 30%, or from 7% to 0. */
 static const double SHARE_FALL = 0.28;
@@ -39,9 +39,13 @@ static void start_levels(InputProfile *profile, const Input *input, Heap *heap) 
     }
 }
 
+static void set_near(InputProfile *profile) {
+    profile->near = profile->number_weight > 0 ? WIDER * profile->variance : -1;
+}
+
 void profile_start(InputProfile *profile, const Input *input, uint64_t steps, Heap *heap) {
     heap_free(heap, profile->levels);
-    *profile = (InputProfile){0};
+    *profile = (InputProfile){.near = -1};
     if (input->count < FEWEST_LEARNED) {
         return;
     }
@@ -53,10 +57,23 @@ void profile_start(InputProfile *profile, const Input *input, uint64_t steps, He
     profile->weight = weight_of(input->count);
     profile->number_weight = weight_of(input->numbers);
     if (profile->number_weight > 0) {
-        profile->centre = maths_clamp(input->mean, -1e140, 1e140);
-        profile->variance = maths_clamp(input->squares / (double)input->numbers, 0, 1e290);
+        profile->centre = maths_clamp(input->mean, -LARGEST, LARGEST);
+        profile->variance =
+            maths_clamp(input->squares / (double)input->numbers, 0, LARGEST * LARGEST);
     }
+    set_near(profile);
     start_levels(profile, input, heap);
+}
+
+double profile_add_far(InputProfile *profile, double number) {
+    number = maths_clamp(number, -LARGEST, LARGEST);
+    if (profile->near < 0) {
+        profile->centre = number;
+        profile->near = LARGEST * LARGEST;
+    } else {
+        profile->far++;
+    }
+    return number - profile->centre;
 }
 
 void profile_add_level(InputProfile *profile, Slice level, Heap *heap) {
@@ -69,6 +86,14 @@ void profile_add_level(InputProfile *profile, Slice level, Heap *heap) {
 static double steadied(double share) {
     share = maths_clamp(share, 0, 1);
     return sqrt(share) - sqrt(1 - share);
+}
+
+static double share_seen(const InputProfile *profile, Seen seen) {
+    const uint32_t *counts = profile->seen;
+    return (double)(seen == SEEN_AT_ALL
+                        ? counts[SEEN_AS_NUMBER] + counts[SEEN_AS_TIME] + counts[SEEN_AS_WORDS]
+                        : counts[seen]) /
+           PROFILE_WINDOW;
 }
 
 typedef struct {
@@ -125,7 +150,7 @@ static Shift compare_levels(const LevelProfile *levels) {
 
 Shift profile_compare(const InputProfile *profile) {
     for (Seen seen = 0; profile->weight > 0 && seen < SEEN_COUNT; seen++) {
-        double share = (double)profile->seen[seen] / PROFILE_WINDOW;
+        double share = share_seen(profile, seen);
         if (steadied(profile->shares[seen]) - steadied(share) > SHARE_FALL) {
             return (Shift){SHIFT_MISSING + seen, profile->shares[seen], share};
         }
@@ -175,7 +200,7 @@ static void blend_levels(LevelProfile *levels) {
 static void blend(InputProfile *profile) {
     float share = weigh(&profile->weight);
     for (Seen seen = 0; seen < SEEN_COUNT; seen++) {
-        float own = (float)profile->seen[seen] / PROFILE_WINDOW, *usual = &profile->shares[seen];
+        float own = (float)share_seen(profile, seen), *usual = &profile->shares[seen];
         *usual += share * (own - *usual);
         *usual = *usual > 1e-9f ? *usual : 0;
     }
@@ -198,6 +223,7 @@ void profile_end_window(InputProfile *profile, WindowFate fate) {
     if (fate != WINDOW_DROP) {
         blend(profile);
     }
+    set_near(profile);
     profile->sum = profile->squares = 0;
     profile->far = profile->changes = 0;
     memset(profile->seen, 0, sizeof profile->seen);

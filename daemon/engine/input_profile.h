@@ -20,7 +20,9 @@ typedef struct {
     /* The open window. */
     double sum, squares; /* of the numbers less `centre` */
     double last;
-    uint32_t seen[SEEN_COUNT], far, changes;
+    double near; /* the greatest squared gap that is not far; negative while there is no centre */
+    uint32_t seen[SEEN_COUNT]; /* SEEN_AT_ALL is the sum of the others, and is not counted */
+    uint32_t far, changes;
 
     /* The usual. Each weight is the number of windows behind its figures, or 0. */
     double centre, variance;
@@ -52,15 +54,18 @@ typedef struct {
  */
 void profile_start(InputProfile *profile, const Input *input, uint64_t steps, Heap *heap);
 
+/* For profile_add_number: takes note of one that is not `near`, and returns its gap. */
+double profile_add_far(InputProfile *profile, double number);
+
+/* Every number of every example comes here. */
 static inline void profile_add_number(InputProfile *profile, double number) {
-    number = maths_clamp(number, -1e140, 1e140);
-    if (profile->seen[SEEN_AS_NUMBER]++ == 0 && profile->number_weight == 0) {
-        profile->centre = number;
-    }
     double gap = number - profile->centre;
+    if (gap * gap > profile->near) {
+        gap = profile_add_far(profile, number);
+    }
+    profile->seen[SEEN_AS_NUMBER]++;
     profile->sum += gap;
     profile->squares += gap * gap;
-    profile->far += gap * gap > 16 * profile->variance;
     profile->changes += number != profile->last;
     profile->last = number;
 }

@@ -55,8 +55,14 @@ static InputProfile *meet(InputWatch *watch, uint32_t input) {
         return NULL;
     }
     own->latest = watch->filled;
-    own->profile.seen[SEEN_AT_ALL]++;
     return &own->profile;
+}
+
+/* A familiar row has a number for each of its inputs, and nothing else. */
+static void add_numbers(WatchedInput *inputs, const Row *row) {
+    for (const Cell *cell = row->cells, *end = cell + row->count; cell < end; cell++) {
+        profile_add_number(&inputs[cell->input].profile, cell->number);
+    }
 }
 
 static void add_measures(InputWatch *watch, const Cell *cells, uint32_t count) {
@@ -140,8 +146,10 @@ void input_watch_add(InputWatch *watch, const Model *model) {
     }
     const Row *row = &model->binder.row;
     watch->filled++;
-    add_measures(watch, row->cells, row->count);
-    if (!model->binder.familiar) {
+    if (model->binder.familiar) {
+        add_numbers(watch->inputs, row);
+    } else {
+        add_measures(watch, row->cells, row->count);
         add_measures(watch, row->unseen, row->unseen_count);
         add_words(watch, model);
     }
