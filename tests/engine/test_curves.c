@@ -13,6 +13,7 @@ START_TEST(odds_keep_the_order_and_every_edge_starts_its_bin) {
         ck_assert(odds_bin(odds_of(edge)) == bin && odds_bin(odds_of(nextafter(edge, 0))) < bin);
     }
     ck_assert(odds_of(NAN) == 0 && odds_of(-1) == 0 && odds_of(2) == odds_of(1));
+    ck_assert(odds_bin(odds_of(0)) < odds_bin(odds_of(1e-15)));
     ck_assert(odds_probability(odds_of(0)) == 0 && odds_probability(odds_of(1)) == 1);
 }
 END_TEST
