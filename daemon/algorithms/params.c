@@ -106,8 +106,13 @@ static Status refuse_unknown(ParamTable own, Task task, Suggestion *suggestion, 
     const ParamTable tables[] = {own, params_common, {&param_default_y, 1}};
     for (size_t t = 0; t < COUNT_OF(tables); t++) {
         for (size_t i = 0; i < tables[t].count; i++) {
-            if (param_applies(&tables[t].params[i], task)) {
-                text_offer(suggestion, tables[t].params[i].name);
+            const Param *param = &tables[t].params[i];
+            if (param_applies(param, task)) {
+                text_offer(suggestion, param->name);
+            } else if (slice_is(suggestion->typed, param->name)) {
+                return error_invalid(error, "unknown_param",
+                                     "a %s learner has no parameter \"%s\"; leave it out",
+                                     task_names[task], param->name);
             }
         }
     }

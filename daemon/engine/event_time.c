@@ -35,7 +35,7 @@ Status event_time_check(const Work *work, const Lateness *clock, const Example *
     if (clock && clock->timed && example->time > clock->time + longest_leap(work->learner)) {
         return error_invalid(
             error, "time_leap",
-            "time %.15g is %.4g days after the learner's clock, %.15g, and would "
+            "time %.15g is %.7g days after the learner's clock, %.15g, and would "
             "age every waiting id by as much; correct it or, if it is right, first "
             "PATCH {\"time\": %.15g} or raise params.max_leap",
             example->time, (example->time - clock->time) / DAY, clock->time, example->time);
@@ -60,9 +60,10 @@ Status event_time_check_setting(const Work *work, double time, Error *error) {
     return check_past(work, time, error);
 }
 
+/* A wrong time that was believed leaves the clock standing until the true times catch up. */
 bool event_time_is_stale(const Learner *learner, const Example *example) {
-    return learner->lateness.timed &&
-           example->time < learner->lateness.time - longest_leap(learner);
+    double slack = fmin(longest_leap(learner), fmax(expiry_wait(learner, false), DAY));
+    return learner->lateness.timed && example->time < learner->lateness.time - slack;
 }
 
 Status event_time_set(const Work *work, double time, Error *error) {

@@ -7,8 +7,9 @@ static bool score_further(Learner *learner, const Example *example, Consequence 
         consequence->alarms = (LossAlarms){0};
         return probabilities_fit(&learner->probabilities, learner->model);
     }
-    consequence->alarms = loss_watch_add(&learner->loss_watch, learner->metrics.latest,
-                                         model_has_classes(learner->model) ? 1 : 0);
+    consequence->alarms =
+        loss_watch_add(&learner->loss_watch, learner->metrics.latest,
+                       model_has_classes(learner->model) ? 1 : 0, learner->model->set_aside);
     return probabilities_add(&learner->probabilities, learner->model, example,
                              &consequence->prediction);
 }

@@ -103,7 +103,8 @@ static bool falls_below(LossWatch *watch) {
     return watch->below_baseline;
 }
 
-LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], double unit) {
+LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], double unit,
+                          bool in_clump) {
     Quality *quality = &watch->quality;
     double share =
         ++watch->count < 2 * (uint64_t)HORIZON ? 2 / ((double)watch->count + 1) : 1.0 / HORIZON;
@@ -112,7 +113,7 @@ LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], d
     quality->score = toward(quality->score, tame(marks[BY_MODEL].score, 0), share);
     quality->loss = toward(quality->loss, loss, share);
     quality->prior_loss = toward(quality->prior_loss, prior_loss, share);
-    watch->scales[0].sum += loss;
+    watch->scales[0].sum += in_clump ? watch->scales[0].mean : loss;
     watch->lead += prior_loss - loss;
     watch->lump = maths_clamp(next_lump(watch->lump, loss), unit, LARGEST);
     if (watch->count > YOUTH) {

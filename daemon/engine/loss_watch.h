@@ -44,8 +44,11 @@ typedef struct {
 } LossAlarms;
 
 /* `unit` is a loss that any one example may have by chance: 1 for a log loss, and 0 for a loss that
- * has no scale of its own. */
-LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], double unit);
+ * has no scale of its own.
+ * A clump of sorted labels raises the loss while it lasts, so one that is `in_clump` is no evidence
+ * of drift. */
+LossAlarms loss_watch_add(LossWatch *watch, const Mark marks[PREDICTOR_COUNT], double unit,
+                          bool in_clump);
 void loss_watch_codec(LossWatch *watch, Codec *codec);
 
 #endif

@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from daemon import NDJSON, Daemon
 from job import Job, read_job
@@ -74,26 +74,32 @@ def compare(daemon: Daemon, job: Job, options: argparse.Namespace) -> None:
 
 
 def measure_waiting(count: int) -> None:
-    """One id in a hundred has a label. A leap of the clock then brings them all due."""
+    """Ids wait, then each gets a label, and then a leap of the clock brings them all due."""
+    def report() -> None:
+        metrics = daemon.call("GET", PATH + "/metrics")
+        print(f"| {metrics['pending']:,} | {metrics['held']:,} | {metrics['step']:,} "
+              f"| {resident_bytes(daemon.process.pid, 'VmHWM') / MIB:.0f} MiB "
+              f"| {daemon.db.stat().st_size / MIB:.0f} MiB |", flush=True)
+
+    def send(route: str, example: Callable[[int], dict[str, Any]]) -> None:
+        for start in range(0, count, 5000):
+            lines = (json.dumps({"id": i, "time": 0, **example(i)})
+                     for i in range(start, min(start + 5000, count)))
+            reply = daemon.request("POST", PATH + route, "\n".join(lines).encode(), NDJSON)
+            assert reply.status == 200, reply.body
+        report()
+
+    print("| Waiting | Held | Learned | Peak resident memory | Database |\n|--:|--:|--:|--:|--:|")
     with Daemon("--memory", "64M") as daemon:
         daemon.call("PUT", PATH, {"task": "classification", "algorithm": "linear", "clock": "event",
                                   "params": {"label_delay": 100, "default_y": 0,
                                              "pending_max": count}})
-        for start in range(0, count, 5000):
-            ids = range(start, min(start + 5000, count))
-            lines = (json.dumps({"id": i, "x": [i % 7, i % 13], "time": 0}) for i in ids)
-            reply = daemon.request("POST", PATH + "/predict", "\n".join(lines).encode(), NDJSON)
-            assert reply.status == 200, reply.body
-            daemon.batch(PATH + "/update", ({"id": i, "y": 1, "time": 0} for i in ids[::100]))
-        metrics = daemon.call("GET", PATH + "/metrics")
-        print(f"{metrics['pending']:,} ids wait, {metrics['held']:,} with labels: the daemon's "
-              f"peak is {resident_bytes(daemon.process.pid, 'VmHWM') / MIB:.0f} MiB, and the "
-              f"database {daemon.db.stat().st_size / MIB:.0f} MiB", flush=True)
+        send("/predict", lambda i: {"x": [i % 7, i % 13]})
+        send("/update", lambda i: {"y": int(i % 100 == 0)})
         daemon.call("PATCH", PATH, {"time": 100})
-        while (metrics := daemon.call("GET", PATH + "/metrics"))["pending"]:
-            time.sleep(0.2)
-        print(f"{metrics['step']:,} are learned: the peak is "
-              f"{resident_bytes(daemon.process.pid, 'VmHWM') / MIB:.0f} MiB")
+        while daemon.call("GET", PATH + "/metrics")["pending"]:
+            time.sleep(0.5)
+        report()
 
 
 def main() -> None:

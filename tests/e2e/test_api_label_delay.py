@@ -134,6 +134,14 @@ def test_a_wrong_time_is_refused_and_expires_nothing(create):
     refused(label(learner, 9, "a", 1e9 + 92 * DAY, x={}), 422, "time_leap")
 
 
+def test_a_clock_that_a_wrong_time_left_ahead_is_pointed_out(create):
+    learner = delayed(create, default_y="a")
+    hold(learner, "first", time=1e9)
+    assert "warnings" not in hold(learner, "out of order", time=1e9 - 3600)[0]
+    hold(learner, "wrong month", time=1e9 + 31 * DAY)
+    assert "clone" in hold(learner, "next", time=1e9 + 1)[0]["warnings"][0]
+
+
 def test_times_are_read_in_their_zones(create):
     learner = delayed(create)
     for text in ["0001-01-01T00:00:00+00:00", "1969-12-31T23:59:59.25+00:00",
@@ -151,6 +159,9 @@ def test_the_clock_is_fixed_and_may_stand_in_either_place(create):
     refused(learner.request("PATCH", "", {"params": {"clock": "wall"}}), 422, "fixed_param")
     refused(learner.request("PUT", "", {"task": "control", "actions": [0], "clock": "event"}), 422,
             "invalid_field", "wall clock")
+    control = {"task": "control", "actions": [0], "params": {"label_delay": 5}}
+    refused(learner.client.request("PUT", "/v1/learners/agent", control), 422, "unknown_param",
+            "a control learner has no")
     assert b"label_delay" not in create("regression", params={"label_delay": None}).snapshot()
 
 
@@ -257,6 +268,15 @@ def test_sorted_labels_are_noticed_and_outlast_every_kind_of_copy(create, daemon
     learner.request("PATCH", "", {"params": {"label_delay": 400}})
     assert "warnings" not in report_in_clumps(learner, range(10, 14))[-1]
     assert "labels_sorted" not in learner.get("/metrics")
+
+
+def test_a_clump_is_no_drift_of_the_loss(create):
+    learner = delayed(create, label_delay=None, pending_ttl=2000, default_y=0)
+    for start in range(0, 7000, 1000):
+        ids = range(start, start + 1000)
+        learner.post("/predict", [{"id": i, "x": {"a": 1}, "time": i} for i in ids])
+        learner.post("/update", [{"id": i, "y": 1, "time": ids[-1]} for i in ids[::6]])
+    assert "drift" not in [event["kind"] for event in learner.get("/events")["events"]]
 
 
 def test_a_challenger_spreads_clumps_as_a_champion_would(create, daemon):

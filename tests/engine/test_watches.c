@@ -155,7 +155,7 @@ static Alarms score(LossWatch *watch, Random *random, int count, double size, do
     for (; count > 0; count--) {
         double z = bell(random), wild = tail > 0 ? exp(tail * bell(random)) : 1;
         Mark marks[PREDICTOR_COUNT] = {{0, size * z * z * wild}, {0, 4 * z * z * wild}};
-        LossAlarms alarms = loss_watch_add(watch, marks, 0);
+        LossAlarms alarms = loss_watch_add(watch, marks, 0, false);
         sum.drifts += alarms.drift;
         sum.falls += alarms.below_baseline;
     }
@@ -203,7 +203,7 @@ START_TEST(a_rare_class_raises_no_alarm) {
         double said = rate * (0.5 + excitement);
         Mark marks[PREDICTOR_COUNT] = {{0, rare ? -log(10 * said) : said},
                                        {0, rare ? -log(rate) : rate}};
-        LossAlarms raised = loss_watch_add(&watch, marks, 1);
+        LossAlarms raised = loss_watch_add(&watch, marks, 1, false);
         alarms += raised.drift + raised.below_baseline;
         excitement = rare ? 10 : excitement * (1 - 10 * rate) + 1e-9;
     }
