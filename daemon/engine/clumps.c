@@ -94,7 +94,7 @@ static void judge_opening(Clumps *clumps, Heap *heap, bool reported, bool expiri
 }
 
 static bool append(Clumps *clumps, Heap *heap, Slice bytes) {
-    if (clumps->start > clumps->end / 2) {
+    if (clumps->queue && clumps->start > clumps->end / 2) {
         memmove(clumps->queue, clumps->queue + clumps->start, clumps->end - clumps->start);
         clumps->end -= clumps->start;
         clumps->start = 0;

@@ -119,7 +119,7 @@ Status waiting_emit_counts(const Waiting *waiting, Error *error) {
 
 /* NULL unless it is waiting. */
 static Entry *entry_of(const Waiting *waiting, Slice id) {
-    uint32_t index = dictionary_find(&waiting->ids, id);
+    uint32_t index = waiting->latest ? dictionary_find(&waiting->ids, id) : NONE;
     Entry *entry = index == NONE ? NULL : &waiting->entries[waiting->latest[index]];
     return entry && !entry->ended ? entry : NULL;
 }

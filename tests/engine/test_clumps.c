@@ -245,6 +245,33 @@ START_TEST(one_that_no_longer_fits_is_counted) {
 }
 END_TEST
 
+START_TEST(forged_clumps_are_refused_or_harmless) {
+    Subject subject, forged;
+    start_sorted(&subject, true);
+    Buffer saved = subject_save(&subject), own = {0};
+    clumps_codec(subject.model->clumps, &subject.heap, &(Codec){.out = &own});
+    char *part = memmem(saved.data, saved.size, own.data, own.size);
+    ck_assert_ptr_nonnull(part);
+    int loaded = 0;
+    for (size_t i = 0; i < 2 * (size_t)200 && i / 2 < own.size; i++) {
+        part[i / 2] ^= i % 2 ? 0x41 : 0x82;
+        if (subject_load(&forged, buffer_slice(&saved))) {
+            loaded++;
+            for (int n = 0; n < 60; n++) {
+                Prediction said = label(&forged, object("x=1"), n == 50, forged.model->step - 9);
+                REQUIRE(subject_is_sound(&forged, said), "unsound after byte %zu", i / 2);
+            }
+        }
+        subject_finish(&forged);
+        part[i / 2] = own.data[i / 2];
+    }
+    ck_assert(loaded > 0 && loaded < 400);
+    buffer_finish(&saved);
+    buffer_finish(&own);
+    subject_finish(&subject);
+}
+END_TEST
+
 const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, drift_is_not_taken_for_sorted_labels, 0,
                         COUNT_OF(UNSORTED) * DRIFTS);
@@ -254,5 +281,6 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, opening_reports_are_repeated_if_they_overtook_the_rest, 0, 2);
     tcase_add_test(tests, a_run_without_end_is_learned);
     tcase_add_test(tests, one_that_no_longer_fits_is_counted);
+    tcase_add_test(tests, forged_clumps_are_refused_or_harmless);
     return "clumps";
 }
