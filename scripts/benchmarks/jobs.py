@@ -57,7 +57,9 @@ def main() -> None:
             loss = fmean(job_loss(job, outcomes(job, one.replies)) for one in runs)
             costs.append(fmean(one.cpu_us for one in runs))
             rival, ratio = ["", "", ""], ""
-            if peer := best_peer(path, options):
+            peer = best_peer(path, options)
+            daemon.connection.close()  # the peers may outlast an idle connection
+            if peer:
                 ratios.append(loss / float(peer["loss"]))
                 rival = [f"`{peer['peer']}`", peer["loss"], peer["cpu_us"]]
                 ratio = f"{ratios[-1]:.3f}"

@@ -53,6 +53,27 @@ START_TEST(totals_add_up_when_one_target_in_fifty_is_not_zero) {
 }
 END_TEST
 
+/* The class lives in a corner, where trees lead, and now and then anywhere. */
+START_TEST(the_probabilities_of_a_rare_class_add_up_to_its_count) {
+    Subject subject;
+    stream_revision(&subject, 2, TASK_CLASSIFICATION, "features=8 replays=1");
+    Random random = random_start(7, 0);
+    double actual = 0, predicted = 0;
+    for (int t = 0; t < 4000; t++) {
+        double x[4];
+        for (int i = 0; i < 4; i++) {
+            x[i] = random_unit(&random);
+        }
+        bool rare = t && random_unit(&random) < (x[0] > 0.8 && x[1] < 0.3 ? 0.7 : 0.01);
+        Prediction said = subject_update(&subject, stream_numbers(x, 4), scalar("%d", rare));
+        actual += t >= 1000 && rare;
+        predicted += t >= 1000 ? said.values[1] : 0;
+    }
+    ck_assert_double_eq_tol(predicted / actual, 1, 0.05);
+    subject_finish(&subject);
+}
+END_TEST
+
 START_TEST(predictions_turn_negative_once_a_target_has) {
     Subject subject;
     start(&subject, "features=16");
@@ -155,6 +176,7 @@ END_TEST
 const char *test_suite(TCase *tests) {
     tcase_add_test(tests, totals_add_up_unless_robust_and_nothing_is_negative);
     tcase_add_test(tests, totals_add_up_when_one_target_in_fifty_is_not_zero);
+    tcase_add_test(tests, the_probabilities_of_a_rare_class_add_up_to_its_count);
     tcase_add_test(tests, predictions_turn_negative_once_a_target_has);
     tcase_add_loop_test(tests, learns_a_target_that_was_constant_for_long, 0, 3);
     tcase_add_test(tests, quantiles_follow_the_row_and_cover_their_share);

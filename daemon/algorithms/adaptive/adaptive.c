@@ -81,8 +81,9 @@ bool adaptive_grow(void *state) {
         grown = HEAP_RESERVE(heap, learner->echo.terms[i].opinion, outputs);
     }
     grown = grown && (!learner->referee || referee_grow(learner->referee, heap, outputs));
-    if (grown && learner->revision.amounts && featuriser->targets) {
-        grown = amounts_grow(&learner->amounts, heap, outputs);
+    if (grown && learner->revision.keeps_totals) {
+        grown = featuriser->targets ? amounts_grow(&learner->amounts, heap, outputs)
+                                    : class_rates_grow(&learner->rates, heap, outputs);
     }
     return grown && HEAP_RESERVE(heap, learner->past.labels, featuriser->lags * width) &&
            HEAP_RESERVE(heap, learner->last, width) &&
@@ -157,6 +158,9 @@ void adaptive_codec(void *state, Codec *codec) {
     if (learner->amounts.count) {
         amounts_codec(&learner->amounts, context->setup->heap, codec);
     }
+    if (learner->rates.count) {
+        class_rates_codec(&learner->rates, codec);
+    }
 }
 
 static bool uses_echo(const Adaptive *learner) {
@@ -199,6 +203,7 @@ void adaptive_consult(Adaptive *learner, const Row *row) {
     }
     memset(learner->blended, 0, outputs * sizeof(float));
     mixer_add(&learner->blend, outputs, learner->blended);
+    class_rates_adjust(&learner->rates, learner->blended);
     memcpy(learner->preferences, learner->blended, outputs * sizeof(float));
     if (uses_echo(learner)) {
         for (uint32_t o = 0; o < outputs; o++) {
@@ -263,6 +268,9 @@ static void teach_mixers(Adaptive *learner, const double *label, double weight, 
         recent[o] = fabsf(moved) > 1e-9f && fabsf(moved) < 1e9f ? moved : 0;
     }
     loss_track_spread(loss, STAGE_BLEND);
+    if (learner->rates.count) {
+        class_rates_learn(&learner->rates, loss->curvature, (uint32_t)label[0], weight);
+    }
     if (learner->referee) {
         referee_judge_blend(learner->referee, loss, &learner->blend, verdict);
     } else {

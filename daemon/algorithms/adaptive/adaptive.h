@@ -6,6 +6,7 @@
 #ifndef COPPICE_ALGORITHMS_ADAPTIVE_ADAPTIVE_H
 #define COPPICE_ALGORITHMS_ADAPTIVE_ADAPTIVE_H
 
+#include "algorithms/adaptive/class_rates.h"
 #include "algorithms/adaptive/expert.h"
 #include "algorithms/adaptive/referee.h"
 #include "algorithms/adaptive/weighting.h"
@@ -25,7 +26,7 @@ typedef struct {
     MixerPace blend, echo;
     bool refereed;       /* referee.h sets the weights of the blend, which then has no pace */
     bool counts_weights; /* otherwise a weight multiplies the gradient, by up to 100 */
-    bool amounts;        /* a regression's predictions go through amounts.h */
+    bool keeps_totals;   /* predictions go through amounts.h, or class_rates.h */
 } Revision;
 
 /* What the latest labels say that the experts did not. */
@@ -39,7 +40,8 @@ typedef struct {
     Mixer blend, echo;
     Referee *referee; /* NULL unless the revision has one */
     Weighting weighting;
-    Amounts amounts; /* with no outputs unless the revision and the task have them */
+    Amounts amounts;  /* with no outputs unless the revision and the task have them */
+    ClassRates rates; /* likewise */
     Past past;
     bool echoing;       /* the last label came in time to say something about the next */
     double *last;       /* that label */

@@ -105,12 +105,13 @@ double insight_explain(void *state, const Row *row, uint32_t output, double *by_
         base *= ratio;
     }
     /* The echo, and any limit on the preferences, count as the learner's own input. */
-    double rest = centred(context, learner->preferences, output);
+    double offset = learner->rates.count ? centred(context, learner->rates.offsets, output) : 0;
+    double rest = centred(context, learner->preferences, output) - offset;
     for (Awake at = {.learner = learner}; adaptive_next(&at);) {
         rest -= at.term->weight * centred(context, at.term->opinion, output);
         base += at.expert->explain(at.state, row, output, scale * at.term->weight, by_input);
     }
     by_input[schema_input_count(context->setup->schema)] +=
         isfinite(rest) ? scale * rest + floored : 0;
-    return base;
+    return learner->rates.count ? base + offset : base;
 }

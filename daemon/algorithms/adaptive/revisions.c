@@ -70,7 +70,7 @@ static void *create_second(const Setup *setup) {
     return adaptive_create(setup,
                            (Revision){SECOND_MEMBERS, COUNT_OF(SECOND_MEMBERS), .refereed = true,
                                       .echo = {ECHO_DECAY, ECHO_PRIOR, false, true},
-                                      .counts_weights = true, .amounts = true});
+                                      .counts_weights = true, .keeps_totals = true});
 }
 
 const Algorithm adaptive2_algorithm = {
