@@ -12,7 +12,7 @@ static const double ALLOWANCE = 1, MOST_EVIDENCE = 3, ALARM = 7;
 /* A deviation counts as at least these shares of the mean and of the prior's loss, so that a rise
  * too small to matter is no alarm however steady the loss was. */
 static const double LEAST_OF_MEAN = 0.1, LEAST_OF_PRIOR = 0.01;
-static const double BLOCK_HORIZON = 32, FEWEST_BLOCKS = 4, LARGEST_JUMP = 8;
+static const double BLOCK_HORIZON = 32, FEWEST_BLOCKS = 4, LARGEST_JUMP = 8, WARY_PACE = 0.25;
 /* One wild target may raise a mean only so many times over, or it would deafen the watch. */
 static const double WILDEST = 1000, LARGEST = 1e100, NEGLIGIBLE = 1e-100;
 /* As multiples of the prior's loss, and then in lumps. */
@@ -48,12 +48,14 @@ static bool close_block(LossScale *scale, double loss, double least_deviation) {
         scale->calm = scale->evidence > 0 ? scale->calm : scale->mean;
         scale->evidence = maths_clamp(scale->evidence + rise - ALLOWANCE, 0, LARGEST);
     }
+    /* A rise must not become the usual before it has been told of. */
+    double pace = scale->evidence > 0 ? WARY_PACE : 1;
     scale->blocks += scale->blocks < 2 * BLOCK_HORIZON - 1;
-    scale->mean = toward(scale->mean, tame(loss, scale->mean), 2 / (scale->blocks + 1));
+    scale->mean = toward(scale->mean, tame(loss, scale->mean), pace * 2 / (scale->blocks + 1));
     if (scale->blocks > 1) {
         double jump =
             maths_clamp(fabs(loss - scale->last) / (scale->mean + NEGLIGIBLE), 0, LARGEST_JUMP);
-        scale->variance = toward(scale->variance, jump * jump / 2, 1 / (scale->blocks - 1));
+        scale->variance = toward(scale->variance, jump * jump / 2, pace / (scale->blocks - 1));
     }
     scale->last = loss;
     return scale->evidence > ALARM;
