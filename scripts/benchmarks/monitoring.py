@@ -123,7 +123,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench monitoring", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("streams", nargs="*", help="only these files, named without .csv")
-    parser.add_argument("--rows", type=positive, default=24000, help="default %(default)s")
+    parser.add_argument("--rows", type=positive, default=60000, help="default %(default)s")
     parser.add_argument("--rare", type=positive, metavar="ROWS", help="add a generated stream")
     options = parser.parse_intermixed_args()
     print("| Stream | Rows | Gap in `recent`: AUC, AP | Gap in `all` | False alarms | Times 100 "
