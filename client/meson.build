@@ -28,6 +28,7 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
 # Linked statically, so that it runs from any prefix with no word to the dynamic linker.
 coppice = executable('coppice',
   'cli/challengers.c',
+  'cli/forget.c',
   'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
   'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',
   'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/terms.c',

@@ -48,3 +48,34 @@ END;
 CREATE VIEW replacements AS
 SELECT name AS learner, step, network, slot, removed, nullif(added, 0) AS added, utility, age
 FROM learners JOIN turnover ON turnover.learner = learners.id AND turnover.checkpoint = 0;
+
+-- When the learner next needs a history or scheduled checkpoint taken or dropped; 0 for never.
+ALTER TABLE learners ADD COLUMN upkeep REAL NOT NULL DEFAULT 0;
+
+-- Two more kinds of checkpoint. This is SQLite's own way to widen a CHECK without copying a table.
+PRAGMA writable_schema = ON;
+UPDATE sqlite_schema SET sql = replace(sql, '''undo'')', '''undo'', ''history'', ''scheduled'')')
+WHERE name = 'checkpoints';
+PRAGMA writable_schema = RESET;
+
+-- The journal rows that recovery no longer needs, back to the oldest history checkpoint.
+CREATE TABLE kept_journal (
+    learner  INTEGER NOT NULL,
+    seq      INTEGER NOT NULL,
+    entries  INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    body     BLOB NOT NULL
+);
+CREATE UNIQUE INDEX kept_journal_order ON kept_journal (learner, seq);
+
+CREATE TRIGGER history_dropped AFTER DELETE ON checkpoints WHEN old.kind = 'history' BEGIN
+    INSERT OR REPLACE INTO purges VALUES (old.learner, old.id, 0);
+END;
+
+-- What is left to do before the files hold nothing but their rows.
+CREATE TABLE scrubbing (
+    wanted   INTEGER NOT NULL,
+    littered INTEGER NOT NULL -- pages have been freed without being zeroed, as earlier versions did
+);
+INSERT INTO scrubbing
+SELECT 0, freelist_count > 0 OR EXISTS (SELECT 1 FROM learners) FROM pragma_freelist_count;

@@ -34,6 +34,9 @@ Exit command_promote(Session *session);
 Exit command_drop_challenger(Session *session);
 Exit command_upgrade(Session *session);
 
+/* forget.c */
+Exit command_forget(Session *session);
+
 /* inspect.c */
 Exit command_list(Session *session);
 Exit command_show(Session *session);

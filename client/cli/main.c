@@ -77,6 +77,10 @@ static const Command commands[] = {
     {"checkpoints", "NAME", "List the checkpoints", NULL, 0, command_checkpoints},
     {"restore", "NAME ID", "Roll back to a checkpoint", NULL, WITH(DROP_KEYS), command_restore},
     {"drop-checkpoint", "NAME ID", "Delete a checkpoint", NULL, 0, command_drop_checkpoint},
+    {"forget", "NAME", "Take back a range of steps, or erase a value",
+     "coppice forget shop --from 4001 --to 5000\n"
+     "  coppice forget shop --where user=u-17 --dry-run",
+     WITH_RANGE(WHERE, TO_STEP) | WITH(KEY), command_forget},
     {"challenge", "NAME CHALLENGER", "Try another model beside a learner",
      "coppice challenge churn cheap --algorithm linear\n"
      "  coppice challenge churn blind --copy --type zip=ignore --param auto_promote=true",

@@ -91,6 +91,8 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_AFTER] = {"after", WHOLE, "ID", "only the events after this one", 0},
     [OPT_FEATURE] = {"feature", WHOLE, "ID", "only this feature", 0},
     [OPT_HELD] = {"held", FLAG, "", "only the ids that have their labels", 0},
+    [OPT_WHERE] = {"where", PAIRS, "INPUT=VALUE", "the examples that have it; repeat for more", 0},
+    [OPT_DRY_RUN] = {"dry-run", FLAG, "", "only count, and change nothing", 0},
     [OPT_FROM_STEP] = {"from", WHOLE, "STEP", "the first step", 0},
     [OPT_TO_STEP] = {"to", WHOLE, "STEP", "the last step", 0},
     [OPT_LIMIT] = {"limit", POSITIVE, "N", "at most this many entries", 0},

@@ -82,6 +82,8 @@ typedef enum {
     OPT_AFTER,
     OPT_FEATURE,
     OPT_HELD,
+    OPT_WHERE,
+    OPT_DRY_RUN,
     OPT_FROM_STEP,
     OPT_TO_STEP,
     OPT_LIMIT,

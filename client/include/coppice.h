@@ -203,6 +203,18 @@ coppice_status coppice_promote(coppice_client *client, const char *learner, cons
 coppice_status coppice_drop_challenger(coppice_client *client, const char *learner,
                                        const char *challenger, coppice_reply *reply);
 
+/* A flag for forgetting: says what would be forgotten, and changes nothing. */
+#define COPPICE_DRY_RUN 4U
+
+/* Each has the learner relearn its kept history without some examples: those of the steps from
+ * `first` to `last`, or those whose `input` has one of `count` values. Spell a number as JSON does.
+ * See "/forgotten" and "/exact". */
+coppice_status coppice_forget_steps(coppice_client *client, const char *learner, uint64_t first,
+                                    uint64_t last, unsigned flags, coppice_reply *reply);
+coppice_status coppice_forget_values(coppice_client *client, const char *learner, const char *input,
+                                     const char *const *values, size_t count, unsigned flags,
+                                     coppice_reply *reply);
+
 /* The snapshot is the reply's body. Importing one makes a new learner. */
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply);
 coppice_status coppice_import(coppice_client *client, const char *learner, const void *snapshot,

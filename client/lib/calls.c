@@ -229,6 +229,42 @@ coppice_status coppice_drop_challenger(coppice_client *client, const char *learn
     return send_to_challenger(client, call_to("DELETE", learner, NULL), challenger, "", reply);
 }
 
+/* Closes `body`, sends it, and frees it. */
+static coppice_status send_forget(coppice_client *client, Call call, Text *body, unsigned flags,
+                                  coppice_reply *reply) {
+    check_flags(&call, flags, COPPICE_DRY_RUN);
+    coppice_text_add(body, flags ? ",\"dry_run\":true}" : "}");
+    return send_text(client, call, body, reply);
+}
+
+coppice_status coppice_forget_steps(coppice_client *client, const char *learner, uint64_t first,
+                                    uint64_t last, unsigned flags, coppice_reply *reply) {
+    Text body = {0};
+    coppice_text_printf(&body, "{\"steps\":[%" PRIu64 ",%" PRIu64 "]", first, last);
+    return send_forget(client, call_to("POST", learner, "/forget"), &body, flags, reply);
+}
+
+coppice_status coppice_forget_values(coppice_client *client, const char *learner, const char *input,
+                                     const char *const *values, size_t count, unsigned flags,
+                                     coppice_reply *reply) {
+    Call call = call_to("POST", learner, "/forget");
+    Text body = {0};
+    bool given = input && values;
+    coppice_text_add(&body, "{\"where\":{");
+    coppice_text_quote(&body, given ? input : "");
+    coppice_text_add(&body, ":[");
+    for (size_t i = 0; given && i < count; i++) {
+        given = values[i];
+        coppice_text_add(&body, i ? "," : "");
+        coppice_text_quote(&body, given ? values[i] : "");
+    }
+    coppice_text_add(&body, "]}");
+    if (!given) {
+        fault_argument(&call.fault, "the input or a value to forget is NULL");
+    }
+    return send_forget(client, call, &body, flags, reply);
+}
+
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply) {
     Call call = call_to("GET", learner, "/snapshot");
     call.expects = FORM_BYTES;

@@ -10,6 +10,7 @@
 
 #include "algorithms/params.h"
 #include "algorithms/ranking.h"
+#include "data/erasure.h"
 #include "data/outputs.h"
 #include "data/schema.h"
 
@@ -97,6 +98,9 @@ typedef struct {
     /* The input is about to be retyped: drop all that was learned from it, and all references to
      * its columns, which the schema still shows. */
     void (*forget)(void *state, uint32_t input);
+    /* Drops one value's own weights and names, and the remembered rows that have it. After that
+     * the state need only be fit to be saved. */
+    bool (*erase)(void *state, Erasure *erasure);
     /* When reading, the state has just been created and grown for the stored schema and outputs. */
     void (*codec)(void *state, Codec *codec);
 

@@ -40,6 +40,17 @@ static const Param COMMON[COMMON_COUNT] = {
                              .tasks = TASKS_SUPERVISED, .later = true,
                              .meaning = "Whether a challenger is promoted as soon as its verdict "
                                         "is better."},
+    [COMMON_KEEP_HISTORY] = {"keep_history", PARAM_NUMBER, 0, 0, 1e10, .changeable = true,
+                             .later = true,
+                             .meaning = "Seconds for which examples are kept, so that the learner "
+                                        "can forget some by relearning the rest."},
+    [COMMON_CHECKPOINT_EVERY] = {"checkpoint_every", PARAM_NUMBER, NAN, 0.1, 1e10,
+                                 .changeable = true, .later = true,
+                                 .meaning = "Seconds between scheduled checkpoints, while the "
+                                            "learner changes; with null, none is taken."},
+    [COMMON_CHECKPOINT_KEEP] = {"checkpoint_keep", PARAM_INTEGER, 7, 1, 1000, .changeable = true,
+                                .later = true,
+                                .meaning = "How many scheduled checkpoints are kept."},
 };
 
 const ParamTable params_common = {COMMON, COMMON_COUNT};

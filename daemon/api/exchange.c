@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/afterword.h"
 #include "api/inputs.h"
 #include "api/problem.h"
 #include "api/routes.h"
 #include "api/thresholds.h"
-#include "api/undone.h"
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -308,8 +308,8 @@ int exchange_conclude(Exchange *exchange, const char **content_type) {
     Call *call = &exchange->call;
     buffer_reset(&exchange->body);
     call_trim(call);
-    if (call->undone && call->error.status == STATUS_OK) {
-        undone_warn(&call->reply.body);
+    if (call->error.status == STATUS_OK) {
+        afterword_add(call);
     }
     /* The line feed keeps a shell's prompt off the end of curl's output. */
     if (call->reply.media == MEDIA_JSON && !exchange->content_type && call->reply.body.size) {

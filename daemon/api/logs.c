@@ -23,7 +23,8 @@ Status present_events(Exchange *exchange, const Findings *findings, Error *error
         json_put_integer(out, "step", row.step);
         json_put_string(out, "kind", row.kind);
         json_put_string(out, "detail", row.detail);
-        if (slice_is(row.kind, notice_kind_names[NOTICE_INPUT_DRIFT])) {
+        if (slice_is(row.kind, notice_kind_names[NOTICE_INPUT_DRIFT]) ||
+            (slice_is(row.kind, notice_kind_names[NOTICE_FORGOT]) && row.subject.size)) {
             json_put_string(out, "input", row.subject);
         } else if (row.subject.size) {
             json_put_string(out, "challenger", row.subject);

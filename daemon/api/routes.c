@@ -7,6 +7,7 @@
 #include "api/challengers.h"
 #include "api/checkpoints.h"
 #include "api/describe.h"
+#include "api/forget.h"
 #include "api/inputs.h"
 #include "api/insight.h"
 #include "api/logs.h"
@@ -206,6 +207,7 @@ const Route routes[] = {
      .present = present_nothing},
     {"POST", L "/checkpoints/{id}/restore", ROLE_FULL, NULL, &op_restore, present_restore,
      .queries = QUERY_DROP_KEYS},
+    {"POST", L "/forget", ROLE_FULL, forget_on_request, &op_forget, .present = present_forgotten},
     {"GET", L "/snapshot", ROLE_FULL, NULL, &op_export, .present = present_snapshot},
     {"PUT", L "/snapshot", ROLE_FULL, on_import, &op_import, .present = present_learner},
     {"GET", "/v1/learners", ROLE_READ, on_list, .queries = QUERY_AFTER | QUERY_LIMIT},

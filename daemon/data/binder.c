@@ -394,6 +394,16 @@ bool binder_adopt(Binder *binder, Schema *schema, const Fields *x) {
     return !binder->partial;
 }
 
+bool binder_clear_read(Binder *binder, const Schema *schema, const Fields *x, bool *unread) {
+    Status status = resolve(binder, schema, x, &(Error){0});
+    for (uint32_t i = 0; status == STATUS_OK && i < x->count; i++) {
+        const Slot *slot = &binder->slots[i];
+        unread[slot->position] &=
+            slot->input != NONE && schema->inputs[slot->input].type == INPUT_IGNORE;
+    }
+    return status != STATUS_FULL;
+}
+
 bool binder_ignores(const Binder *binder, const Schema *schema, const Slot *slot) {
     if (schema->reads_terms && binder_is_known_as_tag(schema, slot)) {
         return false;

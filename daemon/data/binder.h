@@ -25,6 +25,10 @@ Status binder_bind(Binder *binder, Schema *schema, const Fields *x, Error *error
 /* Adds what was new in the example just bound to the schema, and completes the row. */
 bool binder_adopt(Binder *binder, Schema *schema, const Fields *x);
 
+/* Clears the flag of each value of `x`, by position, whose input is not of type `ignore`. Fields
+ * that the schema would refuse clear none. False when memory runs out. */
+bool binder_clear_read(Binder *binder, const Schema *schema, const Fields *x, bool *unread);
+
 /* Whether a value of the example last bound has a name that has never been learned from. */
 bool binder_ignores(const Binder *binder, const Schema *schema, const Slot *slot);
 

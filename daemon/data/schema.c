@@ -1,5 +1,7 @@
 #include "data/schema.h"
 
+#include <stdio.h>
+
 #include "base/hash.h"
 #include "base/maths.h"
 #include "data/spelling.h"
@@ -132,6 +134,39 @@ uint32_t schema_level_column(Schema *schema, uint32_t input, Slice word, bool gr
     return owner->levels[level].column;
 }
 
+static const char UNNAMED[] = "(forgotten ";
+
+bool schema_unname_level(Schema *schema, uint32_t column) {
+    Input *input = &schema->inputs[schema->columns[column].input];
+    uint32_t own = schema->columns[column].part, number = 0;
+    char name[sizeof UNNAMED + 12];
+    do {
+        snprintf(name, sizeof name, "%s%u)", UNNAMED, ++number);
+    } while (dictionary_find(&input->words, slice_of(name)) != NONE);
+    Dictionary words = {0};
+    for (uint32_t level = 0; level < input->words.count; level++) {
+        Slice word = level == own ? slice_of(name) : dictionary_word(&input->words, level);
+        if (dictionary_add(&words, schema->heap, word) == NONE) {
+            return false;
+        }
+    }
+    dictionary_clear(&input->words, schema->heap);
+    input->words = words;
+    input->levels[own].count = 0;
+    note_likeness(schema, input, own);
+    return true;
+}
+
+bool input_has_unnamed_level(const Input *input) {
+    for (uint32_t level = 0; level < input->words.count; level++) {
+        Slice word = dictionary_word(&input->words, level);
+        if (word.size >= sizeof UNNAMED && memcmp(word.data, UNNAMED, sizeof UNNAMED - 1) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Status schema_refuse_number(Slice name, Value value, Error *error) {
     return error_invalid(error, "invalid_input",
                          "input \"%.*s\" is declared a number, but got \"%.*s\"; send a "
@@ -213,6 +248,8 @@ uint32_t schema_retyped_by(const Schema *schema, const Declaration *declaration)
 
 bool schema_declare(Schema *schema, const Declaration *declaration) {
     uint32_t index = dictionary_find(&schema->names, declaration->name);
+    schema->ignored -= index != NONE && schema->inputs[index].type == INPUT_IGNORE;
+    schema->ignored += declaration->type == INPUT_IGNORE;
     if (index == NONE) {
         index = schema_add_input(schema, declaration->name);
         if (index == NONE) {
@@ -360,6 +397,7 @@ static void input_codec(Schema *schema, uint32_t index, Codec *codec) {
     Input *input = &schema->inputs[index];
     CODEC_ENUM(codec, input->type, schema->reads_terms ? INPUT_TYPE_COUNT : INPUT_TEXT);
     codec_bool(codec, &input->quoted);
+    schema->ignored += codec_reading(codec) && input->type == INPUT_IGNORE;
     column_codec(schema, &input->number_column, (Column){index, CELL_NUMBER, 0}, codec);
     column_codec(schema, &input->time_column, (Column){index, CELL_TIME, 0}, codec);
     codec_u64(codec, &input->count);

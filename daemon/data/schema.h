@@ -74,6 +74,7 @@ typedef struct {
     uint32_t declared;     /* the first inputs, which name an array's positions */
     uint32_t array_length; /* NONE until an array has been learned from */
     uint32_t version;      /* changes with the inputs' names or types */
+    uint32_t ignored;      /* how many inputs are */
 } Schema;
 
 /* One input's value in one example. */
@@ -138,6 +139,11 @@ uint32_t schema_add_columns(Schema *schema, uint32_t input, CellKind kind);
 
 /* The column of a level, or of its bucket. NONE if it has none, unless `grow` adds it. */
 uint32_t schema_level_column(Schema *schema, uint32_t input, Slice word, bool grow);
+
+/* Gives a level a name that tells nothing, and no count. False when memory runs out. */
+bool schema_unname_level(Schema *schema, uint32_t column);
+/* Whether that has been done to any level of the input. */
+bool input_has_unnamed_level(const Input *input);
 
 /* The refusal of a value that a declared number cannot take. */
 Status schema_refuse_number(Slice name, Value value, Error *error);

@@ -4,7 +4,7 @@
 
 #include "engine/challengers.h"
 
-/* It borrows its bytes, which never leave the process. */
+/* It borrows its bytes. */
 typedef struct {
     Slice name;
     bool copy; /* it starts as the champion is now */

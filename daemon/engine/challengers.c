@@ -66,8 +66,6 @@ Status challengers_add(Challengers *challengers, const Model *champion, Slice na
     Codec codec = codec_reader(model);
     TRY(append(challengers, champion, name, &codec, error));
     *added = &challengers->list[challengers->count - 1];
-    /* Ids outlast a deletion and a restore, and a counter would not. The bytes hold the step. */
-    (*added)->pairing = (uint32_t)hash_bytes(hash_bytes(0, name), model);
     return STATUS_OK;
 }
 
@@ -89,8 +87,7 @@ Model *challengers_promote(Challengers *challengers, Challenger *challenger, Mod
         (Challenger){PREVIOUS_CHAMPION, champion, .since = champion->step};
     for (Challenger *each = challengers->list; each < challengers->list + challengers->count;
          each++) {
-        each->pairing = (uint32_t)hash_mix(hash_mix(champion->step) +
-                                           ((uint64_t)pairing << 32 | each->pairing));
+        each->pairing = (uint32_t)hash_mix((uint64_t)pairing << 32 | each->pairing);
         each->comparison = (Comparison){0};
         each->refused_at = each->refused_at > 0;
     }
@@ -120,7 +117,8 @@ static bool recall(const Challenger *challenger, Forecast *forecast) {
         Fields values = {0};
         codec_u32(&codec, &pairing, UINT32_MAX);
         fields_codec(&values, &codec);
-        if (codec_ok(&codec) && pairing == challenger->pairing) {
+        if (codec_ok(&codec) && pairing == challenger->pairing &&
+            forecast->step >= challenger->since) {
             return forecast_replace(forecast, &values);
         }
     }

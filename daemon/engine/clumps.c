@@ -164,6 +164,25 @@ Example clumps_take(Clumps *clumps) {
     return codec_ok(&codec) && example.weight > 0 ? example : (Example){0};
 }
 
+uint32_t clumps_remove(Clumps *clumps, bool (*chosen)(const Example *example, const void *context),
+                       const void *context) {
+    uint32_t before = clumps->queued, kept = 0;
+    size_t first = clumps->start, end = first;
+    while (clumps->queued) {
+        size_t start = clumps->start;
+        Example example = clumps_take(clumps);
+        if (!chosen(&example, context)) {
+            memmove(clumps->queue + end, clumps->queue + start, clumps->start - start);
+            end += clumps->start - start;
+            kept++;
+        }
+    }
+    clumps->start = first;
+    clumps->end = end;
+    clumps->queued = kept;
+    return before - kept;
+}
+
 static void amount_codec(double *amount, Codec *codec) {
     codec_double(codec, amount);
     codec_require(codec, *amount >= 0 && *amount < 1e18);

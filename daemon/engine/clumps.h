@@ -59,6 +59,10 @@ bool clumps_overflow(const Clumps *clumps);
 /* The oldest, which is valid until the next is set aside. It must be checked before it is used. */
 Example clumps_take(Clumps *clumps);
 
+/* Removes the chosen examples, copies included, and returns how many those were. */
+uint32_t clumps_remove(Clumps *clumps, bool (*chosen)(const Example *example, const void *context),
+                       const void *context);
+
 void clumps_codec(Clumps *clumps, Heap *heap, Codec *codec);
 
 #endif

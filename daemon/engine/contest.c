@@ -51,7 +51,8 @@ Status contest_challenge(const Work *work, Error *error) {
     Challenge challenge = {0};
     Codec codec = codec_reader(work->command->packed);
     challenge_codec(&challenge, &codec);
-    Move move = {MOVE_ADD, challenge.name, .request = challenge_fingerprint(&challenge)};
+    Move move = {MOVE_ADD, challenge.name, .request = challenge_fingerprint(&challenge),
+                 .challenge = work->command->packed};
     if (slice_is(challenge.name, PREVIOUS_CHAMPION)) {
         return error_invalid(error, "invalid_name",
                              "a promotion gives the name \"" PREVIOUS_CHAMPION

@@ -1,7 +1,7 @@
 #include "engine/effects.h"
 
 const char *const notice_kind_names[NOTICE_KIND_COUNT] = {
-    "drift", "input_drift", "below_baseline", "promoted", "restored", "changed"};
+    "drift", "input_drift", "below_baseline", "promoted", "restored", "forgot", "changed"};
 
 void held_id_codec(HeldId *held, Codec *codec) {
     codec_slice(codec, &held->id);

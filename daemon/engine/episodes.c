@@ -236,6 +236,25 @@ bool episodes_oldest(const Episodes *episodes, Slice *name, double *since) {
     return oldest;
 }
 
+void episodes_drop(Episodes *episodes, Slice name) {
+    Episode *episode = *link_to(episodes, name);
+    if (episode) {
+        close_episode(episodes, episode);
+    }
+}
+
+uint64_t episodes_drop_if(Episodes *episodes, bool (*chosen)(Slice name, const void *context),
+                          const void *context) {
+    uint64_t before = episodes->count;
+    for (Episode *each = TAILQ_FIRST(&episodes->open), *next; each; each = next) {
+        next = TAILQ_NEXT(each, by_age);
+        if (chosen(name_of(each), context)) {
+            close_episode(episodes, each);
+        }
+    }
+    return before - episodes->count;
+}
+
 void episodes_drop_oldest(Episodes *episodes) {
     close_episode(episodes, TAILQ_FIRST(&episodes->open));
 }

@@ -29,6 +29,12 @@ uint64_t episodes_count(const Episodes *episodes);
 /* The episode that has waited longest, and since when. False if none is open. */
 bool episodes_oldest(const Episodes *episodes, Slice *name, double *since);
 
+/* These two close episodes without learning from them: one if it is open, or all that are chosen,
+ * whose number it returns. */
+void episodes_drop(Episodes *episodes, Slice name);
+uint64_t episodes_drop_if(Episodes *episodes, bool (*chosen)(Slice name, const void *context),
+                          const void *context);
+
 /* Closes the oldest episode without learning from it. */
 void episodes_drop_oldest(Episodes *episodes);
 

@@ -67,6 +67,11 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
     case EVENT_DROP_EPISODE:
         episodes_drop_oldest(learner->episodes);
         return STATUS_OK;
+    case EVENT_ABANDON:
+        episodes_drop(learner->episodes, event->act.turn.episode);
+        return STATUS_OK;
+    case EVENT_GAPS:
+        return STATUS_OK;
     case EVENT_TIME:
         learner->lateness.timed = true;
         learner->lateness.time = event->lateness.time;
@@ -76,6 +81,7 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
         return STATUS_OK;
     default:
         learner->ledger = event->ledger;
+        learner->gaps.count = learner->ledger.pending ? learner->gaps.count : 0;
         return STATUS_OK;
     }
 }
@@ -94,14 +100,73 @@ Status event_apply(Learner *learner, Event *event, Consequence *consequence, Err
     return STATUS_OK;
 }
 
-/* Remembers the example's names for the next. */
-static bool update_codec(Learner *learner, Example *example, Codec *codec) {
-    Slice names = {learner->names, learner->names_size};
-    if (example->forecast.size) {
-        /* The quantiles that were kept with an id have no part in what its label does. */
-        example->forecast.size = forecast_read(example->forecast).scored_size;
+static void act_codec(Event *event, Codec *codec) {
+    turn_codec(&event->act.turn, codec);
+    codec_double(codec, &event->act.time);
+    uint32_t place = codec_reading(codec) ? 0 : event->act.action + 1; /* 0 for NONE */
+    if (event->kind != EVENT_UNDRAWN_TURN) {
+        codec_u32(codec, &place, LIMIT_OUTPUTS);
     }
-    example_codec(example, &names, codec);
+    event->act.action = place - 1;
+}
+
+void event_codec(Event *event, Slice *names, Codec *codec) {
+    switch (event->kind) {
+    case EVENT_UPDATE:
+    case EVENT_FORGOTTEN:
+        example_codec(&event->example, names, codec);
+        break;
+    case EVENT_TURN:
+    case EVENT_UNDRAWN_TURN:
+    case EVENT_ABANDON:
+        act_codec(event, codec);
+        break;
+    case EVENT_PATCH:
+        definition_codec(&event->patch.change, codec);
+        codec_bool(codec, &event->patch.frozen);
+        break;
+    case EVENT_CLOSE_CLASSES:
+        codec_bool(codec, &event->classes_closed);
+        break;
+    case EVENT_TIME:
+        lateness_time_codec(&event->lateness, codec);
+        break;
+    case EVENT_LABEL_COUNTS:
+        label_counts_codec(&event->lateness.labels, codec);
+        break;
+    case EVENT_CHALLENGER:
+        move_codec(&event->move, codec);
+        break;
+    case EVENT_LEDGER:
+        ledger_codec(&event->ledger, codec);
+        break;
+    case EVENT_WHOLE:
+    case EVENT_GAPS:
+        codec_slice(codec, &event->bytes);
+        break;
+    default:
+        break;
+    }
+}
+
+Status event_read(Codec *codec, Slice *names, Event *event, Error *error) {
+    uint64_t kind = 0;
+    codec_u64(codec, &kind);
+    if (kind >= EVENT_KIND_COUNT) {
+        return error_newer(error, "a journal event of kind %" PRIu64, kind);
+    }
+    memset(event, 0, sizeof *event);
+    event->kind = (EventKind)kind;
+    event_codec(event, names, codec);
+    return codec_ok(codec) ? STATUS_OK : error_unsound(error);
+}
+
+static Slice names_of(const Learner *learner) {
+    return learner ? (Slice){learner->names, learner->names_size} : (Slice){0};
+}
+
+/* Remembers an example's names for the next. */
+static bool keep_names(Learner *learner, Slice names) {
     if (names.data != learner->names && names.size) {
         if (!HEAP_RESERVE(&learner->heap, learner->names, names.size)) {
             return false;
@@ -112,106 +177,60 @@ static bool update_codec(Learner *learner, Example *example, Codec *codec) {
     return true;
 }
 
-static void act_codec(Event *event, Codec *codec) {
-    turn_codec(&event->act.turn, codec);
-    codec_double(codec, &event->act.time);
-    uint32_t place = codec_reading(codec) ? 0 : event->act.action + 1; /* 0 for NONE */
-    if (event->kind == EVENT_TURN) {
-        codec_u32(codec, &place, LIMIT_OUTPUTS);
-    }
-    event->act.action = place - 1;
-}
-
-/* All that follows the kind. False when memory runs out. */
-static bool event_codec(Learner *learner, Event *event, Codec *codec) {
-    switch (event->kind) {
-    case EVENT_UPDATE:
-        return update_codec(learner, &event->example, codec);
-    case EVENT_TURN:
-    case EVENT_UNDRAWN_TURN:
-        act_codec(event, codec);
-        return true;
-    case EVENT_PATCH:
-        definition_codec(&event->patch.change, codec);
-        codec_bool(codec, &event->patch.frozen);
-        return true;
-    case EVENT_CLOSE_CLASSES:
-        codec_bool(codec, &event->classes_closed);
-        return true;
-    case EVENT_TIME:
-        lateness_time_codec(&event->lateness, codec);
-        return true;
-    case EVENT_LABEL_COUNTS:
-        label_counts_codec(&event->lateness.labels, codec);
-        return true;
-    case EVENT_CHALLENGER:
-        move_codec(&event->move, codec);
-        return true;
-    case EVENT_LEDGER:
-        ledger_codec(&event->ledger, codec);
-        return true;
-    default:
-        return true;
-    }
-}
-
 bool event_write(Learner *learner, Event *event, Buffer *entry) {
+    if (event->kind == EVENT_UPDATE && event->example.forecast.size) {
+        /* The quantiles that were kept with an id have no part in what its label does. */
+        event->example.forecast.size = forecast_read(event->example.forecast).scored_size;
+    }
+    Slice names = names_of(learner);
     buffer_add_varint(entry, event->kind);
-    return event_codec(learner, event, &(Codec){.out = entry}) && !entry->failed;
+    event_codec(event, &names, &(Codec){.out = entry});
+    return keep_names(learner, names) && !entry->failed;
 }
 
-void event_write_whole(Slice saved, Buffer *entry) {
-    buffer_add_varint(entry, EVENT_WHOLE);
-    codec_slice(&(Codec){.out = entry}, &saved);
+void event_write_bytes(EventKind kind, Slice bytes, Buffer *entry) {
+    buffer_add_varint(entry, kind);
+    codec_slice(&(Codec){.out = entry}, &bytes);
 }
 
-static bool suits(const Learner *learner, EventKind kind) {
-    if (kind == EVENT_TURN || kind == EVENT_UNDRAWN_TURN || kind == EVENT_DROP_EPISODE) {
+bool event_suits(const Learner *learner, EventKind kind) {
+    if (kind == EVENT_TURN || kind == EVENT_UNDRAWN_TURN || kind == EVENT_DROP_EPISODE ||
+        kind == EVENT_ABANDON) {
         return learner->episodes && (kind != EVENT_DROP_EPISODE || learner_waiting(learner));
     }
-    return kind != EVENT_UPDATE || learner->model->task->target;
+    return kind != EVENT_FORGOTTEN && (kind != EVENT_UPDATE || learner->model->task->target);
 }
 
-static Status replay_event(Learner *learner, EventKind kind, Codec *codec, Error *error) {
-    if (!learner || !suits(learner, kind)) {
+static Status replay_event(Learner *learner, Event *event, Slice names, Error *error) {
+    if (!learner || !event_suits(learner, event->kind)) {
         return error_unsound(error);
     }
-    Event event;
-    memset(&event, 0, sizeof event);
-    event.kind = kind;
-    if (!event_codec(learner, &event, codec)) {
+    if (!keep_names(learner, names)) {
         return error_no_memory(error);
     }
-    if (!codec_ok(codec)) {
-        return error_unsound(error);
-    }
     /* It passed this check when it was written, so only an older release can fail it. */
-    Status status = kind == EVENT_PATCH
-                        ? model_check_change(learner->model, &event.patch.change, error)
+    Status status = event->kind == EVENT_PATCH
+                        ? model_check_change(learner->model, &event->patch.change, error)
                         : STATUS_OK;
     if (status == STATUS_INVALID) {
         Error cause = *error;
         return error_newer(error, "a change that this one does not take (%.200s)", cause.detail);
     }
-    return status ? status : event_apply(learner, &event, &(Consequence){0}, error);
+    return status ? status : event_apply(learner, event, &(Consequence){0}, error);
 }
 
 Status events_replay(Budget *budget, Slice events, Learner **learner, Error *error) {
     for (Codec codec = codec_reader(events); codec_left(&codec);) {
-        uint64_t kind = 0;
-        codec_u64(&codec, &kind);
-        if (kind >= EVENT_KIND_COUNT) {
-            return error_newer(error, "a journal event of kind %" PRIu64, kind);
-        }
-        if (kind != EVENT_WHOLE) {
-            TRY(replay_event(*learner, (EventKind)kind, &codec, error));
+        Event event;
+        Slice names = names_of(*learner);
+        TRY(event_read(&codec, &names, &event, error));
+        if (event.kind != EVENT_WHOLE) {
+            TRY(replay_event(*learner, &event, names, error));
             continue;
         }
-        Slice saved = {0};
-        codec_slice(&codec, &saved);
         learner_destroy(*learner);
         *learner = NULL;
-        TRY(learner_load(budget, saved, learner, error));
+        TRY(learner_load(budget, event.bytes, learner, error));
     }
     return STATUS_OK;
 }

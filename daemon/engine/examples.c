@@ -4,6 +4,7 @@
 #include "engine/batch.h"
 #include "engine/event_time.h"
 #include "engine/quantiles.h"
+#include "engine/unread.h"
 #include "engine/waiting.h"
 
 enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32, LARGEST_CHANGE = 768 << 20 };
@@ -24,8 +25,8 @@ typedef struct {
     Plan *plan; /* set in a rehearsal, which only checks */
     Waiting waiting;
     Annotation annotation;
-    Buffer quantiles, forecast; /* back those of the example in hand */
-    uint64_t numbers;           /* that the reply will have, as far as is known */
+    Buffer quantiles, forecast, values, held_values; /* back those of the example in hand */
+    uint64_t numbers; /* that the reply will have, as far as is known */
 } Pass;
 
 /* Handles one example. An error that blames it must leave no trace of it. */
@@ -62,6 +63,10 @@ static Status each_example(Pass *pass, Step *step, Error *error) {
     for (uint32_t i = 0; i < command->count; i++) {
         Example example;
         Status status = batch_read(&reader, &example, error);
+        if (status == STATUS_OK && (command->kind == COMMAND_UPDATE || example.id.size) &&
+            !unread_blank(pass->work->learner, &example.x, &pass->values)) {
+            return error_no_memory(error);
+        }
         status = status ? status : step(pass, &example, error);
         if (status != STATUS_OK && !(command->skip && blames_example(status))) {
             pass->work->result->example = blames_example(status) ? i : NONE;
@@ -87,13 +92,15 @@ static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
     pass.work = work;
     pass.model = model;
     pass.plan = plan;
-    pass.quantiles = pass.forecast = (Buffer){0};
+    pass.quantiles = pass.forecast = pass.values = pass.held_values = (Buffer){0};
     pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};
     Status status = waiting_start(&pass.waiting, work, plan, error);
     status = status ? status : each_example(&pass, step, error);
     waiting_finish(&pass.waiting);
     annotation_finish(&pass.annotation);
-    if (pass.quantiles.data || pass.forecast.data) {
+    if (pass.quantiles.data || pass.forecast.data || pass.values.data || pass.held_values.data) {
+        buffer_finish(&pass.values);
+        buffer_finish(&pass.held_values);
         buffer_finish(&pass.quantiles);
         buffer_finish(&pass.forecast);
     }
@@ -116,6 +123,9 @@ static Status find_held(Pass *pass, const Example *example, Example *held, Error
                              task_names[pass->model->setup.task]);
     }
     *held = waiting_find(&pass->waiting, example);
+    if (!unread_blank(pass->work->learner, &held->x, &pass->held_values)) {
+        return error_no_memory(error);
+    }
     if (held->x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE &&
         fields_fingerprint(&held->x) != fields_fingerprint(&example->x)) {
         return error_set(error, STATUS_CONFLICT, "id_conflict",

@@ -71,6 +71,17 @@ static Status challengers_section(void *owner, Codec *codec, Error *error) {
     return challengers_codec(&learner->challengers, learner->model, codec, error);
 }
 
+static bool has_gaps(const void *learner) {
+    return ((const Learner *)learner)->gaps.count;
+}
+
+static Status gaps_section(void *owner, Codec *codec, Error *error) {
+    (void)error;
+    Learner *learner = owner;
+    gaps_codec(&learner->gaps, &learner->heap, codec);
+    return STATUS_OK;
+}
+
 /* Their owner is the Learner. They are read last, so each may rely on all the rest. */
 static const Section SECTIONS[] = {
     {1, has_probabilities, probabilities_section},
@@ -79,6 +90,7 @@ static const Section SECTIONS[] = {
     {10, has_time, time_section},
     {11, has_label_counts, label_counts_section},
     {20, has_challengers, challengers_section},
+    {30, has_gaps, gaps_section},
     {0},
 };
 

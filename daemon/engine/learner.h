@@ -4,6 +4,7 @@
 
 #include "engine/challengers.h"
 #include "engine/episodes.h"
+#include "engine/gaps.h"
 #include "engine/input_watch.h"
 #include "engine/lateness.h"
 #include "engine/loss_watch.h"
@@ -27,6 +28,9 @@ typedef struct {
     Challengers challengers;
     Ledger ledger;
     Lateness lateness;
+    /* While ids wait, the steps that were forgotten meanwhile. Stored ids count their steps with
+     * these open, so that none has to be rewritten. */
+    Gaps gaps;
     bool frozen;
     uint64_t samples; /* ever taken */
     Slice origin;     /* what it was created from, to compare a repeated PUT with */

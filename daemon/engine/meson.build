@@ -7,3 +7,4 @@ engine_sources += files('clumps.c', 'event_time.c', 'label_order.c', 'lateness.c
 engine_sources += files('tasks/classification.c', 'tasks/control.c', 'tasks/forecast.c',
   'tasks/regression.c', 'tasks/tasks.c')
 engine_sources += files('input_profile.c', 'input_watch.c', 'loss_watch.c', 'notices.c')
+engine_sources += files('criterion.c', 'erasing.c', 'gaps.c', 'relearning.c', 'sieve.c', 'unread.c')

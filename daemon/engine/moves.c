@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "engine/notices.h"
 #include "engine/origin.h"
 
@@ -12,6 +13,7 @@ void move_codec(Move *move, Codec *codec) {
     CODEC_ENUM(codec, move->auto_promote, AUTO_COUNT);
     codec_u64(codec, &move->request);
     codec_slice(codec, &move->model);
+    codec_slice(codec, &move->challenge);
 }
 
 /* The promotion ends the comparison, so this is the only record of its grounds. */
@@ -51,6 +53,9 @@ static Status add(Learner *learner, const Move *move, Error *error) {
     TRY(challengers_add(&learner->challengers, learner->model, move->name, move->model, &added,
                         error));
     added->request = move->request;
+    /* Ids outlast a deletion and a restore, and a counter would not. Nor may it depend on the step,
+     * which forgetting changes. */
+    added->pairing = (uint32_t)hash_bytes(move->request, move->name);
     added->auto_promote = move->auto_promote;
     return STATUS_OK;
 }

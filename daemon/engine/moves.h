@@ -23,6 +23,7 @@ typedef struct {
     AutoPromote auto_promote;
     uint64_t request;
     Slice model;
+    Slice challenge; /* what the model was made from, for relearning to make it again */
 } Move;
 
 void move_codec(Move *move, Codec *codec);

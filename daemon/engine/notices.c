@@ -61,7 +61,8 @@ void notices_describe_flag(const char *name, bool before, bool after, Buffer *li
 
 static void describe_params(const Model *model, const Fields *sent, Buffer *list) {
     Draft draft = {0};
-    Fields held = model_definition(model, &draft).params;
+    params_list(model->algorithm->params, model->setup.task, &model->params, false, &draft);
+    Fields held = draft_fields(&draft, SHAPE_OBJECT);
     for (FieldCursor at = fields_start(sent); fields_next(&at);) {
         Value before = {0};
         for (FieldCursor old = fields_start(&held); fields_next(&old);) {

@@ -57,6 +57,7 @@ Status origin_adopt_clone(Learner *copy, const Origin *origin, Error *error) {
     learner_close_episodes(copy);
     copy->ledger = (Ledger){0};
     copy->lateness = (Lateness){0};
+    copy->gaps.count = 0;
     copy->frozen = false;
     return keep(copy, own, own.definition.revision > 0, error);
 }

@@ -1,5 +1,7 @@
 #include "engine/pending.h"
 
+#include "engine/tasks/forecast.h"
+
 enum { HAS_TIME = 1, HAS_LABEL = 2, ALL_PARTS = 3 };
 
 static void body_codec(Example *example, Codec *codec) {
@@ -29,4 +31,20 @@ Example pending_unpack(Slice body) {
     Codec codec = codec_reader(body);
     body_codec(&example, &codec);
     return codec_ok(&codec) ? example : (Example){.weight = 1};
+}
+
+Slice pending_renumber(Slice body, const Gaps *gaps, uint64_t (*renumber)(const Gaps *, uint64_t),
+                       Buffer *room) {
+    Example example = gaps->count ? pending_unpack(body) : (Example){0};
+    if (example.forecast.size == 0) {
+        return body;
+    }
+    Buffer forecast = {0};
+    example.forecast = forecast_at_step(example.forecast,
+                                        renumber(gaps, forecast_step(example.forecast)), &forecast);
+    room->size = 0;
+    pending_pack(example, room);
+    room->failed |= forecast.failed;
+    buffer_finish(&forecast);
+    return buffer_slice(room);
 }

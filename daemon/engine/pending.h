@@ -4,11 +4,16 @@
 #define COPPICE_ENGINE_PENDING_H
 
 #include "data/example.h"
+#include "engine/gaps.h"
 
 /* Keeps `x`, `forecast`, `time`, and any `y` with its `weight`. */
 void pending_pack(Example example, Buffer *out);
 
 /* A body that is damaged has neither `x` nor `y`. */
 Example pending_unpack(Slice body);
+
+/* A body whose forecast has its step numbered by gaps_open or gaps_close. `room` may back it. */
+Slice pending_renumber(Slice body, const Gaps *gaps, uint64_t (*renumber)(const Gaps *, uint64_t),
+                       Buffer *room);
 
 #endif

@@ -1,5 +1,6 @@
 #include "engine/samples.h"
 
+#include "base/maths.h"
 #include "engine/effects.h"
 
 void samples_take(const Learner *learner, const Tally *interval, double now, Buffer *effects) {
@@ -42,6 +43,37 @@ void samples_thin(const Learner *learner, uint64_t before, Buffer *effects) {
         now.after = then.stride == now.stride ? then.up_to : 0;
         effects_add(effects, &(Effect){EFFECT_THIN, .thinning = now});
     }
+}
+
+static Tally joined(Tally tally, const Tally *more) {
+    tally.count += more->count;
+    for (int by = 0; by < PREDICTOR_COUNT; by++) {
+        Mark *sum = &tally.sums[by];
+        sum->score = maths_clamp(sum->score + more->sums[by].score, -1e300, 1e300);
+        sum->loss = maths_clamp(sum->loss + more->sums[by].loss, 0, 1e300);
+    }
+    return tally;
+}
+
+uint64_t samples_thin_taken(const Learner *learner, Buffer *effects) {
+    Thinning thinning =
+        thinning_for(learner->samples, (uint64_t)learner_setting(learner, COMMON_TRACE_KEEP));
+    Buffer kept = {.budget = effects->budget, .failed = effects->failed};
+    uint64_t count = 0;
+    Tally carried = {0};
+    Effect effect;
+    for (Codec at = codec_reader(buffer_slice(effects)); effects_next(&at, &effect);) {
+        Sample *sample = &effect.sample;
+        carried = sample->interval = joined(carried, &sample->interval);
+        if (sample->ordinal > thinning.up_to || sample->ordinal % thinning.stride == 0) {
+            effects_add(&kept, &effect);
+            carried = (Tally){0};
+            count++;
+        }
+    }
+    buffer_finish(effects);
+    *effects = kept;
+    return count;
 }
 
 void samples_reopen(Learner *learner, const Tally *sampled) {

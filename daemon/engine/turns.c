@@ -2,6 +2,7 @@
 
 #include "engine/annotation.h"
 #include "engine/expiry.h"
+#include "engine/unread.h"
 
 static Status take(const Work *work, const Turn *turn, Consequence *consequence, Error *error) {
     Event event = {EVENT_TURN, .act = {*turn, work->circumstances->now, NONE}};
@@ -10,14 +11,14 @@ static Status take(const Work *work, const Turn *turn, Consequence *consequence,
 
 static Status end_oldest(const Work *work, Slice name, Error *error) {
     double reward = learner_setting(work->learner, COMMON_DEFAULT_REWARD);
-    if (isnan(reward)) {
-        return work_emit(work, &(Event){.kind = EVENT_DROP_EPISODE}, &(Consequence){0}, error);
-    }
     char copy[LIMIT_NAME_BYTES]; /* the episode's own goes before the event is written */
-    Turn turn = {.episode = {memcpy(copy, name.data, name.size), name.size},
-                 .reward = reward,
-                 .rewarded = true,
-                 .terminated = true};
+    Turn turn = {.episode = {memcpy(copy, name.data, name.size), name.size}};
+    if (isnan(reward)) {
+        return work_emit(work, &(Event){EVENT_ABANDON, .act = {turn, 0, NONE}}, &(Consequence){0},
+                         error);
+    }
+    turn.reward = reward;
+    turn.rewarded = turn.terminated = true;
     return take(work, &turn, &(Consequence){0}, error);
 }
 
@@ -62,8 +63,12 @@ Status turns_act(const Work *work, Error *error) {
     turn_codec(&turn, &codec);
     TRY(episodes_check(learner->episodes, &turn, error));
     Consequence consequence;
-    TRY(take(work, &turn, &consequence, error));
-    TRY(answer_turn(work, &turn, consequence.outcome, error));
+    Buffer values = {0};
+    Status status = unread_blank(learner, &turn.x, &values) ? take(work, &turn, &consequence, error)
+                                                            : error_no_memory(error);
+    status = status ? status : answer_turn(work, &turn, consequence.outcome, error);
+    buffer_finish(&values);
+    TRY(status);
     expiry_begin_wait(work);
     return (double)learner_waiting(learner) > learner_setting(learner, COMMON_PENDING_MAX)
                ? end_overdue(work, 1, error)

@@ -7,6 +7,7 @@
 #include "engine/event_time.h"
 #include "engine/expiry.h"
 #include "engine/pending.h"
+#include "engine/unread.h"
 
 /* So much that has fallen due is ended within a call, besides an allowance for each of its
  * examples. The rest follows in the steps of COMMAND_EXPIRE. */
@@ -190,7 +191,12 @@ static Status end(Waiting *waiting, Entry *entry, Error *error) {
         waiting->lateness.labels.rejected += entry->held.labelled;
         return status == STATUS_INVALID ? STATUS_OK : status;
     }
-    return work_emit(waiting->work, &event, &(Consequence){0}, error);
+    Buffer values = {0}; /* an input may have come to be ignored while the id waited */
+    status = unread_blank(waiting->work->learner, &event.example.x, &values)
+                 ? work_emit(waiting->work, &event, &(Consequence){0}, error)
+                 : error_no_memory(error);
+    buffer_finish(&values);
+    return status;
 }
 
 /* The next id to end, which it counts; or NULL. With `evicting`, the cap ends ids too. */

@@ -26,7 +26,7 @@ static void empty_reply(Call *call) {
     call->reply.status = 200;
     call->reply.media = MEDIA_JSON;
     call->example = NONE;
-    call->replayed = call->undone = call->unknown = false;
+    call->replayed = call->undone = call->unknown = call->unscrubbed = false;
 }
 
 void call_rewind(Call *call) {

@@ -18,15 +18,21 @@ typedef struct Tenant Tenant;
 typedef struct Runtime Runtime;
 
 enum {
-    OP_LOADS = 1,      /* needs the learner in memory */
-    OP_TRIES_LOAD = 2, /* wants it there, but can run on a damaged learner */
-    OP_CHANGES = 4,    /* writes, and honours an Idempotency-Key */
-    OP_LEARNS = 8,     /* refused while the learner is frozen */
-    OP_ABSENT_OK = 16, /* the learner need not exist */
-    OP_BRIEF = 32,     /* takes about one step's time for each example, and never blocks */
-    OP_OUTLIVES = 64,  /* its key is kept apart from the learner's own */
-    OP_FREES = 128,    /* worth trying even on a full disk */
-    OP_GROWS = 256,    /* may not overdraw the memory budget */
+    OP_LOADS = 1,        /* needs the learner in memory */
+    OP_TRIES_LOAD = 2,   /* wants it there, but can run on a damaged learner */
+    OP_CHANGES = 4,      /* writes, and honours an Idempotency-Key */
+    OP_LEARNS = 8,       /* refused while the learner is frozen */
+    OP_ABSENT_OK = 16,   /* the learner need not exist */
+    OP_BRIEF = 32,       /* takes about one step's time for each example, and never blocks */
+    OP_OUTLIVES = 64,    /* its key is kept apart from the learner's own */
+    OP_FREES = 128,      /* worth trying even on a full disk */
+    OP_GROWS = 256,      /* may not overdraw the memory budget */
+    OP_PRELUDE = 512,    /* another operation will give the call its reply */
+    OP_YIELDS = 1024,    /* waits while a rebuild of its learner is catching up */
+    OP_HIDES_KEY = 2048, /* only a hash of its key is kept */
+    /* It takes several turns at its tenant. So `run` is called without holding that, must not
+     * block, and unless it fails, sees the call through to `finished`. */
+    OP_CONDUCTS = 4096,
 };
 
 typedef struct {
@@ -55,7 +61,8 @@ extern const Operation op_create, /* packed: an Origin -> created */
     op_checkpoints,               /* -> rows of CheckpointRow */
     op_checkpoint,                /* packed: the label -> checkpoint */
     op_restore,                   /* id, drop_keys -> checkpoint: the undo, or 0 */
-    op_drop_checkpoint;           /* id */
+    op_forget, /* packed: a Criterion -> forgotten, checkpoint: the undo, rows: ids dropped */
+    op_drop_checkpoint; /* id */
 
 typedef struct {
     Command command; /* but for `packed`, which is the call's */
@@ -66,6 +73,14 @@ typedef struct {
     uint64_t fingerprint; /* of the request, if it has a key */
 } Arguments;
 
+/* What a forgetting took away, or would. */
+typedef struct {
+    bool dry_run, exact;
+    bool blind;     /* the input was ignored, so examples could not be told by it */
+    bool elsewhere; /* a value stays in some other role */
+    uint64_t examples, ids, step;
+} Forgotten;
+
 /* Valid while the call is being presented. */
 typedef struct {
     const Learner *learner; /* NULL unless it is in memory */
@@ -75,6 +90,7 @@ typedef struct {
     uint64_t next;  /* if there is `more`, the step at which it starts, or the place after which */
     uint64_t count; /* of the rows that were offered to a page */
     uint64_t checkpoint;
+    Forgotten forgotten;
 } Findings;
 
 typedef enum { MEDIA_JSON, MEDIA_LINES, MEDIA_BYTES } Media;
@@ -96,6 +112,7 @@ typedef struct {
     uint64_t seq; /* of the last journal entry */
     uint64_t step, last_checkpoint;
     Deadline deadline;
+    double upkeep; /* see runtime/retention.h */
     /* These are not stored. They start afresh with the daemon, and `scored` says if `quality` has.
      */
     bool scored, below_baseline;
@@ -119,8 +136,9 @@ struct Call {
     uint32_t example; /* the one at fault, or NONE */
     bool unknown;     /* in spite of the error, the change may have been made */
     Reply reply;
-    bool replayed; /* the reply is the one kept under its key, */
-    bool undone;   /* and a restore has since taken back what it did */
+    bool replayed;   /* the reply is the one kept under its key, */
+    bool undone;     /* and a restore has since taken back what it did */
+    bool unscrubbed; /* what it deleted may still be in the files */
 
     /* The runtime's own. */
     Budget *budget;
@@ -138,6 +156,8 @@ struct Call {
     Buffer carried;                      /* from one operation to the next */
     uint32_t notices[NOTICE_KIND_COUNT]; /* in its change */
     bool wrote, undoable;
+    double upkeep; /* the summary's, once the operation is done */
+    void *errand;  /* of an operation that conducts */
     unsigned retries;
 };
 

@@ -47,7 +47,8 @@ Status checkpoints_load(Tenant *tenant, uint64_t id, Past *past, Error *error) {
     CheckpointRow about = {0};
     *past = (Past){0};
     tenant_settle(tenant);
-    Status status = recovery_read_checkpoint(tenant, id, &past->learner, &about, error);
+    Status status = recovery_read_checkpoint(tenant->runtime, tenant->current.id, id,
+                                             &past->learner, &about, error);
     if (status == STATUS_NOT_FOUND) {
         return checkpoints_not_found(id, error);
     }

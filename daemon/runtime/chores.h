@@ -4,8 +4,8 @@
 
 #include "runtime/tenant.h"
 
-/* Queues a call that ends what has expired, unless one is queued already. It is followed by others
- * while there is a backlog. */
+/* Queues a call that ends what has expired and sees to retention, unless one is queued already. It
+ * is followed by others while there is a backlog. */
 void chores_expire(Tenant *tenant);
 
 /* Unloads an idle learner, after a checkpoint if that is worth it. Its memory is free for others at

@@ -62,7 +62,8 @@ Summary directory_summarise(const LearnerRow *row) {
                        .seq = row->seq,
                        .step = row->step,
                        .last_checkpoint = row->last_checkpoint,
-                       .deadline = {row->due, row->behind_since}};
+                       .deadline = {row->due, row->behind_since},
+                       .upkeep = row->upkeep};
     snprintf(summary.task, sizeof summary.task, "%.*s", SLICE_ARGS(row->task));
     snprintf(summary.algorithm, sizeof summary.algorithm, "%.*s", SLICE_ARGS(row->algorithm));
     return summary;
@@ -102,7 +103,8 @@ static bool add_stored(const LearnerRow *row, void *context) {
     if (tenant) {
         tenant->current = directory_summarise(row);
         directory_set_durable(tenant, &tenant->current);
-        directory_set_due(tenant, row->frozen ? NEVER : row->due);
+        directory_set_due(tenant,
+                          fmin(row->frozen ? NEVER : row->due, row->upkeep ? row->upkeep : NEVER));
     }
     return tenant;
 }

@@ -4,8 +4,10 @@
 
 #include "engine/expiry.h"
 #include "runtime/directory.h"
+#include "runtime/parking.h"
 #include "runtime/recovery.h"
 #include "runtime/replies.h"
+#include "runtime/retention.h"
 #include "runtime/shortage.h"
 
 static const double BRIEF_SECONDS = 300e-6, CHECKPOINT_PAUSE = 10;
@@ -101,10 +103,16 @@ static void summarise(Call *call) {
     if (!learner) {
         return;
     }
+    if (call->result.events.size) {
+        retention_note_change(call);
+    }
     if (learner->frozen != summary->frozen || deadline.due != summary->deadline.due ||
-        deadline.behind_since != summary->deadline.behind_since) {
-        LearnerRow row = {
-            .frozen = learner->frozen, .due = deadline.due, .behind_since = deadline.behind_since};
+        deadline.behind_since != summary->deadline.behind_since ||
+        call->upkeep != summary->upkeep) {
+        LearnerRow row = {.frozen = learner->frozen,
+                          .due = deadline.due,
+                          .behind_since = deadline.behind_since,
+                          .upkeep = call->upkeep};
         change_add(&call->change, &(Write){WRITE_STATUS, .learner = row});
     }
     if (call->result.changed) {
@@ -113,6 +121,7 @@ static void summarise(Call *call) {
     summary->step = learner->model->step;
     summary->frozen = learner->frozen;
     summary->deadline = deadline;
+    summary->upkeep = call->upkeep;
     summary->scored = learner->loss_watch.count > 0;
     summary->quality = learner->loss_watch.quality;
     summary->below_baseline = learner->loss_watch.below_baseline;
@@ -129,7 +138,7 @@ static Status run_and_present(Call *call, Demand *demand, Error *error) {
     if (call->rows.failed || call->result.events.failed) {
         return error_no_memory(error);
     }
-    if (call->present && !call->then) {
+    if (call->present && !call->then && !(call->operation->flags & OP_PRELUDE)) {
         call->findings.learner = tenant->learner;
         call->findings.rows = buffer_slice(&call->rows);
         TRY(call->present(call, &call->findings, error));
@@ -164,6 +173,7 @@ static Status run(Call *call, Error *error) {
     call->args.command.packed = buffer_slice(&call->packed);
     call->findings = (Findings){0};
     call->result.deadline = before.deadline;
+    call->upkeep = before.upkeep;
     call->result.changed = call->undoable = false;
     TRY(shortage_admit(call, &demand, error));
     double start = runtime_steady(call->runtime);
@@ -181,13 +191,18 @@ static Status run(Call *call, Error *error) {
     return STATUS_OK;
 }
 
-static double next_due(const Tenant *tenant) {
+static double next_expiry(const Tenant *tenant) {
     Deadline deadline = tenant->current.deadline;
     if (tenant->current.frozen || tenant->unfit || deadline.due >= NEVER) {
         return NEVER;
     }
     return tenant->learner ? expiry_due(tenant->learner, deadline, runtime_wall(tenant->runtime))
                            : deadline.due;
+}
+
+static double next_due(const Tenant *tenant) {
+    double upkeep = tenant->current.upkeep, expiry = next_expiry(tenant);
+    return upkeep && upkeep < expiry && !tenant->unfit && !tenant->history_pinned ? upkeep : expiry;
 }
 
 void execute_call(Call *call, bool may_block) {
@@ -200,6 +215,9 @@ void execute_call(Call *call, bool may_block) {
     }
     if (call->error.status != STATUS_OK) {
         change_reset(change);
+    }
+    if (tenant->rebuilding) {
+        parking_note_rows(tenant, change);
     }
     /* All that a reading call writes is an alarm, and it must not fail for the sake of that. */
     call->wrote = call->operation->flags & OP_CHANGES && !change_is_empty(change);

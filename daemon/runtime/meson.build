@@ -3,3 +3,5 @@ runtime_sources = files('call.c', 'checkpoints.c', 'chores.c', 'directory.c', 'd
   'op_samples.c', 'pool.c', 'recovery.c', 'replies.c', 'rows.c', 'runtime.c', 'shortage.c',
   'op_pending.c', 'snapshot.c', 'timers.c')
 runtime_sources += files('op_logs.c')
+runtime_sources += files('forgetting.c', 'mentions.c', 'op_forget.c', 'parking.c', 'rebuild.c',
+  'redaction.c', 'retention.c')

@@ -6,9 +6,8 @@
 #include "runtime/checkpoints.h"
 #include "runtime/recovery.h"
 #include "runtime/replies.h"
+#include "runtime/retention.h"
 #include "runtime/rows.h"
-
-enum { UNDOS_KEPT = 3 };
 
 static Status take(Call *call, Tenant *tenant, Error *error) {
     (void)tenant, (void)error;
@@ -30,13 +29,14 @@ static Status list(Call *call, Tenant *tenant, Error *error) {
 
 typedef struct {
     uint64_t id;
-    bool found, automatic;
+    bool found;
+    CheckpointKind kind;
 } Search;
 
 static bool look_for(const CheckpointRow *row, void *context) {
     Search *search = context;
     search->found = row->id == search->id;
-    search->automatic = row->kind == CHECKPOINT_AUTO;
+    search->kind = row->kind;
     return !search->found;
 }
 
@@ -47,7 +47,13 @@ static Status drop(Call *call, Tenant *tenant, Error *error) {
     if (!search.found) {
         return checkpoints_not_found(search.id, error);
     }
-    if (search.automatic) {
+    if (search.kind == CHECKPOINT_HISTORY) {
+        return error_set(error, STATUS_CONFLICT, "checkpoint_in_use",
+                         "checkpoint %" PRIu64 " holds up the kept history, and goes by itself; "
+                         "lower params.keep_history to have it go sooner",
+                         search.id);
+    }
+    if (search.kind == CHECKPOINT_AUTO) {
         return error_set(error, STATUS_CONFLICT, "checkpoint_in_use",
                          "checkpoint %" PRIu64 " is automatic: recovery needs it, and it goes by "
                          "itself when newer ones replace it",
@@ -80,7 +86,10 @@ static Status carry_over(Tenant *tenant, Learner *restored, Error *error) {
         restored->ledger = tenant->learner->ledger;
         lateness_carry_over(&restored->lateness, &tenant->learner->lateness,
                             restored->ledger.pending > 0);
-        return STATUS_OK;
+        restored->gaps.count = 0;
+        return gaps_join(&tenant->learner->gaps, &(Gaps){0}, 0, &restored->heap, &restored->gaps)
+                   ? STATUS_OK
+                   : error_no_memory(error);
     }
     Store *store = tenant->runtime->store;
     TRY(store_count_pending(store, tenant->current.id, &restored->ledger.pending, error));
@@ -113,11 +122,13 @@ static Status restore(Call *call, Tenant *tenant, Error *error) {
                 "checkpoint %" PRIu64 " took it from step %" PRIu64 " to step %" PRIu64,
                 call->args.id, tenant->current.step, step);
     rows_write_effects(call);
-    change_add(change, &(Write){WRITE_TRIM_UNDOS, .number = UNDOS_KEPT});
+    retention_trim_undos(call);
+    retention_end_history(call);
     RestoreRow row = {tenant->current.seq + 1, past.seq, runtime_wall(call->runtime)};
     change_add(change, &(Write){WRITE_RESTORE, .restore = row});
     change_mark(change, MARK_ALL); /* it changes what every key says */
     recovery_start_from(call, past.learner, true);
+    retention_start_history(call);
     call->undoable = true;
     return STATUS_OK;
 }

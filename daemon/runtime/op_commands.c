@@ -2,6 +2,7 @@
 #include "runtime/op_commands.h"
 
 #include "engine/engine.h"
+#include "runtime/retention.h"
 #include "runtime/rows.h"
 #include "runtime/shortage.h"
 
@@ -40,7 +41,13 @@ static Status patch(Call *call, Tenant *tenant, Error *error) {
     /* A restore keeps `frozen` as it is. */
     call->undoable = change.params.count || change.default_y.shape || change.inputs.size ||
                      call->args.command.closure != CLASSES_KEEP || call->args.command.timed;
+    bool had_history = retention_keeps_history(tenant->learner);
     TRY(run(call, tenant, error));
+    if (had_history && !retention_keeps_history(tenant->learner)) {
+        retention_end_history(call);
+    } else if (!had_history) {
+        retention_start_history(call);
+    }
     tenant->shortage = (Shortage){0};
     return STATUS_OK;
 }
@@ -70,14 +77,23 @@ static Status expire(Call *call, Tenant *tenant, Error *error) {
     return STATUS_OK;
 }
 
+/* The checkpoints come first, since they are of the learner as it was when they fell due. */
+static Status keep_up(Call *call, Tenant *tenant, Error *error) {
+    uint64_t step = tenant->learner->model->step;
+    TRY(tenant->history_pinned ? STATUS_OK : retention_run(call, error));
+    TRY(tenant->current.frozen ? STATUS_OK : expire(call, tenant, error));
+    call->runtime->steps += tenant->learner->model->step - step;
+    return STATUS_OK;
+}
+
 enum { LEARNING = OP_LOADS | OP_CHANGES | OP_LEARNS };
 
 const Operation op_predict = {run, OP_LOADS | OP_BRIEF};
 const Operation op_predict_and_hold = {run, LEARNING | OP_GROWS};
-const Operation op_update = {learn, LEARNING | OP_GROWS | OP_BRIEF};
-const Operation op_update_late = {learn, LEARNING | OP_GROWS};
+const Operation op_update = {learn, LEARNING | OP_GROWS | OP_BRIEF | OP_YIELDS};
+const Operation op_update_late = {learn, LEARNING | OP_GROWS | OP_YIELDS};
 const Operation op_act = {learn, LEARNING | OP_GROWS | OP_BRIEF};
 const Operation op_drop_pending = {run, LEARNING | OP_FREES};
 const Operation op_patch = {patch, OP_LOADS | OP_CHANGES};
 const Operation op_challengers = {change_challengers, OP_LOADS | OP_CHANGES};
-const Operation op_expire = {expire, LEARNING};
+const Operation op_expire = {keep_up, OP_LOADS | OP_CHANGES};

@@ -7,6 +7,7 @@
 #include "runtime/checkpoints.h"
 #include "runtime/directory.h"
 #include "runtime/recovery.h"
+#include "runtime/retention.h"
 #include "runtime/rows.h"
 #include "runtime/snapshot.h"
 
@@ -39,6 +40,7 @@ static Status install(Call *call, Tenant *tenant, Learner *learner, bool has_his
     change_add(&call->change, &(Write){WRITE_LEARNER, .learner = row});
     change_mark(&call->change, MARK_ALL);
     recovery_start_from(call, learner, has_history);
+    retention_start_history(call);
     call->findings.created = true;
     return STATUS_OK;
 }

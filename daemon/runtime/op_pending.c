@@ -16,7 +16,7 @@ static bool add_listed(const PendingRow *row, void *context) {
     call->findings.more = page->count++ == call->args.limit || call->rows.size > LARGEST_PAGE;
     if (!call->findings.more) {
         call->findings.next = row->place;
-        rows_pack_id(row, &call->rows);
+        rows_add_id(call, row);
     }
     return !call->findings.more && !call->rows.failed;
 }

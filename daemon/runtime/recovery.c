@@ -47,11 +47,11 @@ static bool load_checkpoint(const CheckpointRow *row, void *context) {
     return false;
 }
 
-Status recovery_read_checkpoint(Tenant *tenant, uint64_t id, Learner **learner,
+Status recovery_read_checkpoint(Runtime *runtime, uint64_t owner, uint64_t id, Learner **learner,
                                 CheckpointRow *about, Error *error) {
-    Loading loading = {.runtime = tenant->runtime, .status = STATUS_NOT_FOUND, .error = error};
-    Status status = store_read_checkpoint(tenant->runtime->store, tenant->current.id, id,
-                                          load_checkpoint, &loading, error);
+    Loading loading = {.runtime = runtime, .status = STATUS_NOT_FOUND, .error = error};
+    Status status =
+        store_read_checkpoint(runtime->store, owner, id, load_checkpoint, &loading, error);
     if (status != STATUS_OK) {
         learner_destroy(loading.learner);
         return status;
@@ -100,7 +100,8 @@ static Status replay(Tenant *tenant, Learner **learner, Error *error) {
 
 static Status try_base(Tenant *tenant, uint64_t id, Learner **learner, Error *error) {
     CheckpointRow about = {0};
-    Status status = recovery_read_checkpoint(tenant, id, learner, &about, error);
+    Status status =
+        recovery_read_checkpoint(tenant->runtime, tenant->current.id, id, learner, &about, error);
     if (status == STATUS_OK) {
         tenant->base_id = id;
         tenant->base_seq = about.seq;
@@ -176,13 +177,13 @@ Status recovery_load(Tenant *tenant, Error *error) {
 }
 
 static uint64_t add_checkpoint(Call *call, CheckpointKind kind, Slice label, const Buffer *saved,
-                               uint64_t seq) {
+                               uint64_t seq, double time) {
     Tenant *tenant = call->tenant;
     CheckpointRow row = {.id = ++tenant->current.last_checkpoint,
                          .kind = kind,
                          .label = label,
                          .step = tenant->learner->model->step,
-                         .time = runtime_wall(tenant->runtime),
+                         .time = time,
                          .seq = seq,
                          .checksum = row_checksum(seq, buffer_slice(saved)),
                          .state = buffer_slice(saved),
@@ -197,9 +198,18 @@ static uint64_t add_checkpoint(Call *call, CheckpointKind kind, Slice label, con
 uint64_t recovery_save(Call *call, CheckpointKind kind, Slice label) {
     Buffer saved = {0};
     learner_save(call->tenant->learner, &saved);
-    uint64_t id = add_checkpoint(call, kind, label, &saved, call->tenant->current.seq);
+    uint64_t id = add_checkpoint(call, kind, label, &saved, call->tenant->current.seq,
+                                 runtime_wall(call->tenant->runtime));
     buffer_finish(&saved);
     return id;
+}
+
+void recovery_save_as_of(Call *call, CheckpointKind kind, uint64_t seq, double time) {
+    Buffer saved = {0};
+    learner_save(call->tenant->learner, &saved);
+    add_checkpoint(call, kind, slice_of(""), &saved, seq, time);
+    buffer_finish(&saved);
+    learner_forget_names(call->tenant->learner); /* the journal may be read from here */
 }
 
 void recovery_account(Tenant *tenant, double seconds, size_t bytes) {
@@ -262,7 +272,10 @@ void recovery_checkpoint(Call *call) {
     if (!saved.failed && is_loadable(tenant, buffer_slice(&saved)) &&
         buffer_room(&call->change.writes, saved.size + ROW_ROOM)) {
         truncate_history(call, tenant->base_id, tenant->base_seq);
-        set_base(tenant, add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq), seq);
+        set_base(tenant,
+                 add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq,
+                                runtime_wall(call->tenant->runtime)),
+                 seq);
     }
     call->change.writes.failed = false;
     buffer_finish(&saved);
@@ -281,11 +294,13 @@ void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     Buffer saved = {0};
     learner_save(learner, &saved);
     truncate_history(call, 0, INT64_MAX);
-    event_write_whole(buffer_slice(&saved), &result->events);
+    event_write_bytes(EVENT_WHOLE, buffer_slice(&saved), &result->events);
     result->events.failed |= saved.failed;
     uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
     set_base(tenant,
-             checkpoint ? add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq) : 0,
+             checkpoint ? add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq,
+                                         runtime_wall(call->tenant->runtime))
+                        : 0,
              seq);
     buffer_finish(&saved);
 }

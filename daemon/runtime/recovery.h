@@ -8,13 +8,16 @@
 /* The tenant must be settled. */
 Status recovery_load(Tenant *tenant, Error *error);
 
-/* Loads one checkpoint as a learner of its own, and fills in `about`, without its slices. One that
- * is not there gives STATUS_NOT_FOUND, and leaves the error for the caller to fill. */
-Status recovery_read_checkpoint(Tenant *tenant, uint64_t id, Learner **learner,
+/* Loads one of `owner`'s checkpoints as a learner of its own, and fills in `about`, without its
+ * slices. One that is not there gives STATUS_NOT_FOUND, and leaves the error for the caller to
+ * fill. */
+Status recovery_read_checkpoint(Runtime *runtime, uint64_t owner, uint64_t id, Learner **learner,
                                 CheckpointRow *about, Error *error);
 
 /* Adds a checkpoint of the tenant's learner to the call, and returns its id. */
 uint64_t recovery_save(Call *call, CheckpointKind kind, Slice label);
+/* The same, without a label, for the learner as it is at entry `seq`, and has been since `time`. */
+void recovery_save_as_of(Call *call, CheckpointKind kind, uint64_t seq, double time);
 
 /* Notes what a call added to the journal, and whether that makes a checkpoint due. */
 void recovery_account(Tenant *tenant, double seconds, size_t bytes);

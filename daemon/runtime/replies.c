@@ -1,5 +1,6 @@
 #include "runtime/replies.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/hash.h"
@@ -18,6 +19,15 @@ double replies_horizon(const Runtime *runtime) {
 static Slice lasting_key(const Call *call, char room[LASTING_KEY_BYTES]) {
     snprintf(room, LASTING_KEY_BYTES, "%s %.*s", call->name, (int)call->args.key.size,
              call->args.key.data);
+    return slice_of(room);
+}
+
+/* The key of a call that erases a person may well name them. No real key has a tab. */
+static Slice own_key(const Call *call, char room[LASTING_KEY_BYTES]) {
+    if (!(call->operation->flags & OP_HIDES_KEY)) {
+        return call->args.key;
+    }
+    snprintf(room, LASTING_KEY_BYTES, "\t%016" PRIx64, hash_bytes(0, call->args.key));
     return slice_of(room);
 }
 
@@ -69,7 +79,7 @@ Status replies_find(Call *call, Error *error) {
         TRY(find(call, NO_LEARNER, lasting_key(call, room), error));
     }
     /* A deletion's key is kept apart, but must not be one that the learner has had either. */
-    return summary->exists && !call->replayed ? find(call, summary->id, call->args.key, error)
+    return summary->exists && !call->replayed ? find(call, summary->id, own_key(call, room), error)
                                               : STATUS_OK;
 }
 
@@ -78,7 +88,7 @@ void replies_keep(Call *call, uint64_t seq) {
     bool lasting = call->operation->flags & OP_OUTLIVES;
     bool whole = reply->body.size <= LARGEST_KEPT_REPLY;
     char room[LASTING_KEY_BYTES];
-    ReplyRow row = {.key = lasting ? lasting_key(call, room) : call->args.key,
+    ReplyRow row = {.key = lasting ? lasting_key(call, room) : own_key(call, room),
                     .time = runtime_wall(call->runtime),
                     .fingerprint = call->args.fingerprint,
                     .status = (uint32_t)reply->status,

@@ -6,28 +6,33 @@
 #include "engine/batch.h"
 #include "engine/effects.h"
 #include "engine/engine.h"
+#include "engine/pending.h"
 #include "runtime/history.h"
 
 static uint64_t mark_of(Slice id) {
     return hash_bytes(1, id);
 }
 
-void rows_pack_id(const PendingRow *row, Buffer *out) {
-    held_id_codec(&(HeldId){row->id, row->time, row->body, row->labelled, row->place},
-                  &(Codec){.out = out});
+void rows_add_id(Call *call, const PendingRow *row) {
+    Buffer room = {0};
+    Slice body = pending_renumber(row->body, &call->tenant->learner->gaps, gaps_close, &room);
+    held_id_codec(&(HeldId){row->id, row->time, body, row->labelled, row->place},
+                  &(Codec){.out = &call->rows});
+    call->rows.failed |= room.failed;
+    buffer_finish(&room);
 }
 
-static bool gather_named(const PendingRow *row, void *out) {
-    rows_pack_id(row, out);
+static bool gather_named(const PendingRow *row, void *call) {
+    rows_add_id(call, row);
     return false;
 }
 
 /* One queue on its way. Its counts go down. */
 typedef struct {
-    Buffer *out;
+    Call *call;
     Need need;
     uint64_t most_due;
-    size_t most_size; /* of `out` */
+    size_t most_size; /* of the call's rows */
     uint64_t end;     /* the last place that was read, if there may be more */
     bool cut;
 } Gathering;
@@ -35,20 +40,21 @@ typedef struct {
 static bool gather(const PendingRow *row, void *context) {
     Gathering *gathering = context;
     Need *need = &gathering->need;
-    rows_pack_id(row, gathering->out);
+    const Buffer *out = &gathering->call->rows;
+    rows_add_id(gathering->call, row);
     if (!gathering->cut && row->time + need->wait <= need->until) {
-        gathering->cut = --gathering->most_due == 0 || gathering->out->size > gathering->most_size;
+        gathering->cut = --gathering->most_due == 0 || out->size > gathering->most_size;
     } else {
         need->count--;
     }
-    bool onward = need->count > 0 && !gathering->out->failed;
+    bool onward = need->count > 0 && !out->failed;
     gathering->end = onward ? EVERY_PLACE : row->place;
     return onward;
 }
 
 static Status fetch_queue(Call *call, const Needs *needs, bool labelled, Fetched *fetched,
                           Error *error) {
-    Gathering gathering = {&call->rows, labelled ? needs->labelled : needs->oldest, needs->most_due,
+    Gathering gathering = {call, labelled ? needs->labelled : needs->oldest, needs->most_due,
                            call->rows.size + needs->most_bytes, .end = EVERY_PLACE};
     if (gathering.need.count == 0) {
         return STATUS_OK;
@@ -69,8 +75,8 @@ static Status fetch_named(Call *call, const Command *command, Error *error) {
         if (batch_read(&reader, &example, error) == STATUS_OK && example.id.size) {
             TRY(call->runtime->abandon ? error_stopping(error) : STATUS_OK);
             store_settle(store, &call->tenant->channel, mark_of(example.id));
-            TRY(store_read_pending(store, call->tenant->current.id, example.id, gather_named,
-                                   &call->rows, error));
+            TRY(store_read_pending(store, call->tenant->current.id, example.id, gather_named, call,
+                                   error));
         }
     }
     return STATUS_OK;
@@ -146,30 +152,45 @@ static void write_replacements(Slice list, Change *change) {
     change_add(change, &(Write){WRITE_TRIM_REPLACEMENTS, .number = KEPT_REPLACEMENTS});
 }
 
+static void write_id(Call *call, const Effect *effect) {
+    Buffer room = {0};
+    PendingRow row = {effect->held.id, effect->held.since,
+                      .body = pending_renumber(effect->held.body, &call->tenant->learner->gaps,
+                                               gaps_open, &room)};
+    WriteKind kind = effect->kind == EFFECT_HOLD    ? WRITE_PENDING
+                     : effect->kind == EFFECT_LABEL ? WRITE_LABEL_PENDING
+                                                    : WRITE_DROP_PENDING;
+    change_add(&call->change, &(Write){kind, .pending = row});
+    change_mark(&call->change, mark_of(row.id));
+    call->change.writes.failed |= room.failed;
+    buffer_finish(&room);
+}
+
+bool rows_write_sampled(const Effect *effect, Change *change) {
+    if (effect->kind == EFFECT_SAMPLE) {
+        write_sample(&effect->sample, change);
+    } else if (effect->kind == EFFECT_REPLACEMENTS) {
+        write_replacements(effect->replacements, change);
+    } else if (effect->kind == EFFECT_THIN) {
+        Thinning thin = effect->thinning;
+        change_add(change,
+                   &(Write){WRITE_THIN_SAMPLES, .thinning = {thin.after, thin.up_to, thin.stride}});
+        change->heavy |= thin.after == 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 void rows_write_effects(Call *call) {
-    Change *change = &call->change;
     Effect effect;
-    change->writes.failed |= call->result.effects.failed;
+    call->change.writes.failed |= call->result.effects.failed;
     for (Codec at = codec_reader(buffer_slice(&call->result.effects));
          effects_next(&at, &effect);) {
-        if (effect.kind == EFFECT_SAMPLE) {
-            write_sample(&effect.sample, change);
-        } else if (effect.kind == EFFECT_NOTICE) {
+        if (effect.kind == EFFECT_NOTICE) {
             write_notice(call, &effect.notice);
-        } else if (effect.kind == EFFECT_REPLACEMENTS) {
-            write_replacements(effect.replacements, change);
-        } else if (effect.kind == EFFECT_THIN) {
-            Thinning thin = effect.thinning;
-            change_add(change, &(Write){WRITE_THIN_SAMPLES,
-                                        .thinning = {thin.after, thin.up_to, thin.stride}});
-            change->heavy |= thin.after == 0;
-        } else {
-            PendingRow row = {effect.held.id, effect.held.since, .body = effect.held.body};
-            WriteKind kind = effect.kind == EFFECT_HOLD    ? WRITE_PENDING
-                             : effect.kind == EFFECT_LABEL ? WRITE_LABEL_PENDING
-                                                           : WRITE_DROP_PENDING;
-            change_add(change, &(Write){kind, .pending = row});
-            change_mark(change, mark_of(row.id));
+        } else if (!rows_write_sampled(&effect, &call->change)) {
+            write_id(call, &effect);
         }
     }
 }

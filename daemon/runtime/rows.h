@@ -8,8 +8,11 @@
 /* call->rows backs the result. */
 Status rows_fetch(Call *call, const Command *command, Fetched *fetched, Error *error);
 
-/* Packs it with held_id_codec. */
-void rows_pack_id(const PendingRow *row, Buffer *out);
+/* Packs it into call->rows with held_id_codec, its step numbered as the learner's now are. */
+void rows_add_id(Call *call, const PendingRow *row);
+
+/* Adds an effect on the samples or replacements to a change. False for any other. */
+bool rows_write_sampled(const Effect *effect, Change *change);
 
 /* Adds the effects in call->result to call->change. */
 void rows_write_effects(Call *call);

@@ -7,6 +7,7 @@
 #include "runtime/directory.h"
 #include "runtime/dispatch.h"
 #include "runtime/janitor.h"
+#include "runtime/parking.h"
 #include "runtime/recovery.h"
 
 /* Service managers wait about ten seconds for a stop, so no checkpoint is begun later than this
@@ -103,7 +104,15 @@ void runtime_submit(Runtime *runtime, Call *call, bool may_block) {
     if (call->tenant->due < NEVER && call->tenant->due <= runtime_wall(runtime)) {
         chores_expire(call->tenant);
     }
-    dispatch_call(call, may_block);
+    if (call->operation->flags & OP_CONDUCTS) {
+        if (call->operation->run(call, call->tenant, &call->error) != STATUS_OK) {
+            directory_release(call->tenant);
+            call->finished(call);
+        }
+    } else if (!(call->tenant->catching_up && call->operation->flags & OP_YIELDS &&
+                 parking_park(call))) {
+        dispatch_call(call, may_block);
+    }
 }
 
 void runtime_flush(Runtime *runtime) {

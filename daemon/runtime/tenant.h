@@ -42,6 +42,11 @@ struct Tenant {
     Holder holder;
     Call *first, *last;
     Summary durable;
+    /* See runtime/parking.h. The flags may be read without the lock. */
+    atomic_bool rebuilding, catching_up;
+    atomic_bool history_pinned; /* the rebuild has begun to read it, so retention waits */
+    Call *parked;
+    Buffer *late_rows;
 
     /* The holder's alone. */
     Summary current;

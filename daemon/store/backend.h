@@ -16,6 +16,7 @@ typedef enum {
     QUERY_LEARNERS,        /* key, each_learner */
     QUERY_LAST_LEARNER_ID, /* answer */
     QUERY_JOURNAL,         /* number, each_journal_row */
+    QUERY_KEPT,            /* likewise */
     QUERY_BASE,            /* number, answer */
     QUERY_CHECKPOINT,      /* number, each_checkpoint */
     QUERY_CHECKPOINTS,     /* each_checkpoint */
@@ -80,8 +81,10 @@ struct Backend {
     bool threadless;   /* whoever flushes commits, however long it takes */
     bool slow_commits; /* each waits for a device or a server, so only the store's thread commits */
     bool quiet;        /* its failures are staged by a test, and are not logged */
+    bool leaves_traces; /* of deleted rows, until `tidy` has scrubbed it */
     /* Any operation but `read` may change these. */
     bool untidy, needs_upkeep;
+    uint64_t scrubs_asked, scrubs_done;
 };
 
 /* Takes the backend, and closes it on failure. */

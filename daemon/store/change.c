@@ -16,6 +16,7 @@ static void status_codec(LearnerRow *row, Codec *codec) {
     codec_bool(codec, &row->frozen);
     codec_bytes(codec, &row->due, sizeof row->due); /* which may be infinite */
     codec_double(codec, &row->behind_since);
+    codec_double(codec, &row->upkeep);
 }
 
 /* These bytes never leave the process. */
@@ -40,12 +41,23 @@ static void write_codec(Write *write, Codec *codec) {
         checkpoint_row_codec(&write->checkpoint, codec);
         break;
     case WRITE_DROP_CHECKPOINT:
-    case WRITE_TRIM_UNDOS:
     case WRITE_REWIND_SAMPLES:
     case WRITE_TRIM_REPLACEMENTS:
     case WRITE_REWIND_REPLACEMENTS:
     case WRITE_RESTORE_SAMPLES:
         codec_u64(codec, &write->number);
+        break;
+    case WRITE_TRIM_CHECKPOINTS:
+        CODEC_ENUM(codec, write->trimming.kind, CHECKPOINT_KIND_COUNT);
+        codec_u64(codec, &write->trimming.kept);
+        break;
+    case WRITE_EDIT_KEPT:
+        codec_u64(codec, &write->edit.seq);
+        codec_u32(codec, &write->edit.checksum, UINT32_MAX);
+        codec_slice(codec, &write->edit.edits);
+        break;
+    case WRITE_DROP_REPLY:
+        codec_slice(codec, &write->reply.key);
         break;
     case WRITE_TRUNCATE:
         codec_u64(codec, &write->truncation.kept);
@@ -82,6 +94,7 @@ static void write_codec(Write *write, Codec *codec) {
         break;
     case WRITE_NOTICE:
     case WRITE_LASTING_NOTICE:
+    case WRITE_EDIT_NOTICE:
         notice_row_listing_codec(&write->notice, codec);
         break;
     case WRITE_REPLACEMENT:
@@ -94,6 +107,7 @@ static void write_codec(Write *write, Codec *codec) {
         codec_require(codec, write->thinning.stride > 0);
         break;
     case WRITE_DELETE_LEARNER:
+    case WRITE_SCRUB:
     case WRITE_KIND_COUNT:
         break;
     }

@@ -8,19 +8,19 @@
 /* Each is listed with the member of Write that it reads. */
 typedef enum {
     WRITE_LEARNER,   /* learner */
-    WRITE_STATUS,    /* learner: `frozen`, `due` and `behind_since` */
+    WRITE_STATUS,    /* learner: `frozen`, `due`, `behind_since` and `upkeep` */
     WRITE_ALGORITHM, /* learner: `algorithm` and `revision` */
     /* Its name is free at once. Its rows go in bounded steps: the first now, the rest in
      * store_tidy. */
     WRITE_DELETE_LEARNER,
     /* checkpoint. One that is not automatic keeps a copy of the live samples. */
     WRITE_CHECKPOINT,
-    WRITE_DROP_CHECKPOINT, /* number: its id. Its samples go with it. */
-    WRITE_TRIM_UNDOS,      /* number: how many of the newest undo checkpoints stay */
-    WRITE_TRUNCATE,        /* truncation */
-    WRITE_PENDING,         /* pending. It becomes the newest, and replaces one of the same id. */
-    WRITE_LABEL_PENDING,   /* pending: `id` and `body`. It keeps its time and place. */
-    WRITE_DROP_PENDING,    /* pending: `id` */
+    WRITE_DROP_CHECKPOINT,  /* number: its id. Its samples go with it. */
+    WRITE_TRIM_CHECKPOINTS, /* trimming: only the newest of a kind stay */
+    WRITE_TRUNCATE,         /* truncation */
+    WRITE_PENDING,          /* pending. It becomes the newest, and replaces one of the same id. */
+    WRITE_LABEL_PENDING,    /* pending: `id` and `body`. It keeps its time and place. */
+    WRITE_DROP_PENDING,     /* pending: `id` */
     /* reply. It replaces one of the same key, and the oldest go beyond KEPT_REPLY_BYTES. */
     WRITE_REPLY,
     WRITE_LASTING_REPLY, /* the same, kept under NO_LEARNER so that it outlives a learner */
@@ -38,6 +38,10 @@ typedef enum {
     WRITE_REPLACEMENT,
     WRITE_TRIM_REPLACEMENTS,   /* number: how many of the newest stay */
     WRITE_REWIND_REPLACEMENTS, /* number: those after this step go */
+    WRITE_EDIT_KEPT,           /* edit: of a journal row that a truncation has kept */
+    WRITE_EDIT_NOTICE,         /* notice: the `subject` and `detail` of the one with this `id` */
+    WRITE_DROP_REPLY,          /* reply: `key` */
+    WRITE_SCRUB, /* asks for what store_scrub does, which then goes on even after a crash */
     WRITE_KIND_COUNT
 } WriteKind;
 
@@ -59,7 +63,17 @@ typedef struct {
         struct {
             uint64_t after, up_to;
         } span;
-        /* Drops the journal up to `seq`, and every automatic checkpoint but `kept`. */
+        struct {
+            CheckpointKind kind;
+            uint64_t kept;
+        } trimming;
+        struct {
+            uint64_t seq;
+            uint32_t checksum;
+            Slice edits; /* see row_find_edits */
+        } edit;
+        /* Drops every automatic checkpoint but `kept`, and the journal up to `seq`. Its rows after
+         * the oldest history checkpoint are kept apart. */
         struct {
             uint64_t kept, seq;
             uint64_t unreadable; /* an automatic checkpoint to pass over for good, or 0 */

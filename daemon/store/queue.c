@@ -209,6 +209,15 @@ static bool is_time_to_forget(Store *store, double now) {
     return due;
 }
 
+/* Without the lock. Steps in quick succession would keep the store's thread from its upkeep. */
+static bool take_tidy_step(Backend *backend) {
+    if (backend->needs_upkeep) {
+        backend->operations->upkeep(backend);
+        return true;
+    }
+    return backend->operations->tidy(backend);
+}
+
 bool store_tidy(Store *store, double now, double forget_before) {
     Backend *backend = store->backend;
     const BackendOperations *operations = backend->operations;
@@ -223,18 +232,34 @@ bool store_tidy(Store *store, double now, double forget_before) {
         if (forget) {
             operations->forget(backend, forget_before);
         }
-        /* Steps in quick succession would keep the store's thread from it. */
-        if (backend->needs_upkeep) {
-            operations->upkeep(backend);
-        } else {
-            more = operations->tidy(backend);
-        }
+        more = take_tidy_step(backend);
         pthread_mutex_lock(&store->lock);
         end_turn(store);
         more &= store->untidy;
     }
     pthread_mutex_unlock(&store->lock);
     return more;
+}
+
+bool store_needs_scrubbing(const Store *store) {
+    return store->backend->leaves_traces;
+}
+
+ScrubProgress store_scrub(Store *store, uint64_t *ticket) {
+    Backend *backend = store->backend;
+    pthread_mutex_lock(&store->lock);
+    wait_for_turn(store);
+    pthread_mutex_unlock(&store->lock);
+    *ticket = *ticket ? *ticket : backend->scrubs_asked;
+    bool moved = backend->scrubs_done >= *ticket || take_tidy_step(backend);
+    ScrubProgress progress = backend->scrubs_done >= *ticket ? SCRUB_DONE
+                             : !backend->untidy              ? SCRUB_FAILED
+                             : moved                         ? SCRUB_GOES_ON
+                                                             : SCRUB_HELD_UP;
+    pthread_mutex_lock(&store->lock);
+    end_turn(store);
+    pthread_mutex_unlock(&store->lock);
+    return progress;
 }
 
 StoreCounts store_counts(Store *store) {

@@ -27,6 +27,12 @@ Status store_read_journal(Store *store, uint64_t learner, uint64_t seq, JournalV
     return ask(store, &query, error);
 }
 
+Status store_read_kept(Store *store, uint64_t learner, uint64_t seq, JournalVisitor *visit,
+                       void *context, Error *error) {
+    Query query = {QUERY_KEPT, learner, seq, .each_journal_row = visit, .context = context};
+    return ask(store, &query, error);
+}
+
 Status store_find_base(Store *store, uint64_t learner, uint64_t before, uint64_t *id,
                        Error *error) {
     return ask_number(store, (Query){QUERY_BASE, learner, .number = before}, id, error);

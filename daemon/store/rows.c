@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-const char *const checkpoint_kind_names[] = {"auto", "user", "undo", NULL};
+const char *const checkpoint_kind_names[] = {"auto", "user", "undo", "history", "scheduled", NULL};
 
 void history_row_codec(HistoryRow *row, Codec *codec) {
     codec_u64(codec, &row->ordinal);
@@ -35,7 +35,7 @@ void reply_row_codec(ReplyRow *row, Codec *codec) {
 
 void checkpoint_row_codec(CheckpointRow *row, Codec *codec) {
     codec_u64(codec, &row->id);
-    CODEC_ENUM(codec, row->kind, CHECKPOINT_UNDO + 1);
+    CODEC_ENUM(codec, row->kind, CHECKPOINT_KIND_COUNT);
     codec_slice(codec, &row->label);
     codec_u64(codec, &row->step);
     codec_double(codec, &row->time);
@@ -71,4 +71,35 @@ void notice_row_listing_codec(NoticeRow *row, Codec *codec) {
 
 uint32_t row_checksum(uint64_t seq, Slice bytes) {
     return hash_checksum(hash_checksum(0, (Slice){(const char *)&seq, sizeof seq}), bytes);
+}
+
+/* Each edit is an offset, a length, and the byte to fill that with. */
+void row_find_edits(Slice before, Slice after, Buffer *edits) {
+    for (size_t start = 0; start < after.size; start++) {
+        if (before.data[start] == after.data[start]) {
+            continue;
+        }
+        size_t end = start + 1;
+        while (end < after.size && after.data[end] == after.data[start]) {
+            end++;
+        }
+        buffer_add_varint(edits, start);
+        buffer_add_varint(edits, end - start);
+        buffer_add_varint(edits, (unsigned char)after.data[start]);
+        start = end - 1;
+    }
+}
+
+bool row_apply_edits(Slice edits, char *bytes, size_t size) {
+    for (Codec codec = codec_reader(edits); codec_left(&codec);) {
+        uint64_t start = 0, length = 0, byte = 0;
+        codec_u64(&codec, &start);
+        codec_u64(&codec, &length);
+        codec_u64(&codec, &byte);
+        if (!codec_require(&codec, start <= size && length <= size - start)) {
+            return false;
+        }
+        memset(bytes + start, (int)(byte & 0xff), length);
+    }
+    return true;
 }

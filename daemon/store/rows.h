@@ -12,6 +12,7 @@ typedef struct {
     bool frozen;
     double due;          /* no id or episode expires before this */
     double behind_since; /* when the clock was found behind its oldest id or episode; else 0 */
+    double upkeep;       /* when it next needs a checkpoint taken or dropped by time; 0 for never */
     /* The store works these out. */
     uint64_t last_checkpoint; /* the last id given out */
     uint64_t seq, step;       /* of its last journal entry */
@@ -25,9 +26,17 @@ typedef struct {
     Slice body;
 } JournalRow;
 
-typedef enum { CHECKPOINT_AUTO, CHECKPOINT_USER, CHECKPOINT_UNDO } CheckpointKind;
+/* The journal is kept back to the oldest CHECKPOINT_HISTORY. */
+typedef enum {
+    CHECKPOINT_AUTO,
+    CHECKPOINT_USER,
+    CHECKPOINT_UNDO,
+    CHECKPOINT_HISTORY,
+    CHECKPOINT_SCHEDULED,
+    CHECKPOINT_KIND_COUNT
+} CheckpointKind;
 
-/* "auto", "user" and "undo", then NULL. */
+/* The stored names, then NULL. */
 extern const char *const checkpoint_kind_names[];
 
 typedef struct {
@@ -130,5 +139,11 @@ void notice_row_listing_codec(NoticeRow *row, Codec *codec);
 
 /* Ties the bytes of a journal row or checkpoint to their place in the learner's history. */
 uint32_t row_checksum(uint64_t seq, Slice bytes);
+
+/* Lists the runs of bytes in which `after` differs from `before`, which is as long. It is brief if
+ * most of them have become zeros. */
+void row_find_edits(Slice before, Slice after, Buffer *edits);
+/* False if they do not fit the row. */
+bool row_apply_edits(Slice edits, char *bytes, size_t size);
 
 #endif

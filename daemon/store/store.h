@@ -32,6 +32,15 @@ Status store_probe(Store *store, Error *error);
  */
 bool store_tidy(Store *store, double now, double forget_before);
 
+/* Whether what is deleted can linger in the store until it has been scrubbed. */
+bool store_needs_scrubbing(const Store *store);
+
+typedef enum { SCRUB_DONE, SCRUB_GOES_ON, SCRUB_HELD_UP, SCRUB_FAILED } ScrubProgress;
+
+/* Takes one step of store_tidy's work of wiping all that was deleted before the last WRITE_SCRUB.
+ * *ticket is 0 at first, and then stands for that write. It blocks. */
+ScrubProgress store_scrub(Store *store, uint64_t *ticket);
+
 typedef struct {
     uint64_t commits, changes, failures;
 } StoreCounts;
@@ -61,6 +70,9 @@ Status store_last_learner_id(Store *store, uint64_t *id, Error *error);
 /* The rows that end after entry `seq`, in order. None straddles a checkpoint. */
 Status store_read_journal(Store *store, uint64_t learner, uint64_t seq, JournalVisitor *visit,
                           void *context, Error *error);
+/* The same of those that a truncation has kept for the sake of a history checkpoint. */
+Status store_read_kept(Store *store, uint64_t learner, uint64_t seq, JournalVisitor *visit,
+                       void *context, Error *error);
 
 /* The newest automatic checkpoint whose id is below `before` and that is not passed over, or 0. */
 Status store_find_base(Store *store, uint64_t learner, uint64_t before, uint64_t *id, Error *error);

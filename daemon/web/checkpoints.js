@@ -2,7 +2,9 @@
 import { card, dialog, empty, failure, fill, growingList, h, table } from "./dom.js";
 import { bytes, moment, whole } from "./format.js";
 
-const KINDS = { auto: "Automatic", undo: "Before a restore", user: "Unlabelled" };
+const KINDS = { auto: "Automatic", undo: "Before a restore or forgetting", user: "Unlabelled",
+  history: "Kept history", scheduled: "Scheduled" };
+const GO_BY_THEMSELVES = ["auto", "history"];
 
 export function createCheckpoints(api, onChange) {
   const label = h("input", { placeholder: "Label (optional)", "aria-label": "Checkpoint label" });
@@ -45,7 +47,8 @@ export function createCheckpoints(api, onChange) {
     : table(["Checkpoint", "Step", "Taken", "Size", "Actions"], checkpoints.map((one) => [
       [h("span.quiet", null, `${one.id} `), h("span.text", null, one.label || KINDS[one.kind])],
       whole(one.step), moment(one.time), bytes(one.bytes),
-      [one.kind !== "auto" && action("Delete", one, drop), action("Restore", one, restore)]]))));
+      [!GO_BY_THEMSELVES.includes(one.kind) && action("Delete", one, drop),
+        action("Restore", one, restore)]]))));
 
   async function onsubmit(event) {
     event.preventDefault();

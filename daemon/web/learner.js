@@ -6,6 +6,7 @@ import { card, choice, empty, failure, fill, h, table } from "./dom.js";
 import { createEvents, eventLoader } from "./events.js";
 import { createExperts } from "./experts.js";
 import { createFeatures, showFeature } from "./features.js";
+import { createForget } from "./forget.js";
 import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
@@ -26,14 +27,15 @@ function createPanels(api, task, onChange) {
   const heatmap = createHeatmap(openFeature);
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
   const terms = createTerms(api), inputs = createInputs(terms.choose);
-  const checkpoints = createCheckpoints(api, onChange);
+  const checkpoints = createCheckpoints(api, onChange), forget = createForget(api, onChange);
   const pending = createPending(api, onChange);
   const challengers = createChallengers(api, task, onChange);
   const classes = task === "classification" && createClasses();
   const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
     h("div.stack", null, challengers.node, scores.node, events.node, thresholds && thresholds.node,
-      experts.node, heatmap.node, terms.node, features.node, pending.node, checkpoints.node),
+      experts.node, heatmap.node, terms.node, features.node, pending.node, checkpoints.node,
+      forget.node),
     h("div.stack", null, inputs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
@@ -52,6 +54,7 @@ function createPanels(api, task, onChange) {
     trial.show(definition, lists.inputs, metrics);
     pending.show(definition, metrics, lists.pending);
     checkpoints.show(lists.checkpoints);
+    forget.show(lists.checkpoints);
     challengers.show(definition, lists.challengers);
     if (classes) {
       classes.show(metrics);

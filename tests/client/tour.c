@@ -90,6 +90,16 @@ int main(void) {
     show("/algorithm");
     must(coppice_drop_challenger(client, "old", "previous", reply));
 
+    must(coppice_create(client, "brief",
+                        "{\"task\": \"regression\", \"params\": {\"keep_history\": 600}}", reply));
+    must(coppice_request(client, "POST", "/v1/learners/brief/update",
+                         "[{\"x\": [7], \"y\": 1}, {\"x\": [8], \"y\": 2}, {\"x\": [7], \"y\": 3}]",
+                         reply));
+    must(coppice_forget_steps(client, "brief", 2, 2, COPPICE_DRY_RUN, reply));
+    show("/exact");
+    must(coppice_forget_values(client, "brief", "0", (const char *[]){"7", "9"}, 2, 0, reply));
+    show("/forgotten");
+
     coppice_reply_free(reply);
     coppice_example_free(example);
     coppice_client_free(client);

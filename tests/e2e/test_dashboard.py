@@ -396,6 +396,25 @@ def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
     page.until(lambda: "good" not in page.text("#checkpoints table"))
 
 
+def test_steps_and_values_are_forgotten_once_confirmed(page, daemon, create):
+    learner = create("regression", params={"keep_history": 3600})
+    learner.learn([{"x": {"user": f"<b>{i % 4}"}, "y": i} for i in range(40)])
+    page.open(daemon)
+    page.shows("#forget", "back to step 1.")
+    page.type("#forget [name='First step']", "1")
+    page.type("#forget [name='Last step']", "8", Keys.ENTER)
+    page.shows("dialog", "8 examples, exactly")
+    assert learner.get()["step"] == 40
+    page.press("Forget", "dialog")
+    page.shows("#forget", "leaves step 32")
+    page.type("#forget [name=Input]", "user")
+    page.type("#forget [name=Value]", "<b>1", Keys.ENTER)
+    page.shows("dialog", "cannot be undone")
+    page.press("Forget", "dialog")
+    page.shows("#forget", "leaves step 24")
+    assert learner.get()["step"] == 24
+
+
 def test_waiting_ids_are_listed_as_text_and_dropped(page, daemon, create):
     learner = create("classification", clock="event", params={"label_delay": 60})
     learner.update({"a": 1}, "yes", time=0)

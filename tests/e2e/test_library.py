@@ -77,3 +77,5 @@ def test_what_the_manual_says_to_read_is_what_the_daemon_sends(daemon):
     assert read["/read_as/0"] == "tags" and read["/terms/0/text"] in ("used", "near", "far")
     assert (read["/verdict"], read["/algorithm"]) == ("undecided", "linear")
     assert daemon.call("GET", "/v1/learners/old/challengers")["challengers"] == []
+    assert (read["/exact"], read["/forgotten"]) == ("true", "2")
+    assert daemon.call("GET", "/v1/learners/brief")["step"] == 1

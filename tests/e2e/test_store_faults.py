@@ -158,7 +158,7 @@ def test_writes_resume_when_another_program_frees_the_disk(disk, start_daemon):
     learner, = create(daemon, "a")
     disk.fill()
     hold_until_full(learner)
-    wait_until(lambda: hold(learner, 10).status == 507)
+    wait_until(lambda: hold(learner, 1).status == 507)  # more can fail while a little still fits
     assert health(daemon) == "degraded"
     disk.ballast.unlink()
     wait_until(lambda: health(daemon) == "ok")

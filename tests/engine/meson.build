@@ -11,3 +11,5 @@ test('watches', executable('test_watches', 'test_watches.c', test_main, dependen
   suite: 'core', timeout: 300)
 test('clumps', executable('test_clumps', 'test_clumps.c', test_main, dependencies: support_dep),
   suite: 'core', timeout: 300)
+test('forgetting', executable('test_forgetting', 'test_forgetting.c', test_main,
+  dependencies: [support_dep, server_dep]), suite: 'core')

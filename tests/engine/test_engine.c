@@ -29,7 +29,7 @@ static void open_bench(Bench *bench, Definition definition) {
     ck_assert_msg(learner_create(NULL, &definition, &bench->learner, &bench->error) == STATUS_OK,
                   "%s", bench->error.detail);
     Buffer start = saved(bench->learner);
-    event_write_whole(buffer_slice(&start), &bench->journal);
+    event_write_bytes(EVENT_WHOLE, buffer_slice(&start), &bench->journal);
     buffer_finish(&start);
 }
 

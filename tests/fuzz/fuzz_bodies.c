@@ -22,6 +22,7 @@ static const struct {
     {"PATCH", SUBJECT, 'm', false},
     {"PUT", SUBJECT "/challengers/c", 'h', false},
     {"POST", SUBJECT "/challengers/c/promote", 'H', false},
+    {"POST", SUBJECT "/forget", 'f', false},
     {"PUT", COPY, 'c', false},
 };
 

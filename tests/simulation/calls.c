@@ -152,6 +152,15 @@ static void write_waiting(Clients *clients, Task task, Buffer *out) {
     }
 }
 
+/* Whole multiples of these intervals never fall in the pause that ends a passing of time. */
+static void write_retention(Clients *clients, Buffer *out) {
+    static const char *const HISTORY[] = {"0", "400", "2000", "1e9"}, *const EVERY[] = {"null",
+                                                                                        "300"};
+    const char *history = HISTORY[below(clients, COUNT_OF(HISTORY))];
+    buffer_printf(out, ", \"keep_history\": %s, \"checkpoint_every\": %s, \"checkpoint_keep\": 2",
+                  history, EVERY[below(clients, COUNT_OF(EVERY))]);
+}
+
 #define TEXT_AND_TAGS                                                                              \
     "\"inputs\": [{\"name\": \"note\", \"type\": \"text\"}, {\"name\": \"tags\", \"type\": "       \
     "\"tags\"}]"
@@ -188,6 +197,7 @@ static void create(Clients *clients, Draw *draw) {
         }
     }
     write_waiting(clients, task, out);
+    write_retention(clients, out);
     buffer_add_text(out, "}");
     if (task != TASK_CONTROL && below(clients, 3) == 0) {
         buffer_add_text(out, ", \"clock\": \"event\"");
@@ -215,6 +225,9 @@ static void patch(Clients *clients, Draw *draw) {
     }
     buffer_add_text(out, "{\"frozen\": false, \"params\": {");
     write_waiting(clients, clients->names[draw->name].task, out);
+    if (below(clients, 3) == 0) {
+        write_retention(clients, out);
+    }
     buffer_add_text(out, "}}");
 }
 
@@ -280,6 +293,23 @@ static void drop_checkpoint(Clients *clients, Draw *draw) {
     aim_at_checkpoint(clients, draw, "DELETE", "");
 }
 
+static void forget(Clients *clients, Draw *draw) {
+    static const char *const VALUES[] = {"\"colour\": [\"c1\", \"c2\"]",
+                                         "\"colour\": \"c3\"",
+                                         "\"tags\": \"t1\"",
+                                         "\"shop\": 77",
+                                         "\"size\": 2.5",
+                                         "\"when\": \"soon\""};
+    Buffer *out = aim(draw, "POST", "/forget");
+    uint32_t first = 1 + below(clients, 1u << below(clients, 7));
+    if (below(clients, 2)) {
+        buffer_printf(out, "{\"steps\": [%u, %u]", first, first + below(clients, 4));
+    } else {
+        buffer_printf(out, "{\"where\": {%s}", VALUES[below(clients, COUNT_OF(VALUES))]);
+    }
+    buffer_add_text(out, below(clients, 5) ? "}" : ", \"dry_run\": true}");
+}
+
 static void clone_other(Clients *clients, Draw *draw) {
     draw->other = (draw->name + 1 + below(clients, NAMES - 1)) % NAMES;
     buffer_printf(aim(draw, "PUT", ""), "{\"from\": {\"learner\": \"%c\"}}", 'a' + draw->other);
@@ -325,6 +355,7 @@ static const struct {
     {checkpoint, {0, 4}, CALL_CHECKPOINTS},
     {restore, {0, 4}, CALL_ALONE | CALL_CHECKPOINTS},
     {drop_checkpoint, {0, 1}, CALL_CHECKPOINTS},
+    {forget, {0, 5}, CALL_CHECKPOINTS},
     {delete_learner, {1, 2}, CALL_ALONE},
 };
 
@@ -370,7 +401,7 @@ static const char *member_of(Flight *flight, const char *key) {
 
 static void note_checkpoint(Acquaintance *known, Flight *subject, Flight *twin) {
     const char *key = member_of(twin, "\"undo\":") ? "\"undo\":" : "\"id\":";
-    if (member_of(twin, key)) {
+    if (member_of(twin, key) && *member_of(twin, key) != 'n') {
         uint64_t *ids = known->checkpoints[known->checkpoint_count++ % MOST_CHECKPOINTS];
         ids[SUBJECT] = strtoull(member_of(subject, key), NULL, 10);
         ids[TWIN] = strtoull(member_of(twin, key), NULL, 10);

@@ -14,9 +14,22 @@ int main(int argc, char **argv) {
                                                          "unloads",
                                                          "calls short of memory",
                                                          "clock leaps"};
-    static const char *const SIGHTS[SIGHT_COUNT] = {
-        "quantiles", "totals", "words",       "tags",         "explained terms",
-        "warnings",  "trees",  "held labels", "refused leaps"};
+    static const char *const SIGHTS[SIGHT_COUNT] = {"quantiles",
+                                                    "totals",
+                                                    "words",
+                                                    "tags",
+                                                    "explained terms",
+                                                    "warnings",
+                                                    "trees",
+                                                    "restores",
+                                                    "replacements",
+                                                    "held labels",
+                                                    "refused leaps",
+                                                    "comparisons",
+                                                    "promotions",
+                                                    "exact forgetting",
+                                                    "inexact forgetting",
+                                                    "steps beyond the history"};
     if (argc != 2 && argc != 3) {
         fputs("Usage: simulate FIRST COUNT, or simulate SEED\n", stderr);
         return 2;

@@ -53,7 +53,7 @@ static void expect(World *world, bool holds, const char *promise, const Request 
  * sampled later, and checkpoint ids are the node's own. */
 static Buffer comparable(Slice reply, unsigned flags) {
     static const char *const KEYS[] = {
-        "\"memory\":", "\"time\":", "\"id\":", "\"undo\":", "checkpoint "};
+        "\"memory\":", "\"time\":", "\"id\":", "\"undo\":", "checkpoint ", "\"checkpoints\":["};
     size_t keys = flags & CALL_CHECKPOINTS ? COUNT_OF(KEYS) : 2;
     Buffer out = {0};
     for (const char *at = reply.data, *end = at + reply.size; at < end;) {
@@ -64,6 +64,10 @@ static Buffer comparable(Slice reply, unsigned flags) {
         }
         buffer_add(&out, at, skipped ? skipped : 1);
         at += skipped ? skipped + strspn(at + skipped, "0123456789.") : 1;
+        while (skipped && at[0] == ',' && at[1] >= '0' && at[1] <= '9') { /* in a list of ids */
+            buffer_add_byte(&out, ',');
+            at += 1 + strspn(at + 1, "0123456789");
+        }
     }
     return out;
 }
@@ -82,6 +86,9 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_WARNINGS] = "\"warnings\":[",
                                                    [SIGHT_COMPARISON] = "\"low\":-",
                                                    [SIGHT_PROMOTION] = "\"name\":\"previous\"",
+                                                   [SIGHT_EXACT] = "\"exact\":true",
+                                                   [SIGHT_INEXACT] = "\"exact\":false",
+                                                   [SIGHT_BEYOND_HISTORY] = "reaches back to step",
                                                    [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
     for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
         totals->sights[sight] +=
@@ -364,7 +371,7 @@ bool simulation_run(uint64_t seed, bool narrate, Totals *totals) {
                      narrate,
                      .totals = totals,
                      .random = random_start(seed, 0),
-                     .time.wall = 1.7e9,
+                     .time.wall = 1.7e9 + BEAT / 4,
                      .clients.random = random_start(seed, 1)};
     world->fault_rate = FAULT_RATES[below(world, COUNT_OF(FAULT_RATES))];
     node_init(&world->nodes[SUBJECT], &world->time, random_start(seed, 2), totals->faults);

@@ -65,6 +65,7 @@ Slice filler(size_t bytes);
 /* Each gives the rows of one read, with a semicolon after each, valid until the next call. */
 const char *show_learners(Fixture *fixture, const char *name);
 const char *show_journal(Fixture *fixture, uint64_t learner, uint64_t seq);
+const char *show_kept(Fixture *fixture, uint64_t learner, uint64_t seq);
 const char *show_checkpoint(Fixture *fixture, uint64_t learner, uint64_t id);
 const char *show_checkpoints(Fixture *fixture, uint64_t learner);
 const char *show_pending(Fixture *fixture, uint64_t learner, const char *id);

@@ -166,6 +166,10 @@ const char *show_journal(Fixture *fixture, uint64_t learner, uint64_t seq) {
     return SHOW(store_read_journal, learner, seq, put_journal_row);
 }
 
+const char *show_kept(Fixture *fixture, uint64_t learner, uint64_t seq) {
+    return SHOW(store_read_kept, learner, seq, put_journal_row);
+}
+
 const char *show_checkpoint(Fixture *fixture, uint64_t learner, uint64_t id) {
     return SHOW(store_read_checkpoint, learner, id, put_checkpoint);
 }

@@ -104,6 +104,44 @@ START_TEST(truncation_keeps_one_base_and_passes_over_an_unreadable_one) {
 }
 END_TEST
 
+static void add_history_checkpoint(uint64_t id, uint64_t seq) {
+    Write write = checkpoint_of(id, CHECKPOINT_HISTORY, slice_of("abc"));
+    write.checkpoint.seq = seq;
+    fixture_write(f, 1, write);
+}
+
+START_TEST(rows_after_the_oldest_history_checkpoint_are_kept_and_can_be_edited) {
+    start(_i);
+    for (int i = 0; i < 5; i++) {
+        fixture_append(f, 1, "entry");
+        fixture_append(f, 2, "other");
+    }
+    add_history_checkpoint(1, 1);
+    add_history_checkpoint(2, 3);
+    fixture_write(f, 1, (Write){WRITE_TRUNCATE, .truncation.seq = 4});
+    fixture_write(f, 2, (Write){WRITE_TRUNCATE, .truncation.seq = 4});
+    ck_assert_str_eq(show_journal(f, 1, 0), "5 1 entry;");
+    ck_assert_str_eq(show_kept(f, 2, 0), "");
+
+    Buffer edits = {0};
+    row_find_edits(slice_of("entry"), slice_of("e--r!"), &edits);
+    fixture_write(f, 1,
+                  (Write){WRITE_EDIT_KEPT,
+                          .edit = {3, row_checksum(3, slice_of("e--r!")), buffer_slice(&edits)}});
+    buffer_finish(&edits);
+    fixture_reopen(f);
+    ck_assert_str_eq(show_kept(f, 1, 0), "2 1 entry;3 1 e--r!;4 1 entry;");
+    ck_assert_str_eq(show_kept(f, 1, 3), "4 1 entry;");
+
+    fixture_write(f, 1, (Write){WRITE_TRIM_CHECKPOINTS, .trimming = {CHECKPOINT_HISTORY, 1}});
+    ck_assert_str_eq(show_kept(f, 1, 0), "4 1 entry;");
+    fixture_write(f, 1, (Write){WRITE_DROP_CHECKPOINT, .number = 2});
+    fixture_tidy(f, 0, 0);
+    add_history_checkpoint(3, 0);
+    ck_assert_str_eq(show_kept(f, 1, 0), "");
+}
+END_TEST
+
 START_TEST(a_checkpoint_keeps_its_samples_until_it_goes) {
     start(_i);
     write_samples(1, 2, "old");
@@ -121,7 +159,7 @@ START_TEST(a_checkpoint_keeps_its_samples_until_it_goes) {
     fixture_write(f, 1, (Write){WRITE_RESTORE_SAMPLES, .number = 2});
     ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(0)), "1 10 1 old;2 20 1 old;");
 
-    fixture_write(f, 1, (Write){WRITE_TRIM_UNDOS, .number = 1});
+    fixture_write(f, 1, (Write){WRITE_TRIM_CHECKPOINTS, .trimming = {CHECKPOINT_UNDO, 1}});
     fixture_write(f, 1, (Write){WRITE_DROP_CHECKPOINT, .number = 2});
     ck_assert_str_eq(show_checkpoints(f, 1), "1 auto 0;4 undo 0;");
     ck_assert_str_eq(show_traces(f, 1, SAMPLES_OF(2)), "");
@@ -410,6 +448,7 @@ const char *test_suite(TCase *tests) {
         a_run_of_entries_shares_a_row_that_straddles_no_write,
         two_learners_on_one_channel_share_no_row,
         truncation_keeps_one_base_and_passes_over_an_unreadable_one,
+        rows_after_the_oldest_history_checkpoint_are_kept_and_can_be_edited,
         a_checkpoint_keeps_its_samples_until_it_goes,
         the_many_samples_of_a_checkpoint_are_gone_once_it_is,
         notices_are_bounded_and_no_id_is_given_twice,

@@ -46,8 +46,15 @@ static Write random_write(Random *random) {
         break;
     case WRITE_CHECKPOINT:
         return checkpoint_of(a + 1, b % 3, body);
-    case WRITE_TRIM_UNDOS:
-        write.number = a % 3;
+    case WRITE_TRIM_CHECKPOINTS:
+        write.trimming.kind = b % 2 ? CHECKPOINT_UNDO : CHECKPOINT_USER;
+        write.trimming.kept = a % 3;
+        break;
+    case WRITE_EDIT_KEPT:
+        write.edit.edits = slice_of("");
+        break;
+    case WRITE_EDIT_NOTICE:
+        write.notice = (NoticeRow){.id = a, .subject = slice_of(key), .detail = body};
         break;
     case WRITE_TRUNCATE:
         write.truncation.kept = a;
@@ -63,6 +70,7 @@ static Write random_write(Random *random) {
         break;
     case WRITE_REPLY:
     case WRITE_LASTING_REPLY:
+    case WRITE_DROP_REPLY:
         write = reply_of(key, real, a, body);
         write.kind = kind;
         break;

@@ -99,6 +99,17 @@ void adaptive_forget(void *state, uint32_t input) {
     }
 }
 
+bool adaptive_erase(void *state, Erasure *erasure) {
+    Adaptive *learner = state;
+    memory_erase(&learner->context.memory, erasure);
+    for (Awake at = {.learner = learner}; adaptive_next(&at);) {
+        if (at.expert->erase && !at.expert->erase(at.state, erasure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool wake(Adaptive *learner, uint32_t index) {
     return create_member(learner, index) && adaptive_grow(learner);
 }

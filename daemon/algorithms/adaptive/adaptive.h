@@ -76,6 +76,7 @@ double adaptive_number(Adaptive *learner, uint32_t output);
 void *adaptive_create(const Setup *setup, Revision revision);
 bool adaptive_grow(void *state);
 void adaptive_forget(void *state, uint32_t input);
+bool adaptive_erase(void *state, Erasure *erasure);
 void adaptive_codec(void *state, Codec *codec);
 void adaptive_predict(void *state, const Row *row, double *out);
 void adaptive_quantiles(void *state, const double *levels, uint32_t count, double *out);

@@ -55,6 +55,8 @@ typedef struct {
     bool (*grow)(void *state);
     void (*forget)(void *state, uint32_t input);
     void (*codec)(void *state, Codec *codec);
+    /* Optional, and as in Algorithm. */
+    bool (*erase)(void *state, Erasure *erasure);
 
     /* Optional. An input's or a target's scale has changed for good, and the memory is empty. */
     void (*rescale)(void *state);

@@ -80,6 +80,17 @@ static void forget(void *state, uint32_t input) {
     }
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    Lasso *lasso = state;
+    uint32_t column = erasure_own_column(erasure);
+    for (uint32_t i = 0; column != NONE && i < lasso->squares.count; i++) {
+        if (lasso->slots[i].column == column) {
+            return set_slot(lasso, i, (Slot){NONE, {0, 1}});
+        }
+    }
+    return true;
+}
+
 static void rescale(void *state) {
     Lasso *lasso = state;
     lasso->started = false;
@@ -272,6 +283,7 @@ const Expert lasso_expert = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .rescale = rescale,
     .codec = codec,
     .predict = predict,

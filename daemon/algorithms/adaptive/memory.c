@@ -169,6 +169,24 @@ ReplayExample memory_recall(Memory *memory, uint32_t age) {
                            .weight = header.weight};
 }
 
+void memory_erase(Memory *memory, Erasure *erasure) {
+    uint32_t kept = 0, end = start_of(memory, 0);
+    for (uint32_t i = 0; i < memory->count; i++) {
+        Row row = memory_recall(memory, memory->count - 1 - i).row;
+        uint32_t start = start_of(memory, i), size = start_of(memory, i + 1) - start;
+        if (!erasure_claims(erasure, &row)) {
+            memmove(memory->bytes + end, memory->bytes + start, size);
+            memory->starts[memory->first + kept++] = end;
+            end += size;
+        }
+    }
+    if (kept < memory->count) {
+        erasure_count_claimed(erasure, memory->count - kept);
+        memory->starts[memory->first + kept] = end;
+        memory->count = kept;
+    }
+}
+
 static void read_example(Memory *memory, Slice packed, Codec *codec) {
     if (!codec_require(codec, packed.size >= HEADER_BYTES)) {
         return;

@@ -4,6 +4,7 @@
 #define COPPICE_ALGORITHMS_ADAPTIVE_MEMORY_H
 
 #include "algorithms/adaptive/featuriser.h"
+#include "data/erasure.h"
 
 typedef struct {
     Row row;
@@ -30,6 +31,8 @@ ReplayExample memory_recall(Memory *memory, uint32_t age);
 
 /* Keeps only the newest `count`. */
 void memory_trim(Memory *memory, uint32_t count);
+
+void memory_erase(Memory *memory, Erasure *erasure);
 
 void memory_codec(Memory *memory, Codec *codec);
 

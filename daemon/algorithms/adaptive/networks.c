@@ -67,6 +67,12 @@ static void forget(void *state, uint32_t input) {
     trainer_forget(&expert->trainer, expert->context->setup->schema, input);
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    NetworkExpert *expert = state;
+    trainer_erase(&expert->trainer, erasure_own_column(erasure));
+    return true;
+}
+
 static void codec(void *state, Codec *stored) {
     NetworkExpert *expert = state;
     trainer_codec(&expert->trainer, &expert->context->featuriser, stored);
@@ -226,8 +232,8 @@ static bool is_settled(const Context *context, const Row *row) {
 }
 
 #define SHARED                                                                                     \
-    .forget = forget, .predict = predict, .weigh = weigh, .most_weighed = most_weighed,            \
-    .explain = explain
+    .forget = forget, .erase = erase, .predict = predict, .weigh = weigh,                          \
+    .most_weighed = most_weighed, .explain = explain
 #define FEATURES .feature_count = feature_count, .feature = feature, .describe = describe
 #define QUICK                                                                                      \
     SHARED, FEATURES, .name = "quick", .create = create_quick, .grow = grow, .codec = codec,       \

@@ -60,6 +60,10 @@ static void forget(void *state, uint32_t input) {
     sparse_forget(model_of(state), input);
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    return sparse_erase(model_of(state), erasure);
+}
+
 static void codec(void *state, Codec *stored) {
     sparse_codec(model_of(state), stored);
 }
@@ -108,6 +112,7 @@ const Expert sparse_expert = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .learn = learn,

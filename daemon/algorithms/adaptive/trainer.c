@@ -37,11 +37,7 @@ bool trainer_grow(Trainer *trainer, const Featuriser *featuriser) {
              HEAP_RESERVE(network->heap, trainer->averaged, featuriser->rows)));
 }
 
-void trainer_forget(Trainer *trainer, const Schema *schema, uint32_t input) {
-    network_forget(&trainer->network, schema, input);
-    if (trainer->average) {
-        network_forget(trainer->average, schema, input);
-    }
+static void clear_dropped_rows(Trainer *trainer) {
     for (uint32_t row = 0; row < trainer->network.columns; row++) {
         if (!trainer->network.in[row]) {
             trainer->rows[row] = (RowState){0};
@@ -50,6 +46,22 @@ void trainer_forget(Trainer *trainer, const Schema *schema, uint32_t input) {
             trainer->averaged[row] = 0;
         }
     }
+}
+
+void trainer_forget(Trainer *trainer, const Schema *schema, uint32_t input) {
+    network_forget(&trainer->network, schema, input);
+    if (trainer->average) {
+        network_forget(trainer->average, schema, input);
+    }
+    clear_dropped_rows(trainer);
+}
+
+void trainer_erase(Trainer *trainer, uint32_t column) {
+    network_erase(&trainer->network, column);
+    if (trainer->average) {
+        network_erase(trainer->average, column);
+    }
+    clear_dropped_rows(trainer);
 }
 
 static bool add_average(Trainer *trainer, const Featuriser *featuriser) {

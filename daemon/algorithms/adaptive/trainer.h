@@ -37,6 +37,7 @@ typedef struct {
 bool trainer_init(Trainer *trainer, const Setup *setup, uint32_t features, uint32_t number);
 bool trainer_grow(Trainer *trainer, const Featuriser *featuriser);
 void trainer_forget(Trainer *trainer, const Schema *schema, uint32_t input);
+void trainer_erase(Trainer *trainer, uint32_t column);
 
 /* Starts the average. No feature may have been replaced yet. */
 bool trainer_start_average(Trainer *trainer, const Featuriser *featuriser);

@@ -189,6 +189,25 @@ void tree_columns_forget(TreeColumns *columns, uint32_t input) {
     }
 }
 
+void tree_columns_erase(TreeColumns *columns, const Erasure *erasure) {
+    const Schema *schema = setup_of(columns)->schema;
+    level_means_remove(&columns->means, term_key(erasure->input, TERM_LEVEL, erasure->spelling));
+    level_means_remove(&columns->means, term_key(erasure->input, TERM_CODE, erasure->spelling));
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const TreeColumn *column = &columns->columns[i];
+        bool level = column->kind == TREE_LEVEL && erasure->column != NONE;
+        bool number = column->kind == TREE_NUMBER && !isnan(erasure->number);
+        if (column->input == erasure->input && (level || number)) {
+            Cell cell = {erasure->number, erasure->column, (uint16_t)erasure->input,
+                         level ? CELL_LEVEL : CELL_NUMBER, 0};
+            float value = read_cell(schema, column, &cell);
+            if (value != RING_MISSING) {
+                booster_drop_rows(columns->booster, i, value);
+            }
+        }
+    }
+}
+
 void tree_columns_codec(TreeColumns *columns, Codec *codec) {
     const Setup *setup = setup_of(columns);
     uint32_t count = columns->count;

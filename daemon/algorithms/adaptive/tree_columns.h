@@ -55,6 +55,9 @@ bool tree_columns_observe(TreeColumns *columns, const Row *row, float target, fl
 /* Frees an input's columns, or with NONE all of them. The booster must then unlearn. */
 void tree_columns_forget(TreeColumns *columns, uint32_t input);
 
+/* Drops a value's mean, and the booster's rows that show the value. */
+void tree_columns_erase(TreeColumns *columns, const Erasure *erasure);
+
 void tree_columns_codec(TreeColumns *columns, Codec *codec);
 
 #endif

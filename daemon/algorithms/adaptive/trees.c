@@ -59,6 +59,12 @@ static void forget(void *state, uint32_t input) {
     }
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    Trees *trees = state;
+    tree_columns_erase(&trees->columns, erasure);
+    return true;
+}
+
 static void rescale(void *state) {
     Trees *trees = state;
     row_ring_clear(&trees->booster.data.ring);
@@ -216,6 +222,7 @@ const Expert trees_expert = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .rescale = rescale,
     .codec = codec,
     .predict = predict,

@@ -89,6 +89,14 @@ static void forget(void *state, uint32_t input) {
     }
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    OneStep *learner = state;
+    for (int n = 0; n < NETWORKS; n++) {
+        network_erase(&learner->networks[n], erasure_own_column(erasure));
+    }
+    return true;
+}
+
 static void codec(void *state, Codec *stored) {
     OneStep *learner = state;
     encoder_codec(&learner->encoder, stored);
@@ -270,6 +278,7 @@ const Algorithm generate_and_test_agent_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .agent = &AGENT,

@@ -109,6 +109,12 @@ static void forget(void *state, uint32_t input) {
     encoder_forget(&learner->encoder, input);
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    network_erase(network_of(state, POLICY), erasure_own_column(erasure));
+    network_erase(network_of(state, VALUE), erasure_own_column(erasure));
+    return true;
+}
+
 static void codec(void *state, Codec *stored) {
     Streaming *learner = state;
     encoder_codec(&learner->encoder, stored);
@@ -328,6 +334,7 @@ const Algorithm adaptive_agent_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .agent = &(const Agent){open_episode, close_episode, episode_codec, choose, learn},

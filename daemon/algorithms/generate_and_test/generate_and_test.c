@@ -59,6 +59,12 @@ static void forget(void *state, uint32_t input) {
     network_forget(&learner->network, learner->setup->schema, input);
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    GenerateAndTest *learner = state;
+    network_erase(&learner->network, erasure_own_column(erasure));
+    return true;
+}
+
 static void codec(void *state, Codec *stored) {
     GenerateAndTest *learner = state;
     encoder_codec(&learner->encoder, stored);
@@ -180,6 +186,7 @@ const Algorithm generate_and_test_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .learn = learn,

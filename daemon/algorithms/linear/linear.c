@@ -62,6 +62,11 @@ static void forget(void *state, uint32_t input) {
     sparse_forget(&linear->sparse, input);
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    Linear *linear = state;
+    return sparse_erase(&linear->sparse, erasure);
+}
+
 static void codec(void *state, Codec *stored) {
     Linear *linear = state;
     encoder_codec(&linear->encoder, stored);
@@ -211,6 +216,7 @@ const Algorithm linear_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .quantiles = quantiles,

@@ -198,6 +198,14 @@ void network_forget(Network *network, const Schema *schema, uint32_t input) {
     }
 }
 
+void network_erase(Network *network, uint32_t column) {
+    size_t row = network->design.rich ? (size_t)column * ROW_KINDS : column;
+    if (column != NONE && row < network->columns) {
+        heap_free(network->heap, network->in[row]);
+        network->in[row] = NULL;
+    }
+}
+
 static Selection used_rows(const Network *network) {
     const Vector *used = &network->used;
     return (Selection){network->in, used->index, used->value, used->count, network->in_width};

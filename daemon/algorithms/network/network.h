@@ -78,6 +78,8 @@ bool network_admit(Network *network, const Vector *x, bool drawn);
 
 /* Drops the rows of an input's columns. */
 void network_forget(Network *network, const Schema *schema, uint32_t input);
+/* Drops the row of one column of the schema, which may be NONE. */
+void network_erase(Network *network, uint32_t column);
 
 /* A column's row with every birth applied, or NULL if it was never admitted. */
 float *network_row(Network *network, uint32_t column);

@@ -22,6 +22,19 @@ uint32_t aspect_code_count(Aspect aspect, const Input *input) {
     return CODE_FIRST + (aspect == ASPECT_WEEKDAY ? 7 : input->words.count);
 }
 
+bool condition_singles_out(const Condition *condition, const Schema *schema, uint32_t column) {
+    const Column *own = &schema->columns[column];
+    if (condition->input != own->input || condition->aspect != ASPECT_LEVEL) {
+        return false;
+    }
+    bool listed = bits_test(condition->listed, CODE_FIRST + own->part);
+    uint32_t alike = 0;
+    for (uint32_t level = 0; level < schema->inputs[own->input].words.count; level++) {
+        alike += bits_test(condition->listed, CODE_FIRST + level) == listed;
+    }
+    return alike == 1;
+}
+
 static bool can_list(const Condition *condition, const Input *input, uint32_t code) {
     if (code < CODE_FIRST) {
         return code == CODE_MISSING && condition->aspect == ASPECT_LEVEL;

@@ -55,6 +55,9 @@ static inline bool condition_holds(const Condition *condition, const Cell *cell,
 /* How many codes an aspect of an input has. */
 uint32_t aspect_code_count(Aspect aspect, const Input *input);
 
+/* Whether it tells the level of this column from all the others of its input. */
+bool condition_singles_out(const Condition *condition, const Schema *schema, uint32_t column);
+
 void condition_codec(Condition *condition, const Schema *schema, Codec *codec);
 
 /* The input's cell in a row, unseen or not; NULL if it is missing. */

@@ -147,6 +147,24 @@ static void forget(void *state, uint32_t input) {
     reset_bookkeeping(elf);
 }
 
+/* A feature that tells the level from all others is its own. */
+static bool erase(void *state, Erasure *erasure) {
+    Elf *elf = state;
+    const Schema *schema = schema_of(elf);
+    uint32_t column = erasure_own_column(erasure), before = elf->count;
+    for (uint32_t i = elf->count - 1; column != NONE && i > 0; i--) {
+        Condition condition;
+        if (matrix_condition(&elf->features[i].matrix, schema, erasure->input, &condition) &&
+            condition_singles_out(&condition, schema, column)) {
+            delete_feature(elf, i);
+        }
+    }
+    if (elf->count != before) {
+        reset_bookkeeping(elf);
+    }
+    return true;
+}
+
 static void feature_codec(Elf *elf, ElfFeature *feature, Codec *stored) {
     codec_u64(stored, &feature->id);
     codec_u64(stored, &feature->born);
@@ -464,6 +482,7 @@ const Algorithm elf_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .learn = learn,

@@ -66,21 +66,38 @@ double rule_set_coverage(const RuleSet *set, uint32_t slot) {
 }
 
 /* The constant takes over the mean of what a removed rule gave. */
+/* Removes a rule, and leaves its mean effect to the constant. */
+static void dissolve(RuleSet *set, uint32_t slot) {
+    double *constant = set->members[0].weights, coverage = rule_set_coverage(set, slot);
+    for (uint32_t o = 0; o < set->setup->outputs->count; o++) {
+        constant[o] = maths_clamp(constant[o] + coverage * set->members[slot].weights[o],
+                                  -WINDOW_LARGEST, WINDOW_LARGEST);
+    }
+    rule_set_remove(set, slot);
+}
+
 void rule_set_forget(RuleSet *set, uint32_t input) {
-    double *constant = set->members[0].weights;
     for (BitCursor at = rule_set_slots(set); bits_next(&at);) {
-        const Member *member = &set->members[at.bit];
-        if (!rule_reads(&member->rule, input)) {
-            continue;
+        if (rule_reads(&set->members[at.bit].rule, input)) {
+            dissolve(set, at.bit);
         }
-        double coverage = rule_set_coverage(set, at.bit);
-        for (uint32_t o = 0; o < set->setup->outputs->count; o++) {
-            constant[o] = maths_clamp(constant[o] + coverage * member->weights[o], -WINDOW_LARGEST,
-                                      WINDOW_LARGEST);
-        }
-        rule_set_remove(set, at.bit);
     }
     window_forget(&set->window, input);
+}
+
+void rule_set_erase(RuleSet *set, Erasure *erasure) {
+    uint32_t column = erasure_own_column(erasure);
+    for (BitCursor at = rule_set_slots(set); column != NONE && bits_next(&at);) {
+        const Rule *rule = &set->members[at.bit].rule;
+        bool own = false;
+        for (uint32_t i = 0; i < rule->count; i++) {
+            own |= condition_singles_out(&rule->conditions[i], set->setup->schema, column);
+        }
+        if (own) {
+            dissolve(set, at.bit);
+        }
+    }
+    window_erase(&set->window, erasure);
 }
 
 static void bounded_codec(double *values, size_t count, double least, Codec *codec) {

@@ -30,6 +30,8 @@ typedef struct {
 bool rule_set_init(RuleSet *set, const Setup *setup, uint32_t most, uint32_t window_size);
 bool rule_set_grow(RuleSet *set);
 void rule_set_forget(RuleSet *set, uint32_t input);
+/* It leaves the covers stale; reading the set works them out again. */
+void rule_set_erase(RuleSet *set, Erasure *erasure);
 void rule_set_codec(RuleSet *set, Codec *codec);
 
 /* Puts a copy of `rule` in a free slot, with weights of zero. */

@@ -83,6 +83,13 @@ static void forget(void *state, uint32_t input) {
     learner->wait = learner->idle = 0;
 }
 
+static bool erase(void *state, Erasure *erasure) {
+    Rules *learner = state;
+    rule_set_erase(&learner->set, erasure);
+    learner->wait = learner->idle = 0;
+    return true;
+}
+
 static void codec(void *state, Codec *stored) {
     Rules *learner = state;
     codec_u32(stored, &learner->wait, WINDOW_MOST + WINDOW_BLOCK);
@@ -283,6 +290,7 @@ const Algorithm rules_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = erase,
     .codec = codec,
     .predict = predict,
     .learn = learn,

@@ -130,6 +130,25 @@ void window_forget(Window *window, uint32_t input) {
     }
 }
 
+void window_erase(Window *window, Erasure *erasure) {
+    size_t width = target_width(window);
+    uint32_t kept = 0, cells = 0;
+    for (uint32_t i = 0, start = 0; i < window->count; i++) {
+        Sample sample = window->samples[i];
+        Row row = {.cells = window->cells + start, .count = sample.end - start};
+        start = sample.end;
+        if (!erasure_claims(erasure, &row)) {
+            memmove(window->cells + cells, row.cells, row.count * sizeof(Cell));
+            memmove(window->targets + kept * width, window->targets + i * width,
+                    width * sizeof(double));
+            sample.end = cells += row.count;
+            window->samples[kept++] = sample;
+        }
+    }
+    erasure_count_claimed(erasure, window->count - kept);
+    window->count = kept;
+}
+
 static void cell_codec(Cell *cell, const Schema *schema, Codec *codec) {
     codec_u32(codec, &cell->column, schema->column_count - 1);
     const Column *column = &schema->columns[cell->column];

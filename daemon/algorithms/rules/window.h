@@ -37,6 +37,7 @@ bool window_has_drifted(const Window *window);
 
 void window_drop(Window *window, uint32_t blocks);
 void window_forget(Window *window, uint32_t input);
+void window_erase(Window *window, Erasure *erasure);
 void window_codec(Window *window, Codec *codec);
 
 /* A count of at least the window's, which rises rarely: what scratch memory is sized for. */

@@ -48,7 +48,7 @@ static void pair(Walk *walk, uint64_t key, Source source) {
         return;
     }
     for (const Pairable *other = walk->pairables; other < walk->pairables + walk->paired; other++) {
-        emit(walk, (Component){.key = hash_mix(other->key) + key,
+        emit(walk, (Component){.key = sparse_pair_key(other->key, key),
                                .first = other->source,
                                .second = source,
                                .value = 1});

@@ -1,5 +1,7 @@
 #include "algorithms/sparse/sparse.h"
 
+#include "data/words.h"
+
 static const double FIRST_NOISE = 0.5;
 
 void sparse_init(Sparse *sparse, const Setup *setup, const Encoder *encoder, SparseDesign design) {
@@ -33,6 +35,52 @@ void sparse_forget(Sparse *sparse, uint32_t input) {
             groups_forget(&sparse->groups, &sparse->groups.groups[i], sparse->steps);
         }
     }
+}
+
+/* Removes an entry that no more than `most` rows have had, and returns how many did. */
+static uint32_t remove_key(Table *table, uint64_t key, uint64_t most) {
+    const Entry *entry = table_find(table, key);
+    uint32_t rows = entry && entry->rows <= most ? entry->rows : 0;
+    if (entry && entry->rows <= most) {
+        table_remove(table, (uint32_t)(entry - table->entries));
+    }
+    return rows;
+}
+
+/* A pair's key does not tell its parts, so every entry is tried as the other part. */
+static void remove_pairs(Sparse *sparse, uint64_t key) {
+    Table *table = &sparse->table;
+    for (uint32_t place = table->count; sparse->groups.pairs && place-- > 0;) {
+        if (place < table->count && !sparse_group(sparse, &table->entries[place])->second) {
+            uint64_t other = table->entries[place].key;
+            remove_key(table, sparse_pair_key(key, other), UINT64_MAX);
+            remove_key(table, sparse_pair_key(other, key), UINT64_MAX);
+        }
+    }
+}
+
+/* Of a value that was also read as text, those that no other row can have had. */
+static bool remove_words(Sparse *sparse, const Erasure *erasure) {
+    Heap scratch = {.budget = sparse->setup->heap->budget};
+    TermList words = {.heap = &scratch};
+    words_add(&words, erasure->input, erasure->spelling, &ALLOWANCE_OF_EXAMPLE);
+    for (uint32_t i = 0; !words.failed && i < words.count; i++) {
+        remove_key(&sparse->table, words.terms[i].key, erasure->rows);
+    }
+    heap_finish(&scratch);
+    return !words.failed;
+}
+
+bool sparse_erase(Sparse *sparse, Erasure *erasure) {
+    static const TermKind WHOLE[] = {TERM_LEVEL, TERM_CODE, TERM_TAG, TERM_KEY, TERM_WORD};
+    for (size_t i = 0; i < COUNT_OF(WHOLE); i++) {
+        uint64_t key = term_key(erasure->input, WHOLE[i], erasure->spelling);
+        erasure_count(erasure, remove_key(&sparse->table, key, UINT64_MAX));
+        if (WHOLE[i] <= TERM_CODE) {
+            remove_pairs(sparse, key);
+        }
+    }
+    return remove_words(sparse, erasure);
 }
 
 void sparse_codec(Sparse *sparse, Codec *codec) {

@@ -74,6 +74,7 @@ typedef struct {
 void sparse_init(Sparse *sparse, const Setup *setup, const Encoder *encoder, SparseDesign design);
 bool sparse_grow(Sparse *sparse);
 void sparse_forget(Sparse *sparse, uint32_t input);
+bool sparse_erase(Sparse *sparse, Erasure *erasure);
 void sparse_codec(Sparse *sparse, Codec *codec);
 
 /* Also sets each output's `bayes`. */
@@ -87,6 +88,10 @@ bool sparse_learn(Sparse *sparse, const Row *row, const SparseLesson *lesson);
 
 static inline bool sparse_has_classes(const Sparse *sparse) {
     return sparse->setup->outputs->labelled;
+}
+
+static inline uint64_t sparse_pair_key(uint64_t first, uint64_t second) {
+    return hash_mix(first) + second;
 }
 
 static inline const Group *sparse_group(const Sparse *sparse, const Entry *entry) {

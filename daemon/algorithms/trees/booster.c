@@ -72,6 +72,13 @@ void booster_unlearn(Booster *booster) {
     booster->forest.tree_count = booster->refit.plan.rows = booster->wait = 0;
 }
 
+void booster_drop_rows(Booster *booster, uint32_t column, float value) {
+    Dataset *data = &booster->data;
+    if (row_ring_drop(&data->ring, DATASET_LABEL + data->label_width + column, value)) {
+        booster->refit.plan.rows = 0;
+    }
+}
+
 /* Lengths that have not been tried count as no worse, but as no better than the forest's own. */
 static uint32_t best_length(const Booster *booster) {
     uint32_t best = 0;

@@ -35,6 +35,9 @@ bool booster_set_column(Booster *booster, uint32_t column, bool levels);
 /* Drops the forests, and soon fits another to the same rows. */
 void booster_unlearn(Booster *booster);
 
+/* Drops the rows that have this value in a column. The forest stays until the next refit. */
+void booster_drop_rows(Booster *booster, uint32_t column, float value);
+
 /* `values` has one for each column. Writes a number or a logit for each output, unless there is no
  * forest yet, and then returns false. */
 bool booster_predict(Booster *booster, const float *values, float *out);

@@ -66,6 +66,13 @@ bool level_means_add(LevelMeans *means, Heap *heap, uint64_t key, float target, 
     return true;
 }
 
+void level_means_remove(LevelMeans *means, uint64_t key) {
+    if (level_means_find(means, key).count > 0) {
+        *place_for(means, tag_of(key)) = (LevelMean){0};
+        means->used--;
+    }
+}
+
 void level_means_clear(LevelMeans *means) {
     for (uint32_t i = 0; i < means->size; i++) {
         means->places[i] = (LevelMean){0};

@@ -26,6 +26,7 @@ LevelMean level_means_find(const LevelMeans *means, uint64_t key);
 
 bool level_means_add(LevelMeans *means, Heap *heap, uint64_t key, float target, float weight);
 
+void level_means_remove(LevelMeans *means, uint64_t key);
 void level_means_clear(LevelMeans *means);
 
 void level_means_codec(LevelMeans *means, Heap *heap, Codec *codec);

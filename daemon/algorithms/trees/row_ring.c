@@ -42,6 +42,39 @@ bool row_ring_push(RowRing *ring) {
     return ring->count <= ring->room || make_room(ring, ring->count);
 }
 
+static void reverse(float *values, uint32_t count) {
+    for (uint32_t i = 0; i < count / 2; i++) {
+        float first = values[i];
+        values[i] = values[count - 1 - i];
+        values[count - 1 - i] = first;
+    }
+}
+
+/* Puts the oldest row first, as it is until the ring has filled. */
+static void straighten(RowRing *ring) {
+    for (uint32_t column = 0; ring->next < ring->count && column < ring->width; column++) {
+        reverse(ring->columns[column], ring->next);
+        reverse(ring->columns[column] + ring->next, ring->count - ring->next);
+        reverse(ring->columns[column], ring->count);
+    }
+    ring->next = ring->count;
+}
+
+bool row_ring_drop(RowRing *ring, uint32_t column, float value) {
+    straighten(ring);
+    uint32_t kept = 0, count = ring->count;
+    for (uint32_t row = 0; row < count; row++) {
+        if (ring->columns[column][row] != value) {
+            for (uint32_t each = 0; each < ring->width; each++) {
+                ring->columns[each][kept] = ring->columns[each][row];
+            }
+            kept++;
+        }
+    }
+    ring->count = ring->next = kept;
+    return kept < count;
+}
+
 void row_ring_codec(RowRing *ring, Codec *codec) {
     codec_count(codec, &ring->count, ring->capacity);
     if (codec_reading(codec)) {

@@ -30,6 +30,9 @@ static inline float *row_ring_at(const RowRing *ring, uint32_t column, uint32_t 
 
 void row_ring_blank(RowRing *ring, uint32_t column);
 
+/* Removes the rows that have this value in a column, and returns whether there were any. */
+bool row_ring_drop(RowRing *ring, uint32_t column, float value);
+
 static inline void row_ring_clear(RowRing *ring) {
     ring->count = ring->next = 0;
 }

@@ -74,3 +74,19 @@ Forecast forecast_read(Slice bytes) {
     return codec_ok(&codec) ? forecast
                             : (Forecast){.step = forecast.step, .scored_size = bytes.size};
 }
+
+uint64_t forecast_step(Slice bytes) {
+    uint64_t step = 0;
+    Codec codec = codec_reader(bytes);
+    codec_u64(&codec, &step);
+    return step;
+}
+
+Slice forecast_at_step(Slice bytes, uint64_t step, Buffer *room) {
+    Codec codec = codec_reader(bytes);
+    codec_u64(&codec, &(uint64_t){0});
+    room->size = 0;
+    buffer_add_varint(room, step);
+    buffer_add(room, codec.at, codec_left(&codec));
+    return buffer_slice(room);
+}

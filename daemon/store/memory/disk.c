@@ -119,6 +119,7 @@ static Slices slices_of(Table table, Row *row) {
     case TABLE_LEARNERS:
         return (Slices){{&row->learner.name, &row->learner.task, &row->learner.algorithm}};
     case TABLE_JOURNAL:
+    case TABLE_KEPT:
         return (Slices){{&row->journal.body}};
     case TABLE_CHECKPOINTS:
         return (Slices){{&row->checkpoint.label, &row->checkpoint.state}};

@@ -10,6 +10,7 @@
 /* Each is listed with what its rows are ordered by, after their learner. */
 typedef enum {
     TABLE_JOURNAL,      /* arrival */
+    TABLE_KEPT,         /* seq */
     TABLE_PENDING,      /* arrival */
     TABLE_REPLIES,      /* a running total of bytes */
     TABLE_RESTORES,     /* seq */

@@ -4,23 +4,15 @@
 #include "store/memory/disk.h"
 
 static const Table TABLE_OF[] = {
-    [QUERY_LEARNERS] = TABLE_LEARNERS,
-    [QUERY_LAST_LEARNER_ID] = TABLE_LEARNERS,
-    [QUERY_JOURNAL] = TABLE_JOURNAL,
-    [QUERY_BASE] = TABLE_CHECKPOINTS,
-    [QUERY_CHECKPOINT] = TABLE_CHECKPOINTS,
-    [QUERY_CHECKPOINTS] = TABLE_CHECKPOINTS,
-    [QUERY_PENDING] = TABLE_PENDING,
-    [QUERY_PENDING_AFTER] = TABLE_PENDING,
-    [QUERY_LABELLED_AFTER] = TABLE_PENDING,
-    [QUERY_PENDING_COUNT] = TABLE_PENDING,
-    [QUERY_REPLIES] = TABLE_REPLIES,
-    [QUERY_RESTORES] = TABLE_RESTORES,
-    [QUERY_TRACES] = TABLE_TRACES,
-    [QUERY_HISTORY] = TABLE_HISTORY,
-    [QUERY_NOTICES] = TABLE_NOTICES,
-    [QUERY_ALL_NOTICES] = TABLE_NOTICES,
-    [QUERY_REPLACEMENTS] = TABLE_REPLACEMENTS,
+    [QUERY_LEARNERS] = TABLE_LEARNERS,       [QUERY_LAST_LEARNER_ID] = TABLE_LEARNERS,
+    [QUERY_JOURNAL] = TABLE_JOURNAL,         [QUERY_KEPT] = TABLE_KEPT,
+    [QUERY_BASE] = TABLE_CHECKPOINTS,        [QUERY_CHECKPOINT] = TABLE_CHECKPOINTS,
+    [QUERY_CHECKPOINTS] = TABLE_CHECKPOINTS, [QUERY_PENDING] = TABLE_PENDING,
+    [QUERY_PENDING_AFTER] = TABLE_PENDING,   [QUERY_LABELLED_AFTER] = TABLE_PENDING,
+    [QUERY_PENDING_COUNT] = TABLE_PENDING,   [QUERY_REPLIES] = TABLE_REPLIES,
+    [QUERY_RESTORES] = TABLE_RESTORES,       [QUERY_TRACES] = TABLE_TRACES,
+    [QUERY_HISTORY] = TABLE_HISTORY,         [QUERY_NOTICES] = TABLE_NOTICES,
+    [QUERY_ALL_NOTICES] = TABLE_NOTICES,     [QUERY_REPLACEMENTS] = TABLE_REPLACEMENTS,
 };
 
 typedef struct {
@@ -40,6 +32,7 @@ static bool is_within(uint64_t step, SampleRange range) {
 static bool matches(const MemoryDisk *disk, const Query *query, const Row *row) {
     switch (query->kind) {
     case QUERY_JOURNAL:
+    case QUERY_KEPT:
         return row->journal.seq > query->number;
     case QUERY_BASE:
         return row->checkpoint.id < query->number && disk_is_base(disk, row);
@@ -107,6 +100,7 @@ static bool visit(const Query *query, Pick pick) {
     case QUERY_LEARNERS:
         return visit_learner(query, pick);
     case QUERY_JOURNAL:
+    case QUERY_KEPT:
         return query->each_journal_row(&row->journal, query->context);
     case QUERY_BASE:
         *query->answer = row->checkpoint.id;

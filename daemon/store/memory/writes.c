@@ -101,6 +101,7 @@ static int update_learner(MemoryDisk *disk, uint64_t learner, const Write *write
         row.learner.frozen = write->learner.frozen;
         row.learner.due = write->learner.due;
         row.learner.behind_since = write->learner.behind_since;
+        row.learner.upkeep = write->learner.upkeep;
     }
     return disk_put(disk, TABLE_LEARNERS, &row);
 }
@@ -122,21 +123,35 @@ static int add_checkpoint(MemoryDisk *disk, uint64_t learner, const Write *write
                : copy_samples(disk, learner, 0, row.checkpoint.id);
 }
 
+/* The journal entry after which rows are kept. */
+static uint64_t history_start(const MemoryDisk *disk, uint64_t learner) {
+    uint64_t seq = UINT64_MAX;
+    for (Span span = disk_span(disk, TABLE_CHECKPOINTS, learner, 0); span.start < span.end;
+         span.start++) {
+        const CheckpointRow *row = &disk_row(disk, TABLE_CHECKPOINTS, span.start)->checkpoint;
+        seq = row->kind == CHECKPOINT_HISTORY && row->seq < seq ? row->seq : seq;
+    }
+    return seq;
+}
+
 static int drop_checkpoint(MemoryDisk *disk, RowKey key) {
     if (!disk_find(disk, TABLE_CHECKPOINTS, key)) {
         return DISK_OK;
     }
     int code = remove_key(disk, TABLE_CHECKPOINTS, key);
+    Span old = disk_between(disk, TABLE_KEPT, (RowKey){key.learner, 0, 0},
+                            (RowKey){key.learner, 0, history_start(disk, key.learner)});
+    code = code ? code : remove_rows(disk, TABLE_KEPT, old, NULL, NULL);
     return code ? code : remove_kept(disk, key.learner, key.order);
 }
 
-static int trim_undos(MemoryDisk *disk, uint64_t learner, uint64_t kept) {
+static int trim_checkpoints(MemoryDisk *disk, uint64_t learner, const Write *write) {
     int code = DISK_OK;
     uint64_t seen = 0;
     for (Span span = disk_span(disk, TABLE_CHECKPOINTS, learner, 0);
          code == DISK_OK && span.end > span.start; span.end--) {
         const Row *row = disk_row(disk, TABLE_CHECKPOINTS, span.end - 1);
-        if (row->checkpoint.kind == CHECKPOINT_UNDO && ++seen > kept) {
+        if (row->checkpoint.kind == write->trimming.kind && ++seen > write->trimming.kept) {
             code = drop_checkpoint(disk, row->key);
         }
     }
@@ -152,10 +167,43 @@ static bool is_old_entry(const MemoryDisk *disk, const Row *row, const Write *wr
     return row->journal.seq <= write->truncation.seq;
 }
 
+static int keep_entries(MemoryDisk *disk, uint64_t learner, uint64_t up_to) {
+    uint64_t after = history_start(disk, learner);
+    int code = DISK_OK;
+    for (Span span = disk_span(disk, TABLE_JOURNAL, learner, 0);
+         code == DISK_OK && span.start < span.end; span.start++) {
+        Row row = *disk_row(disk, TABLE_JOURNAL, span.start);
+        row.key.order = row.journal.seq;
+        if (row.journal.seq > after && row.journal.seq <= up_to) {
+            code = disk_put(disk, TABLE_KEPT, &row);
+        }
+    }
+    return code;
+}
+
+static int edit_kept(MemoryDisk *disk, uint64_t learner, const Write *write) {
+    const Row *old = disk_find(disk, TABLE_KEPT, (RowKey){learner, 0, write->edit.seq});
+    if (!old) {
+        return DISK_OK;
+    }
+    Row row = *old;
+    Buffer body = {0};
+    buffer_add_slice(&body, row.journal.body);
+    row.journal.body = buffer_slice(&body);
+    row.journal.checksum = write->edit.checksum;
+    int code = body.failed ? DISK_NO_MEMORY
+               : row_apply_edits(write->edit.edits, body.data, body.size)
+                   ? disk_put(disk, TABLE_KEPT, &row)
+                   : DISK_REFUSED;
+    buffer_finish(&body);
+    return code;
+}
+
 static int truncate_history(MemoryDisk *disk, uint64_t learner, const Write *write) {
     Row unreadable = {.key = {learner, 0, write->truncation.unreadable}};
     int code = unreadable.key.order ? disk_put(disk, TABLE_UNREADABLE, &unreadable) : DISK_OK;
     code = code ? code : remove_own(disk, TABLE_CHECKPOINTS, learner, is_old_base, write);
+    code = code ? code : keep_entries(disk, learner, write->truncation.seq);
     return code ? code : remove_own(disk, TABLE_JOURNAL, learner, is_old_entry, write);
 }
 
@@ -266,6 +314,17 @@ static int add_notice(MemoryDisk *disk, uint64_t learner, const NoticeRow *notic
                : disk_remove(disk, TABLE_NOTICES, span.start);
 }
 
+static int edit_notice(MemoryDisk *disk, uint64_t learner, const NoticeRow *notice) {
+    const Row *old = disk_find(disk, TABLE_NOTICES, (RowKey){learner, 0, notice->id});
+    if (!old) {
+        return DISK_OK;
+    }
+    Row row = *old;
+    row.notice.subject = notice->subject;
+    row.notice.detail = notice->detail;
+    return disk_put(disk, TABLE_NOTICES, &row);
+}
+
 static int add_replacement(MemoryDisk *disk, uint64_t learner, const ReplacementRow *replacement) {
     RowKey key = {learner, 0, last_order(disk, TABLE_REPLACEMENTS, learner) + 1};
     return disk_put(disk, TABLE_REPLACEMENTS, &(Row){key, .replacement = *replacement});
@@ -296,8 +355,16 @@ int disk_write(void *disk, uint64_t learner, const Write *write) {
         return add_checkpoint(disk, learner, write);
     case WRITE_DROP_CHECKPOINT:
         return drop_checkpoint(disk, (RowKey){learner, 0, write->number});
-    case WRITE_TRIM_UNDOS:
-        return trim_undos(disk, learner, write->number);
+    case WRITE_TRIM_CHECKPOINTS:
+        return trim_checkpoints(disk, learner, write);
+    case WRITE_EDIT_KEPT:
+        return edit_kept(disk, learner, write);
+    case WRITE_EDIT_NOTICE:
+        return edit_notice(disk, learner, &write->notice);
+    case WRITE_DROP_REPLY:
+        return remove_named(disk, TABLE_REPLIES, learner, write->reply.key);
+    case WRITE_SCRUB:
+        return DISK_OK;
     case WRITE_TRUNCATE:
         return truncate_history(disk, learner, write);
     case WRITE_PENDING:

@@ -37,6 +37,9 @@ static int run_once(Sqlite *sqlite, const Transaction *transaction, bool *commit
     int code = roll_back(sqlite); /* one that itself failed left the last transaction open */
     code = code ? code : run(sqlite, BEGIN_TRANSACTION, NO_ARGS);
     code = code ? code : transaction->write(sqlite, transaction->context);
+    if (code == SQLITE_OK && sqlite->littering) {
+        code = run(sqlite, NOTE_LITTER, ARGS(INTEGER(true)));
+    }
     if (code == SQLITE_OK && transaction->large && !transaction->frees && !space_covers(sqlite)) {
         return SQLITE_FULL;
     }
@@ -100,6 +103,17 @@ static bool try_once(Sqlite *sqlite, const Transaction *transaction, Tries *trie
     return false;
 }
 
+/* Zeroing a page takes as much of the log as writing it, so a full disk may not allow that. */
+static bool try_littering(Sqlite *sqlite, const Transaction *transaction, Tries *tries) {
+    space_make_room(sqlite);
+    reserve_shrink(&sqlite->space.reserve, 0);
+    sqlite->littering = true;
+    bool done = database_execute(sqlite->writer, "PRAGMA secure_delete = FAST") == SQLITE_OK &&
+                try_once(sqlite, transaction, tries);
+    sqlite->littering = database_execute(sqlite->writer, "PRAGMA secure_delete = ON") != SQLITE_OK;
+    return done;
+}
+
 CommitOutcome commit_transaction(Sqlite *sqlite, const Transaction *transaction, Error *error) {
     Tries tries = {.error = error};
     bool done = try_once(sqlite, transaction, &tries);
@@ -109,7 +123,8 @@ CommitOutcome commit_transaction(Sqlite *sqlite, const Transaction *transaction,
     }
     if (!done && tries.full && transaction->frees) {
         reserve_shrink(&sqlite->space.reserve, 0);
-        done = try_once(sqlite, transaction, &tries);
+        done = try_once(sqlite, transaction, &tries) ||
+               (tries.full && try_littering(sqlite, transaction, &tries));
         space_make_room(sqlite);
     }
     if (done) {

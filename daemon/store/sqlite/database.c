@@ -74,13 +74,15 @@ static int connect_to(const char *path, int flags, Database **database) {
     return code ? code : sqlite3_busy_timeout((*database)->sqlite, BUSY_MILLISECONDS);
 }
 
-static int execute(Database *database, const char *sql) {
+int database_execute(Database *database, const char *sql) {
     return sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL);
 }
 
 Status database_open_reader(const char *path, Database **database, Error *error) {
     int code = connect_to(path, SQLITE_OPEN_READONLY, database);
-    code = code ? code : execute(*database, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY");
+    code =
+        code ? code
+             : database_execute(*database, "PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY");
     if (code == SQLITE_OK) {
         return STATUS_OK;
     }
@@ -172,9 +174,9 @@ static int migrate(Database *database, int version) {
         snprintf(finish, sizeof finish,
                  "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", APPLICATION_ID,
                  version + 1);
-        code = execute(database, "BEGIN IMMEDIATE");
-        code = code ? code : execute(database, embedded_migrations[version].bytes.data);
-        code = code ? code : execute(database, finish);
+        code = database_execute(database, "BEGIN IMMEDIATE");
+        code = code ? code : database_execute(database, embedded_migrations[version].bytes.data);
+        code = code ? code : database_execute(database, finish);
     }
     return code;
 }
@@ -200,13 +202,14 @@ Status database_open_writer(const char *path, bool flush_commits, Database **dat
             return refuse(path, "it is read-only for this user", error);
         }
         make_private(sqlite3_db_filename((*database)->sqlite, "main"));
-        /* FAST erases deleted rows wherever that costs no extra write. */
-        code = execute(*database, "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432;"
-                                  "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY");
+        /* Freed pages are zeroed, which leaves little for scrub.c to do. */
+        code = database_execute(*database,
+                                "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432;"
+                                "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY");
     }
     code = code ? code
-                : execute(*database, flush_commits ? "PRAGMA synchronous = FULL"
-                                                   : "PRAGMA synchronous = NORMAL");
+                : database_execute(*database, flush_commits ? "PRAGMA synchronous = FULL"
+                                                            : "PRAGMA synchronous = NORMAL");
     code = code ? code : migrate(*database, identity.version);
     return code ? refuse(path, sqlite3_errstr(code), error) : STATUS_OK;
 }

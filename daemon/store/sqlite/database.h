@@ -25,6 +25,7 @@ Status database_open_reader(const char *path, Database **database, Error *error)
 void database_close(Database *database);
 
 /* These return SQLite's result code. The arguments must outlive the use of the statement. */
+int database_execute(Database *database, const char *sql);
 int database_bind(Database *database, Statement statement, uint64_t learner, const Arg *args,
                   sqlite3_stmt **bound);
 int database_run(Database *database, Statement statement, uint64_t learner, const Arg *args);

@@ -37,6 +37,13 @@ typedef struct {
     uint64_t leap; /* the rowids passed over at the last damaged page */
 } Forgetting;
 
+/* How far the wiping of the files has come. */
+typedef struct {
+    uint64_t ticket;      /* the scrubs that had been asked for when it began; 0 between two */
+    uint64_t next, pages; /* the first page that is left, and the last */
+    uint64_t failed;      /* the ticket of one that could not be done, and is not tried again */
+} Scrub;
+
 typedef struct {
     Backend backend;
     int lock_fd;
@@ -49,10 +56,12 @@ typedef struct {
     bool index_failing;
     unsigned dropped_ids; /* by the changes being committed */
     bool defer_purges;    /* a deletion is to leave all of the learner's other rows for later */
+    bool littering;       /* freed pages are not being zeroed */
     Space space;
     bool purging; /* a deleted learner or checkpoint may have rows left */
     Purge purge;
     Forgetting forgetting;
+    Scrub scrub;
     unsigned caution; /* a step of either is halved this many times */
 
     pthread_mutex_t lock; /* guards the rest */
@@ -92,6 +101,12 @@ int tidy_deleted(Sqlite *sqlite, uint64_t learner);
 void tidy_forget(Backend *backend, double before);
 bool tidy_step(Backend *backend);
 
+/* scrub.c */
+int scrub_open(Sqlite *sqlite);
+bool scrub_is_wanted(const Sqlite *sqlite);
+/* False if it is held up. */
+bool scrub_step(Sqlite *sqlite);
+
 /* space.c */
 int space_open(Sqlite *sqlite);
 /* Whether the reserve is, or can be made, enough to copy the log with the open transaction in it.
@@ -103,6 +118,8 @@ void space_account(Sqlite *sqlite);
  * would keep every commit waiting too long for its copy. */
 void space_copy_early(Sqlite *sqlite);
 void space_copy_log(Backend *backend);
+/* Copies all of the log, and cuts its file to nothing. False if a reader is in the way. */
+bool space_empty_log(Sqlite *sqlite);
 /* On a full disk: copies the log, and leaves it as much room as can be spared. */
 void space_make_room(Sqlite *sqlite);
 

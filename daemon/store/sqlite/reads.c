@@ -26,9 +26,10 @@ static Slice bytes(Columns *row, int column) {
 }
 
 static bool visit_learner(const Query *query, Columns *at) {
-    LearnerRow row = {integer(at, 0),           bytes(at, 1),        bytes(at, 2),   bytes(at, 3),
-                      (uint32_t)integer(at, 4), integer(at, 5) != 0, real(at, 6),    real(at, 7),
-                      integer(at, 8),           integer(at, 9),      integer(at, 10)};
+    LearnerRow row = {
+        integer(at, 0),      bytes(at, 1),   bytes(at, 2), bytes(at, 3), (uint32_t)integer(at, 4),
+        integer(at, 5) != 0, real(at, 6),    real(at, 7),  real(at, 8),  integer(at, 9),
+        integer(at, 10),     integer(at, 11)};
     return !at->no_memory && query->each_learner(&row, query->context);
 }
 
@@ -109,6 +110,7 @@ static const struct {
     [QUERY_LEARNERS] = {visit_learner, SELECT_LEARNER, TAKES_KEY, SELECT_LEARNERS},
     [QUERY_LAST_LEARNER_ID] = {take_answer, SELECT_LAST_LEARNER_ID, .takes = TAKES_NOTHING},
     [QUERY_JOURNAL] = {visit_journal_row, SELECT_JOURNAL, .takes = TAKES_NUMBER},
+    [QUERY_KEPT] = {visit_journal_row, SELECT_KEPT, .takes = TAKES_NUMBER},
     [QUERY_BASE] = {take_answer, SELECT_BASE, .takes = TAKES_NUMBER},
     [QUERY_CHECKPOINT] = {visit_checkpoint, SELECT_CHECKPOINT, .takes = TAKES_NUMBER},
     [QUERY_CHECKPOINTS] = {visit_checkpoint, SELECT_CHECKPOINTS, .takes = TAKES_NOTHING},

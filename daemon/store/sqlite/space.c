@@ -88,7 +88,8 @@ void space_copy_early(Sqlite *sqlite) {
     }
 }
 
-static void copy_log(Sqlite *sqlite, int mode) {
+/* Returns whether all of it was copied. */
+static bool copy_log(Sqlite *sqlite, int mode) {
     Space *space = &sqlite->space;
     sqlite3 *connection = sqlite->writer->sqlite;
     int length = 0, copied = 0;
@@ -106,6 +107,13 @@ static void copy_log(Sqlite *sqlite, int mode) {
     space->threshold = whole ? LOG_PAGES : space->pages + LOG_PAGES / 16 + 1;
     space->checked = space->pages = whole ? 0 : space->pages;
     sqlite->backend.needs_upkeep = space->cramped = false;
+    return whole;
+}
+
+bool space_empty_log(Sqlite *sqlite) {
+    bool emptied = copy_log(sqlite, SQLITE_CHECKPOINT_TRUNCATE);
+    sqlite->backend.needs_upkeep = sqlite->space.cramped = !refit_reserve(sqlite);
+    return emptied;
 }
 
 void space_make_room(Sqlite *sqlite) {

@@ -47,8 +47,9 @@ static Status open_files(Sqlite *sqlite, Error *error) {
         reserve_grow(&space->reserve, space->base);
         return status;
     }
+    int code = scrub_open(sqlite);
     tidy_look(sqlite);
-    int code = space_open(sqlite);
+    code = code ? code : space_open(sqlite);
     code = code ? code : commit_open(sqlite);
     return code ? database_error(sqlite->writer, code, error) : STATUS_OK;
 }
@@ -68,7 +69,7 @@ Status store_open_sqlite(const char *path, bool flush_commits, Store **store, Er
         return error_no_memory(error);
     }
     memcpy(sqlite->path, path, size);
-    sqlite->backend = (Backend){&OPERATIONS, .slow_commits = flush_commits};
+    sqlite->backend = (Backend){&OPERATIONS, .slow_commits = flush_commits, .leaves_traces = true};
     sqlite->lock_fd = -1;
     pthread_mutex_init(&sqlite->lock, NULL);
     Status status = open_files(sqlite, error);

@@ -21,7 +21,7 @@
     ", " BOUNDED("score") ", " BOUNDED("loss") ", " BOUNDED("prior_score") ", " BOUNDED(           \
         "prior_loss") ", " BOUNDED("last_score") ", " BOUNDED("last_loss")
 #define LEARNER_COLUMNS                                                                            \
-    "id, name, task, algorithm, revision, frozen, due, behind_since, checkpoints"
+    "id, name, task, algorithm, revision, frozen, due, behind_since, upkeep, checkpoints"
 #define LEARNERS(tail)                                                                             \
     "SELECT " LEARNER_COLUMNS ", " NEWEST("seq") ", " NEWEST(                                      \
         "step") " FROM learners LEFT JOIN"                                                         \
@@ -43,6 +43,7 @@
 #define NOTICES "SELECT id, name, time, step, kind, subject, detail FROM notices WHERE id > ?2 AND "
 #define REPLACED "step, network, slot, removed, added, utility, age"
 #define LAST_REPLACED "coalesce((SELECT max(ordinal) FROM turnover WHERE " LIVE "), 0)"
+#define HISTORY_START "(SELECT min(seq) FROM checkpoints WHERE learner = ?1 AND kind = 'history')"
 #define SCAN(table) "SELECT rowid, time FROM " table " WHERE rowid > ?2 ORDER BY rowid"
 
 /* ?1 is the learner. Rows that a snapshot can bring use OR REPLACE, so that a forged duplicate
@@ -57,6 +58,9 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         " coalesce((SELECT max(learner) FROM purges), 0))",
     [SELECT_JOURNAL] =
         "SELECT seq, entries, checksum, body FROM " JOURNAL_ROWS("seq > ?2") " ORDER BY position",
+    [SELECT_KEPT] =
+        "SELECT seq, entries, checksum, body FROM kept_journal WHERE learner = ?1"
+        " AND seq > max(?2, " HISTORY_START ") ORDER BY seq",
     [SELECT_JOURNAL_END] =
         "SELECT position, coalesce((SELECT max(position) FROM journal), 0) FROM journal_mark",
     [SELECT_BASE] =
@@ -82,8 +86,9 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_ALL_NOTICES] =
         NOTICES "(+learner = 0 OR EXISTS (SELECT 1 FROM learners WHERE id = learner)) ORDER BY id",
 
-    [INSERT_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8)",
-    [UPDATE_LEARNER] = "UPDATE learners SET frozen = ?2, due = ?3, behind_since = ?4 WHERE id = ?1",
+    [INSERT_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9)",
+    [UPDATE_LEARNER] =
+        "UPDATE learners SET frozen = ?2, due = ?3, behind_since = ?4, upkeep = ?5 WHERE id = ?1",
     [UPDATE_ALGORITHM] = "UPDATE learners SET algorithm = ?2, revision = ?3 WHERE id = ?1",
     [INSERT_JOURNAL] = "INSERT INTO journal VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)",
     [INSERT_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
@@ -98,13 +103,20 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [INSERT_HISTORY] =
         "INSERT OR REPLACE INTO history VALUES (?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
     [DELETE_LEARNER] = "DELETE FROM learners WHERE id = ?1",
+    [KEEP_JOURNAL] =
+        "INSERT OR REPLACE INTO kept_journal SELECT learner, seq, entries, checksum, body FROM "
+        JOURNAL_ROWS("seq <= ?2 AND seq > " HISTORY_START) " ORDER BY position",
+    [SELECT_KEPT_BODY] = "SELECT body FROM kept_journal WHERE learner = ?1 AND seq = ?2",
+    [EDIT_KEPT] = "UPDATE kept_journal SET checksum = ?3, body = ?4 WHERE learner = ?1 AND seq = ?2",
+    [EDIT_NOTICE] = "UPDATE notices SET subject = ?3, detail = ?4 WHERE learner = ?1 AND id = ?2",
+    [DELETE_REPLY] = "DELETE FROM replies WHERE learner = ?1 AND key = ?2",
     [DELETE_JOURNAL] = "DELETE FROM " JOURNAL_ROWS("seq <= ?2"),
     [DELETE_JOURNAL_INDEX] = "DELETE FROM journal_index WHERE learner = ?1 AND seq <= ?2",
     [DELETE_CHECKPOINT] = "DELETE FROM checkpoints WHERE learner = ?1 AND id = ?2",
     [DELETE_BASES] = "DELETE FROM checkpoints WHERE " BASES " AND id != ?2",
-    [DELETE_OLD_UNDOS] =
+    [TRIM_CHECKPOINTS] =
         "DELETE FROM checkpoints WHERE learner = ?1 AND id IN (SELECT id FROM checkpoints"
-        " WHERE learner = ?1 AND kind = 'undo' ORDER BY id DESC LIMIT -1 OFFSET ?2)",
+        " WHERE learner = ?1 AND kind = ?3 ORDER BY id DESC LIMIT -1 OFFSET ?2)",
     [DELETE_PENDING] = "DELETE FROM pending WHERE learner = ?1 AND id = ?2",
     [DELETE_EXCESS_REPLIES] =
         "DELETE FROM replies WHERE learner = ?1 AND position <= " LAST_POSITION " - ?2",
@@ -149,6 +161,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [PURGE_JOURNAL_INDEX] =
         "DELETE FROM journal_index WHERE learner = ?1 AND position = "
         NEXT("position", "journal_index"),
+    [PURGE_KEPT_JOURNAL] = PURGE("kept_journal"),
     [PURGE_PENDING] =
         "DELETE FROM pending WHERE rowid = " NEXT("rowid", "pending INDEXED BY pending_order"),
     [PURGE_REPLIES] =
@@ -169,12 +182,20 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [PURGE_KEPT_TRACES] = "DELETE FROM traces WHERE rowid = " NEXT_KEPT("rowid", "traces"),
     [PURGE_KEPT_HISTORY] =
         "DELETE FROM history WHERE " KEPT " AND ordinal = " NEXT_KEPT("ordinal", "history"),
+    [PURGE_OLD_JOURNAL] =
+        "DELETE FROM kept_journal WHERE ?3 AND rowid = (SELECT rowid FROM kept_journal"
+        " WHERE learner = ?1 AND seq <= coalesce(" HISTORY_START ", 1 << 62) LIMIT 1 OFFSET ?2)",
     [END_PURGE] = "DELETE FROM purges WHERE learner = ?1 AND checkpoint = ?2",
     [END_DAMAGED_PURGE] = "UPDATE purges SET damaged = 1 WHERE learner = ?1 AND checkpoint = ?2",
     [SCAN_REPLIES] = SCAN("replies"),
     [SCAN_RESTORES] = SCAN("restores"),
     [FORGET_REPLY] = "DELETE FROM replies WHERE rowid = ?2",
     [FORGET_RESTORE] = "DELETE FROM restores WHERE rowid = ?2",
+
+    [SELECT_SCRUBBING] =
+        "SELECT wanted, littered, auto_vacuum FROM scrubbing, pragma_auto_vacuum",
+    [WANT_SCRUB] = "UPDATE scrubbing SET wanted = ?2",
+    [NOTE_LITTER] = "UPDATE scrubbing SET littered = ?2",
 
     [BEGIN_TRANSACTION] = "BEGIN IMMEDIATE",
     [COMMIT_TRANSACTION] = "COMMIT",

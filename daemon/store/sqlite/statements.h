@@ -12,6 +12,7 @@ typedef enum {
     SELECT_LEARNER,         /* (all) name -> likewise */
     SELECT_LAST_LEARNER_ID, /* (all) */
     SELECT_JOURNAL,         /* after seq -> seq, entries, checksum, body */
+    SELECT_KEPT,            /* likewise */
     SELECT_JOURNAL_END,     /* (all) -> the position of the mark, and of the last row */
     SELECT_BASE,            /* before id -> id */
     SELECT_CHECKPOINT,      /* id -> id, kind, label, step, time, seq, bytes, checksum, state */
@@ -30,8 +31,8 @@ typedef enum {
     SELECT_NOTICES,      /* after id -> the members of NoticeRow */
     SELECT_ALL_NOTICES,  /* (all) likewise */
 
-    INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since */
-    UPDATE_LEARNER,    /* frozen, due, behind_since */
+    INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since, upkeep */
+    UPDATE_LEARNER,    /* frozen, due, behind_since, upkeep */
     UPDATE_ALGORITHM,  /* algorithm, revision */
     INSERT_JOURNAL,    /* position, seq, entries, step, checksum, body */
     INSERT_CHECKPOINT, /* id, kind, label, step, time, seq, checksum, state */
@@ -43,11 +44,16 @@ typedef enum {
     INSERT_TRACE,      /* ordinal, step, time, features */
     INSERT_HISTORY,    /* ordinal, step, time, the sums */
     DELETE_LEARNER,
+    KEEP_JOURNAL,          /* up to seq; it must come before DELETE_JOURNAL */
+    SELECT_KEPT_BODY,      /* seq -> body */
+    EDIT_KEPT,             /* seq, checksum, body */
+    EDIT_NOTICE,           /* id, subject, detail */
+    DELETE_REPLY,          /* key */
     DELETE_JOURNAL,        /* up to seq */
     DELETE_JOURNAL_INDEX,  /* up to seq; it must follow DELETE_JOURNAL */
     DELETE_CHECKPOINT,     /* id */
     DELETE_BASES,          /* all automatic checkpoints but this id */
-    DELETE_OLD_UNDOS,      /* how many to keep */
+    TRIM_CHECKPOINTS,      /* how many to keep, kind */
     DELETE_PENDING,        /* id */
     DELETE_EXCESS_REPLIES, /* bytes to keep */
     DELETE_UNDONE_REPLIES, /* after seq, up to seq */
@@ -78,6 +84,7 @@ typedef enum {
     PURGE_JOURNAL_TAIL,
     PURGE_JOURNAL,
     PURGE_JOURNAL_INDEX, /* it must follow PURGE_JOURNAL */
+    PURGE_KEPT_JOURNAL,
     PURGE_PENDING,
     PURGE_REPLIES,
     PURGE_RESTORES,
@@ -87,14 +94,19 @@ typedef enum {
     PURGE_REPLACEMENTS,
     PURGE_CHECKPOINTS,
     PURGE_UNREADABLE,
-    PURGE_KEPT_TRACES, /* these two also take a checkpoint */
+    PURGE_KEPT_TRACES, /* these three also take a checkpoint */
     PURGE_KEPT_HISTORY,
+    PURGE_OLD_JOURNAL,
     END_PURGE, /* checkpoint */
     END_DAMAGED_PURGE,
     SCAN_REPLIES, /* (all) after rowid -> rowid, time */
     SCAN_RESTORES,
     FORGET_REPLY, /* (all) rowid */
     FORGET_RESTORE,
+
+    SELECT_SCRUBBING, /* (all) -> wanted, littered, whether pages move by themselves */
+    WANT_SCRUB,       /* (all) whether */
+    NOTE_LITTER,      /* (all) whether */
 
     /* (all) */
     BEGIN_TRANSACTION,

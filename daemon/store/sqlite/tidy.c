@@ -14,11 +14,12 @@ enum {
 };
 
 /* A learner's samples go before its checkpoints, whose trigger would start a purge for each. */
-static const Statement OF_LEARNER[] = {PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_PENDING,
-                                       PURGE_REPLIES,      PURGE_RESTORES,      PURGE_TRACES,
-                                       PURGE_HISTORY,      PURGE_NOTICES,       PURGE_REPLACEMENTS,
-                                       PURGE_CHECKPOINTS,  PURGE_UNREADABLE,    END_PURGE};
-static const Statement OF_CHECKPOINT[] = {PURGE_KEPT_TRACES, PURGE_KEPT_HISTORY, END_PURGE};
+static const Statement OF_LEARNER[] = {
+    PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_KEPT_JOURNAL, PURGE_PENDING, PURGE_REPLIES,
+    PURGE_RESTORES,     PURGE_TRACES,        PURGE_HISTORY,      PURGE_NOTICES, PURGE_REPLACEMENTS,
+    PURGE_CHECKPOINTS,  PURGE_UNREADABLE,    END_PURGE};
+static const Statement OF_CHECKPOINT[] = {PURGE_KEPT_TRACES, PURGE_KEPT_HISTORY, PURGE_OLD_JOURNAL,
+                                          END_PURGE};
 
 static const struct {
     Statement scan, forget;
@@ -46,7 +47,8 @@ static bool spend(Allowance *allowance) {
 }
 
 static void note_work(Sqlite *sqlite) {
-    sqlite->backend.untidy = sqlite->purging || sqlite->forgetting.active;
+    sqlite->backend.untidy =
+        sqlite->purging || scrub_is_wanted(sqlite) || sqlite->forgetting.active;
 }
 
 void tidy_look(Sqlite *sqlite) {
@@ -212,8 +214,9 @@ void tidy_forget(Backend *backend, double before) {
 
 bool tidy_step(Backend *backend) {
     Sqlite *sqlite = (Sqlite *)backend;
-    bool sound = sqlite->purging ? purge_step(sqlite)
-                                 : !sqlite->forgetting.active || forgetting_step(sqlite);
+    bool sound = sqlite->purging             ? purge_step(sqlite)
+                 : sqlite->forgetting.active ? forgetting_step(sqlite)
+                                             : !scrub_is_wanted(sqlite) || scrub_step(sqlite);
     note_work(sqlite);
     return sound;
 }

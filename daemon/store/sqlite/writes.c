@@ -26,7 +26,32 @@ static int truncate_history(Database *writer, uint64_t learner, const Write *wri
     int code = unreadable ? RUN(ARGS(INTEGER(unreadable)), INSERT_UNREADABLE) : SQLITE_OK;
     code = code ? code : RUN(ARGS(INTEGER(write->truncation.kept)), DELETE_BASES);
     return code ? code
-                : RUN(ARGS(BOUND(write->truncation.seq)), DELETE_JOURNAL, DELETE_JOURNAL_INDEX);
+                : RUN(ARGS(BOUND(write->truncation.seq)), KEEP_JOURNAL, DELETE_JOURNAL,
+                      DELETE_JOURNAL_INDEX);
+}
+
+/* A row that keeps its length is overwritten where it is, and only on the pages that differ. */
+static int edit_kept(Database *writer, uint64_t learner, const Write *write) {
+    sqlite3_stmt *query;
+    int code =
+        database_bind(writer, SELECT_KEPT_BODY, learner, ARGS(INTEGER(write->edit.seq)), &query);
+    if (code != SQLITE_OK || sqlite3_step(query) != SQLITE_ROW) {
+        return code ? code : sqlite3_reset(query);
+    }
+    Buffer body = {0};
+    const void *old = sqlite3_column_blob(query, 0);
+    buffer_add(&body, old, (size_t)sqlite3_column_bytes(query, 0));
+    code = sqlite3_reset(query);
+    if (code == SQLITE_OK) {
+        code = !old || body.failed ? SQLITE_NOMEM
+               : row_apply_edits(write->edit.edits, body.data, body.size)
+                   ? RUN(ARGS(INTEGER(write->edit.seq), INTEGER(write->edit.checksum),
+                              BLOB(buffer_slice(&body))),
+                         EDIT_KEPT)
+                   : SQLITE_MISUSE;
+    }
+    buffer_finish(&body);
+    return code;
 }
 
 static int add_reply(Database *writer, uint64_t learner, const ReplyRow *row) {
@@ -79,11 +104,12 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
     case WRITE_LEARNER:
         return RUN(ARGS(TEXT(own->name), TEXT(own->task), TEXT(own->algorithm),
                         INTEGER(own->frozen), REAL(own->due), INTEGER(own->revision),
-                        REAL(own->behind_since)),
+                        REAL(own->behind_since), REAL(own->upkeep)),
                    INSERT_LEARNER);
     case WRITE_STATUS:
-        return RUN(ARGS(INTEGER(own->frozen), REAL(own->due), REAL(own->behind_since)),
-                   UPDATE_LEARNER);
+        return RUN(
+            ARGS(INTEGER(own->frozen), REAL(own->due), REAL(own->behind_since), REAL(own->upkeep)),
+            UPDATE_LEARNER);
     case WRITE_ALGORITHM:
         return RUN(ARGS(TEXT(own->algorithm), INTEGER(own->revision)), UPDATE_ALGORITHM);
     case WRITE_DELETE_LEARNER:
@@ -93,9 +119,23 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
     case WRITE_DROP_CHECKPOINT:
         tidy_look(sqlite);
         return RUN(ARGS(INTEGER(write->number)), DELETE_CHECKPOINT);
-    case WRITE_TRIM_UNDOS:
+    case WRITE_TRIM_CHECKPOINTS:
         tidy_look(sqlite);
-        return RUN(ARGS(BOUND(write->number)), DELETE_OLD_UNDOS);
+        return RUN(ARGS(BOUND(write->trimming.kept),
+                        TEXT(slice_of(checkpoint_kind_names[write->trimming.kind]))),
+                   TRIM_CHECKPOINTS);
+    case WRITE_EDIT_KEPT:
+        return edit_kept(writer, learner, write);
+    case WRITE_EDIT_NOTICE:
+        return RUN(ARGS(INTEGER(write->notice.id), TEXT(write->notice.subject),
+                        TEXT(write->notice.detail)),
+                   EDIT_NOTICE);
+    case WRITE_DROP_REPLY:
+        return RUN(ARGS(TEXT(write->reply.key)), DELETE_REPLY);
+    case WRITE_SCRUB:
+        ((Sqlite *)sqlite)->backend.scrubs_asked++;
+        tidy_look(sqlite);
+        return RUN(ARGS(INTEGER(true)), WANT_SCRUB);
     case WRITE_TRUNCATE:
         return truncate_history(writer, learner, write);
     case WRITE_PENDING:

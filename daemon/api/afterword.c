@@ -1,15 +1,21 @@
-#include "api/undone.h"
+#include "api/afterword.h"
 
 #include "api/scan.h"
 #include "base/json.h"
 
-static const char WARNING[] = "a restore has undone this call, and repeating its Idempotency-Key "
-                              "learns nothing; send it with "
-                              "a new key, or restore with ?drop_keys=true";
+static const char UNSCRUBBED[] =
+    "the value is forgotten, but the database's files could not yet be wiped of it: see the log, "
+    "and end any long read by another program; a repeat of this call without this warning confirms "
+    "it";
+
+static const char UNDONE[] = "a restore has undone this call, and repeating its Idempotency-Key "
+                             "learns nothing; send it with "
+                             "a new key, or restore with ?drop_keys=true";
 
 /* The text is spliced, since printing a parsed tree would change the digits of its numbers. */
 typedef struct {
     Scanner scanner;
+    const char *warning;
     const char *copied; /* how far the old reply has gone into the new */
     Buffer out;
 } Splice;
@@ -32,22 +38,22 @@ static bool warn_in_object(Splice *splice) {
         }
         if (slice_is(key, "\"warnings\"") && value.data[0] == '[') {
             copy_to(splice, value.data + value.size - 1);
-            json_string(&splice->out, slice_of(WARNING));
+            json_string(&splice->out, slice_of(splice->warning));
             warned = true;
         }
     } while (scan_take(scanner, ','));
     copy_to(splice, scanner->at);
     if (!warned) {
         json_put_open(&splice->out, "warnings", '[');
-        json_string(&splice->out, slice_of(WARNING));
+        json_string(&splice->out, slice_of(splice->warning));
         json_close(&splice->out, ']');
     }
     return scan_take(scanner, '}');
 }
 
-void undone_warn(Buffer *reply) {
+static void warn(Buffer *reply, const char *warning) {
     Slice old = buffer_slice(reply);
-    Splice splice = {scan_start(old), old.data, {.budget = reply->budget}};
+    Splice splice = {scan_start(old), warning, old.data, {.budget = reply->budget}};
     bool sound = true;
     scan_take(&splice.scanner, '[');
     while (sound && scan_take(&splice.scanner, '{')) {
@@ -57,4 +63,13 @@ void undone_warn(Buffer *reply) {
     copy_to(&splice, old.data + old.size);
     buffer_finish(sound ? reply : &splice.out);
     *reply = sound ? splice.out : *reply;
+}
+
+void afterword_add(Call *call) {
+    if (call->undone) {
+        warn(&call->reply.body, UNDONE);
+    }
+    if (call->unscrubbed) {
+        warn(&call->reply.body, UNSCRUBBED);
+    }
 }
