@@ -15,6 +15,10 @@ static void show_challenger(cJSON *challenger) {
     print_line("Challenger %s: %s revision %s, since step %s", text_at(challenger, "/name"),
                text_at(challenger, "/algorithm"), text_at(challenger, "/revision"),
                text_at(challenger, "/since"));
+    if (cJSON_GetNumberValue(coppice_json_at(challenger, "/history")) > 0) {
+        print_line("It has learned %s examples of the kept history.",
+                   text_at(challenger, "/history"));
+    }
 }
 
 static Exit start(Session *session, const char *challenger) {
@@ -27,12 +31,16 @@ static Exit start(Session *session, const char *challenger) {
 }
 
 Exit command_challenge(Session *session) {
+    if (session_option(session, OPT_COPY) && session_option(session, OPT_EMPTY)) {
+        return fail(EXIT_USAGE, "--copy and --empty exclude each other; give one");
+    }
     return start(session, session->arguments.operands[1]);
 }
 
 /* The definitions would not fit on a line, and the warnings get lines of their own. */
 static void show_challengers(cJSON *reply) {
-    static const char *const LEFT_OUT[] = {"seed", "params", "inputs", "since", "warnings"};
+    static const char *const LEFT_OUT[] = {"seed",  "params",  "inputs",
+                                           "since", "history", "warnings"};
     cJSON *list = coppice_json_at(reply, "/challengers");
     if (!list || !list->child) {
         print_line("No challengers.");

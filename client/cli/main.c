@@ -84,10 +84,10 @@ static const Command commands[] = {
     {"challenge", "NAME CHALLENGER", "Try another model beside a learner",
      "coppice challenge churn cheap --algorithm linear\n"
      "  coppice challenge churn blind --copy --type zip=ignore --param auto_promote=true",
-     WITH_RANGE(ALGORITHM, TYPE) | WITH(COPY), command_challenge},
+     WITH_RANGE(ALGORITHM, TYPE) | WITH(COPY) | WITH(EMPTY), command_challenge},
     {"upgrade", "NAME", "Start a challenger on the newest revision",
-     "coppice upgrade sms --type message=text --param auto_promote=true", WITH(PARAM) | WITH(TYPE),
-     command_upgrade},
+     "coppice upgrade sms --type message=text --param auto_promote=true",
+     WITH(PARAM) | WITH(TYPE) | WITH(EMPTY), command_upgrade},
     {"challengers", "NAME", "Compare the challengers with their champion", NULL, 0,
      command_challengers},
     {"promote", "NAME CHALLENGER", "Make a challenger the champion",

@@ -88,6 +88,8 @@ void manage_definition(const Session *session, const char *task, const Record *c
     add_field(json, "time", session_option(session, OPT_TIME), session_add_value);
     add_field(json, "from", session_option(session, OPT_COPY) ? "champion" : NULL,
               coppice_text_quote);
+    add_field(json, "from", session_option(session, OPT_EMPTY) ? "empty" : NULL,
+              coppice_text_quote);
     if (session_option(session, OPT_CLONE)) {
         add_field(json, "from", "{", coppice_text_add);
         add_field(json, "learner", session_option(session, OPT_CLONE), coppice_text_quote);

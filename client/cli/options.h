@@ -42,6 +42,7 @@ typedef enum {
     OPT_CHECKPOINT,
     OPT_DEFINITION,
     OPT_COPY,
+    OPT_EMPTY,
     OPT_ID,
     OPT_TIME,
     OPT_WEIGHT,

@@ -72,6 +72,7 @@ static void write_challenger(const Challenger *challenger, const Model *champion
     put_params(challenger, champion, out);
     put_declared_inputs(&model->schema, out);
     json_put_integer(out, "since", challenger->since);
+    json_put_integer(out, "history", challenger->history);
     json_put_integer(out, "count", challenger->count);
     json_put_integer(out, "skipped", challenger->skipped);
     put_standing(&challenger->comparison, out);

@@ -225,12 +225,12 @@ static Status pack_origin(const cJSON *tree, Parts *parts, Call *call, Error *er
 static Status pack_challenge(const cJSON *tree, Parts *parts, Call *call, Error *error) {
     const cJSON *members[FIELD_COUNT];
     TRY(find_members(tree, "the challenger", FIELDS, members, error));
-    Challenge challenge = {parts->challenger, members[FROM], members[TASK], members[SEED], {0}};
+    Challenge challenge = {parts->challenger, .has_task = members[TASK], .has_seed = members[SEED]};
     Definition *definition = &challenge.definition;
-    if (members[FROM] && !slice_is(tree_value(members[FROM]).text, "champion")) {
-        return error_invalid(error, "invalid_field",
-                             "from must be \"champion\"; leave it out to start empty");
-    }
+    static const char *const STARTS[START_COUNT + 1] = {"history", "champion", "empty"};
+    int start = START_FROM_HISTORY;
+    TRY(members[FROM] ? choose(members[FROM], STARTS, &start, error) : STATUS_OK);
+    challenge.start = start;
     int task = 0;
     TRY(members[TASK] ? choose(members[TASK], task_names, &task, error) : STATUS_OK);
     definition->task = task;

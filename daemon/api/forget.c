@@ -96,6 +96,9 @@ static void put_warnings(const Forgotten *forgotten, Buffer *out) {
     if (forgotten->blind) {
         json_string(out, slice_of("the input is or has been of type ignore, so examples from that "
                                   "time cannot be told by it, and stay learned"));
+    } else if (forgotten->shortened) {
+        json_string(out, slice_of("the examples are gone, but a challenger had also learned older "
+                                  "history that is no longer kept, and learns only what is left"));
     } else if (!forgotten->exact) {
         json_string(out, slice_of("examples from before the kept history may have had the value, "
                                   "and what they taught the shared weights stays; a longer "

@@ -194,7 +194,7 @@ const Route routes[] = {
     {"GET", L "/challengers", ROLE_READ, NULL, &op_inspect, .present = present_challengers},
     {"GET", L "/challengers/{challenger}", ROLE_READ, NULL, &op_inspect,
      .present = present_challenger},
-    {"PUT", L "/challengers/{challenger}", ROLE_FULL, on_challenge, &op_challengers,
+    {"PUT", L "/challengers/{challenger}", ROLE_FULL, on_challenge, &op_challenge,
      .present = present_challenger},
     {"DELETE", L "/challengers/{challenger}", ROLE_FULL, on_dismiss, &op_challengers,
      .present = present_nothing},

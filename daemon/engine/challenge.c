@@ -5,7 +5,7 @@
 
 void challenge_codec(Challenge *challenge, Codec *codec) {
     codec_slice(codec, &challenge->name);
-    codec_bool(codec, &challenge->copy);
+    CODEC_ENUM(codec, challenge->start, START_COUNT);
     codec_bool(codec, &challenge->has_task);
     codec_bool(codec, &challenge->has_seed);
     definition_codec(&challenge->definition, codec);
@@ -14,7 +14,7 @@ void challenge_codec(Challenge *challenge, Codec *codec) {
 
 uint64_t challenge_fingerprint(const Challenge *challenge) {
     const Definition *sent = &challenge->definition;
-    uint64_t hash = (uint64_t)sent->revision << 2 | (uint64_t)challenge->copy << 1 |
+    uint64_t hash = (uint64_t)sent->revision << 3 | (uint64_t)challenge->start << 1 |
                     (uint64_t)challenge->has_seed;
     hash = hash_mix(hash_mix(hash) + sent->seed) + fields_fingerprint(&sent->params);
     return hash_bytes(hash_bytes(hash, sent->algorithm), sent->inputs) | 1;
@@ -115,8 +115,8 @@ static bool merge_inputs(const Schema *schema, const Algorithm *heir, Slice sent
     return !failed;
 }
 
-static Status build_empty(const Challenge *challenge, const Model *champion, Heap *heap,
-                          Model **model, Error *error) {
+static Status build_empty(const Challenge *challenge, const Model *champion, const Model *leader,
+                          Heap *heap, Model **model, Error *error) {
     const Definition *sent = &challenge->definition;
     Definition whole = {.task = champion->setup.task,
                         .algorithm = sent->algorithm.size ? sent->algorithm
@@ -137,7 +137,7 @@ static Status build_empty(const Challenge *challenge, const Model *champion, Hea
     whole.params = draft_fields(&params, SHAPE_OBJECT);
     whole.inputs = buffer_slice(&inputs);
     Status status = merged && !draft_failed(&params)
-                        ? model_create_follower(heap, &whole, champion, model, error)
+                        ? model_create_follower(heap, &whole, leader, model, error)
                         : error_no_memory(error);
     draft_finish(&params);
     buffer_finish(&inputs);
@@ -208,11 +208,12 @@ static Status check_shared(const Definition *sent, const Model *champion, const 
     return STATUS_OK;
 }
 
-Status challenge_build(const Challenge *challenge, Model *champion, Heap *heap, Model **model,
-                       AutoPromote *auto_promote, Error *error) {
+Status challenge_build(const Challenge *challenge, Model *champion, const Model *leader, Heap *heap,
+                       Model **model, AutoPromote *auto_promote, Error *error) {
     TRY(challenge_check(challenge, champion, error));
-    TRY(challenge->copy ? build_copy(challenge, champion, heap, model, error)
-                        : build_empty(challenge, champion, heap, model, error));
+    TRY(challenge->start == START_AS_COPY
+            ? build_copy(challenge, champion, heap, model, error)
+            : build_empty(challenge, champion, leader, heap, model, error));
     TRY(check_shared(&challenge->definition, champion, *model, auto_promote, error));
-    return model_align(*model, champion) ? STATUS_OK : error_no_memory(error);
+    return model_align(*model, leader) ? STATUS_OK : error_no_memory(error);
 }

@@ -4,10 +4,13 @@
 
 #include "engine/challengers.h"
 
+/* The numbers are stored. */
+typedef enum { START_FROM_HISTORY, START_AS_COPY, START_EMPTY, START_COUNT } ChallengerStart;
+
 /* It borrows its bytes. */
 typedef struct {
     Slice name;
-    bool copy; /* it starts as the champion is now */
+    ChallengerStart start;
     bool has_task, has_seed;
     Definition definition; /* what it leaves out comes from the champion */
 } Challenge;
@@ -21,8 +24,8 @@ uint64_t challenge_fingerprint(const Challenge *challenge);
 Status challenge_check(const Challenge *challenge, const Model *champion, Error *error);
 
 /* Checks all of the request, and builds its model in `heap`, as does whatever a failure leaves
- * behind. */
-Status challenge_build(const Challenge *challenge, Model *champion, Heap *heap, Model **model,
-                       AutoPromote *auto_promote, Error *error);
+ * behind. It is ready to follow `leader`: the champion or, but for a copy, that as it once was. */
+Status challenge_build(const Challenge *challenge, Model *champion, const Model *leader, Heap *heap,
+                       Model **model, AutoPromote *auto_promote, Error *error);
 
 #endif

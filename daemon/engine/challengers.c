@@ -210,6 +210,7 @@ static void record_codec(Challenger *challenger, Codec *codec) {
     codec_u64(codec, &challenger->request);
     CODEC_ENUM(codec, challenger->auto_promote, AUTO_COUNT);
     codec_u64(codec, &challenger->since);
+    codec_u64(codec, &challenger->history);
     codec_u64(codec, &challenger->count);
     codec_u64(codec, &challenger->skipped);
     codec_slice(codec, &refusal);

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t request; /* the fingerprint of what it was made from */
     AutoPromote auto_promote;
     uint64_t since;          /* the step at which it became a challenger */
+    uint64_t history;        /* the kept examples that it learned before that */
     uint64_t count, skipped; /* the examples that it took, and those that it could not */
     /* Of the last that it could not take: the cause, and comparison.count plus 1; else 0. */
     char refusal[sizeof((Error){0}).detail];

@@ -24,13 +24,14 @@ typedef enum { CLASSES_KEEP, CLASSES_CLOSE, CLASSES_OPEN } Closure;
 typedef struct {
     CommandKind kind;
     Slice packed;
-    uint32_t count;  /* examples */
-    uint32_t ids;    /* how many of them have an id */
-    bool skip;       /* a bad example gets an error for its answer, and the rest go on */
-    Freeze freeze;   /* for a patch */
-    Closure closure; /* likewise */
-    bool timed;      /* some example has a time, or a patch sets the clock */
-    double latest;   /* the greatest such time */
+    uint32_t count;            /* examples */
+    uint32_t ids;              /* how many of them have an id */
+    bool skip;                 /* a bad example gets an error for its answer, and the rest go on */
+    Freeze freeze;             /* for a patch */
+    Closure closure;           /* likewise */
+    bool timed;                /* some example has a time, or a patch sets the clock */
+    double latest;             /* the greatest such time */
+    const struct Tutor *tutor; /* of a challenger that has learned the kept history, or NULL */
 } Command;
 
 /* What to fetch from the oldest end of a queue of ids: those that will have waited `wait` by the

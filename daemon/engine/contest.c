@@ -1,7 +1,7 @@
 #include "engine/contest.h"
 
 #include "base/text.h"
-#include "engine/challenge.h"
+#include "engine/tutor.h"
 
 Status contest_find(const Learner *learner, Slice name, Challenger **challenger, Error *error) {
     const Challengers *challengers = &learner->challengers;
@@ -28,51 +28,70 @@ static Status emit(const Work *work, Move move, Error *error) {
     return work_emit(work, &(Event){EVENT_CHALLENGER, .move = move}, &(Consequence){0}, error);
 }
 
-/* The event carries the model itself, so a replay depends on no release's defaults. */
-static Status pack_model(const Work *work, const Challenge *challenge, Heap *scratch, Move *move,
-                         Buffer *packed, Error *error) {
-    Learner *learner = work->learner;
-    size_t room = work->circumstances->challenger_room;
-    Model *model;
-    TRY(challenge_build(challenge, learner->model, scratch, &model, &move->auto_promote, error));
-    if (room && learner->heap.bytes + scratch->bytes > room) {
+Status contest_check_room(size_t bytes, size_t room, Error *error) {
+    if (room && bytes > room) {
         return error_set(error, STATUS_FULL, "memory_full",
                          "with this challenger the learner would pass the %zu KiB within which "
                          "challengers learn; delete one, ask for a smaller one, or raise --memory",
                          room >> 10);
+    }
+    return STATUS_OK;
+}
+
+/* The event carries the model itself, so a replay depends on no release's defaults. */
+static Status pack_model(const Work *work, const Challenge *challenge, Heap *scratch, Move *move,
+                         Buffer *packed, Error *error) {
+    Learner *learner = work->learner;
+    const Tutor *tutor = work->command->tutor;
+    Model *model;
+    TRY(challenge_build(challenge, learner->model, learner->model, scratch, &model,
+                        &move->auto_promote, error));
+    TRY(contest_check_room(learner->heap.bytes + (tutor ? tutor->heap.bytes : scratch->bytes),
+                           work->circumstances->challenger_room, error));
+    if (tutor) {
+        return tutor_hand_over(tutor, learner->model, move, packed, error);
     }
     challengers_pack_model(model, packed);
     move->model = buffer_slice(packed);
     return packed->failed ? error_no_memory(error) : STATUS_OK;
 }
 
-Status contest_challenge(const Work *work, Error *error) {
-    const Challengers *challengers = &work->learner->challengers;
-    Challenge challenge = {0};
-    Codec codec = codec_reader(work->command->packed);
-    challenge_codec(&challenge, &codec);
-    Move move = {MOVE_ADD, challenge.name, .request = challenge_fingerprint(&challenge),
-                 .challenge = work->command->packed};
-    if (slice_is(challenge.name, PREVIOUS_CHAMPION)) {
+Status contest_admit(const Learner *learner, Slice packed, Challenge *challenge, bool *exists,
+                     Error *error) {
+    Codec codec = codec_reader(packed);
+    *challenge = (Challenge){0};
+    challenge_codec(challenge, &codec);
+    const Challenger *namesake = challengers_find(&learner->challengers, challenge->name);
+    *exists = namesake;
+    if (slice_is(challenge->name, PREVIOUS_CHAMPION)) {
         return error_invalid(error, "invalid_name",
                              "a promotion gives the name \"" PREVIOUS_CHAMPION
                              "\" to the old champion; choose another");
     }
-    const Challenger *namesake = challengers_find(challengers, challenge.name);
-    if (namesake) {
-        TRY(challenge_check(&challenge, work->learner->model, error));
-        return namesake->request == move.request
-                   ? STATUS_OK
-                   : error_set(error, STATUS_CONFLICT, "challenger_exists",
-                               "challenger \"%s\" exists, and was created with another "
-                               "definition; delete it, or choose another name",
-                               namesake->name);
+    TRY(challenge_check(challenge, learner->model, error));
+    if (namesake && namesake->request != challenge_fingerprint(challenge)) {
+        return error_set(error, STATUS_CONFLICT, "challenger_exists",
+                         "challenger \"%s\" exists, and was created with another definition; "
+                         "delete it, or choose another name",
+                         namesake->name);
     }
-    if (challengers->count == LIMIT_CHALLENGERS) {
+    if (!namesake && learner->challengers.count == LIMIT_CHALLENGERS) {
         return error_invalid(error, "too_many_challengers",
                              "a learner has at most %d challengers; delete one first",
                              LIMIT_CHALLENGERS);
     }
+    return STATUS_OK;
+}
+
+Status contest_challenge(const Work *work, Error *error) {
+    Challenge challenge;
+    bool exists;
+    TRY(contest_admit(work->learner, work->command->packed, &challenge, &exists, error));
+    if (exists) {
+        return STATUS_OK;
+    }
+    Move move = {MOVE_ADD, challenge.name, .request = challenge_fingerprint(&challenge),
+                 .challenge = work->command->packed};
     Heap scratch = {.budget = work->learner->heap.budget};
     Buffer packed = {0};
     Status status = pack_model(work, &challenge, &scratch, &move, &packed, error);

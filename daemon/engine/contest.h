@@ -2,7 +2,15 @@
 #ifndef COPPICE_ENGINE_CONTEST_H
 #define COPPICE_ENGINE_CONTEST_H
 
+#include "engine/challenge.h"
 #include "engine/work.h"
+
+/* Unpacks a request, and checks its name and that there is a place. *exists if it is a repeat. */
+Status contest_admit(const Learner *learner, Slice packed, Challenge *challenge, bool *exists,
+                     Error *error);
+
+/* Refuses a new challenger that would bring its learner to `bytes`. */
+Status contest_check_room(size_t bytes, size_t room, Error *error);
 
 Status contest_challenge(const Work *work, Error *error);
 Status contest_dismiss(const Work *work, Error *error);

@@ -522,6 +522,33 @@ Status model_follow(Model *model, const Model *leader, const Example *example,
     return STATUS_OK;
 }
 
+bool model_skim(Model *leader, const Example *example) {
+    leader->taught = weight_to_learn(leader, example->weight);
+    leader->trained |= leader->taught > 0;
+    leader->step += example->weight > 0;
+    return leader->taught == 0 ||
+           leader->task->target->adopt(&leader->outputs, &example->y, &leader->outputs);
+}
+
+/* The other parameters may be those of an algorithm that was promoted meanwhile. */
+Status model_skim_change(Model *leader, const Definition *change, Error *error) {
+    Task task = leader->setup.task;
+    Draft common = {0};
+    for (FieldCursor at = fields_start(&change->params); fields_next(&at);) {
+        if (params_find(params_common, task, at.name)) {
+            draft_add(&common, at.name, at.value);
+        }
+    }
+    Fields params = draft_fields(&common, SHAPE_OBJECT);
+    Status status =
+        draft_failed(&common) ||
+                (change->default_y.shape != SHAPE_NONE && !set_default(leader, &change->default_y))
+            ? error_no_memory(error)
+            : params_apply(leader->algorithm->params, task, &params, true, &leader->params, error);
+    draft_finish(&common);
+    return status;
+}
+
 Status model_adopt(Model *model, const Fields *x, Error *error) {
     TRY(binder_bind(&model->binder, &model->schema, x, error));
     bool grown = model->binder.partial;

@@ -100,6 +100,10 @@ bool model_can_follow(const Model *model, const Model *leader);
 /* As model_update, for the example that the leader was last updated with. model_align follows. */
 Status model_follow(Model *model, const Model *leader, const Example *example,
                     Prediction *prediction, Error *error);
+/* These keep a leader's step, outputs and common parameters going, and teach it nothing. It is then
+ * fit only to be followed. The first returns false when memory runs out. */
+bool model_skim(Model *leader, const Example *example);
+Status model_skim_change(Model *leader, const Definition *change, Error *error);
 /* These two return false when memory runs out. The second readies it to take the leader's place. */
 bool model_align(Model *model, const Model *leader);
 bool model_succeed(Model *model, const Model *leader);

@@ -14,6 +14,9 @@ void move_codec(Move *move, Codec *codec) {
     codec_u64(codec, &move->request);
     codec_slice(codec, &move->model);
     codec_slice(codec, &move->challenge);
+    codec_u64(codec, &move->schooling.start);
+    codec_u64(codec, &move->schooling.learned);
+    codec_u64(codec, &move->schooling.skipped);
 }
 
 /* The promotion ends the comparison, so this is the only record of its grounds. */
@@ -53,6 +56,8 @@ static Status add(Learner *learner, const Move *move, Error *error) {
     TRY(challengers_add(&learner->challengers, learner->model, move->name, move->model, &added,
                         error));
     added->request = move->request;
+    added->history = move->schooling.learned;
+    added->skipped = move->schooling.skipped;
     /* Ids outlast a deletion and a restore, and a counter would not. Nor may it depend on the step,
      * which forgetting changes. */
     added->pairing = (uint32_t)hash_bytes(move->request, move->name);

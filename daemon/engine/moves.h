@@ -14,6 +14,12 @@ typedef enum {
     MOVE_KIND_COUNT
 } MoveKind;
 
+/* What a new challenger has had of the kept history. */
+typedef struct {
+    uint64_t start; /* the journal entry after which that began; 0 if it had none */
+    uint64_t learned, skipped;
+} Schooling;
+
 /* It borrows its bytes, and none of the learner's. */
 typedef struct {
     MoveKind kind;
@@ -24,6 +30,7 @@ typedef struct {
     uint64_t request;
     Slice model;
     Slice challenge; /* what the model was made from, for relearning to make it again */
+    Schooling schooling;
 } Move;
 
 void move_codec(Move *move, Codec *codec);

@@ -1,6 +1,5 @@
 #include "engine/relearning.h"
 
-#include "engine/challenge.h"
 #include "engine/effects.h"
 #include "engine/samples.h"
 
@@ -57,11 +56,7 @@ static Status apply(Relearning *relearning, Event *event, Error *error) {
 /* A late label keeps the prediction that was in fact given for it, and only its step moves. */
 static Status update(Relearning *relearning, uint64_t seq, Event *event, Error *error) {
     Example *example = &event->example;
-    if (example->forecast.size) {
-        uint64_t step = sieve_renumber(relearning->sieve, seq, forecast_step(example->forecast));
-        example->forecast = forecast_at_step(example->forecast, step, &relearning->forecast);
-    }
-    TRY(relearning->forecast.failed
+    TRY(!sieve_renumber_example(relearning->sieve, seq, example, &relearning->forecast)
             ? error_no_memory(error)
             : model_check_update(relearning->learner->model, example, NULL, error));
     return apply(relearning, event, error);
@@ -94,14 +89,17 @@ static Status add_challenger(Relearning *relearning, Event *event, Error *error)
     Heap scratch = {.budget = learner->heap.budget};
     Buffer packed = {0};
     Model *model = NULL;
-    Status status = codec_ok(&codec) ? challenge_build(&challenge, learner->model, &scratch, &model,
-                                                       &(AutoPromote){0}, error)
+    Status status = codec_ok(&codec) ? challenge_build(&challenge, learner->model, learner->model,
+                                                       &scratch, &model, &(AutoPromote){0}, error)
                                      : error_unsound(error);
     if (status == STATUS_OK) {
         challengers_pack_model(model, &packed);
         event->move.model = buffer_slice(&packed);
     }
     heap_finish(&scratch);
+    if (status == STATUS_OK && event->move.schooling.start) {
+        status = relearning->tutor(relearning->context, &challenge, &event->move, &packed, error);
+    }
     status = status          ? status
              : packed.failed ? error_no_memory(error)
                              : apply(relearning, event, error);

@@ -4,6 +4,7 @@
 #define COPPICE_ENGINE_RELEARNING_H
 
 #include "algorithms/replacements.h"
+#include "engine/challenge.h"
 #include "engine/sieve.h"
 
 /* When the learner took a sample, as its steps were numbered before. */
@@ -12,11 +13,15 @@ typedef struct {
     double time;
 } SampleTime;
 
-/* Zero it, and set the first three members. */
+/* Zero it, and set the first five members. */
 typedef struct {
     Learner *learner;
     const Sieve *sieve;
     Slice times; /* an array of SampleTime, by step, and not empty */
+    /* Teaches a challenger the history before it once more, and ends as tutor_hand_over does. */
+    Status (*tutor)(void *context, const Challenge *challenge, Move *move, Buffer *packed,
+                    Error *error);
+    void *context;
 
     Buffer effects; /* for the caller to take */
     Buffer samples; /* effects that wait to be thinned */

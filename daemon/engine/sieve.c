@@ -216,6 +216,12 @@ static bool note_gaps(Sieve *sieve, const Sifted *sifted) {
     return true;
 }
 
+static void note_schooling(Sieve *sieve, const Schooling *schooling, uint64_t seq) {
+    if (schooling->learned && schooling->start < sieve->start_seq) {
+        sieve->shortened_seq = seq;
+    }
+}
+
 /* Saved models go too: they know of the examples, and relearning makes them anew. */
 static bool sift(Sieve *sieve, Sifted *sifted) {
     switch (sifted->event.kind) {
@@ -235,6 +241,7 @@ static bool sift(Sieve *sieve, Sifted *sifted) {
         return true;
     case EVENT_CHALLENGER:
         blot(sifted, sifted->event.move.model);
+        note_schooling(sieve, &sifted->event.move.schooling, sifted->place.seq);
         return true;
     default:
         return true;
@@ -268,4 +275,12 @@ uint64_t sieve_renumber(const Sieve *sieve, uint64_t seq, uint64_t step) {
         step = sieve->past[i].seq > seq ? gaps_close(&sieve->past[i].gaps, step) : step;
     }
     return gaps_close(&sieve->gaps, step);
+}
+
+bool sieve_renumber_example(const Sieve *sieve, uint64_t seq, Example *example, Buffer *room) {
+    if (example->forecast.size) {
+        uint64_t step = sieve_renumber(sieve, seq, forecast_step(example->forecast));
+        example->forecast = forecast_at_step(example->forecast, step, room);
+    }
+    return !room->failed;
 }

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     const Criterion *criterion;
     Heap heap;
+    uint64_t start_seq; /* of the whole history, for `shortened_seq` */
 
     /* Of the rows since sieve_start. */
     uint64_t step;      /* as it is numbered until this forgetting */
@@ -35,11 +36,12 @@ typedef struct {
     uint32_t notable; /* of those */
 
     /* Of all the rows that it has seen. */
-    uint64_t seen;      /* the last one's seq */
-    uint64_t first_seq; /* of the first that loses an example, or 0 */
-    bool elsewhere;     /* another input has had a value */
-    bool blind;         /* the input has been made one to ignore */
-    PastGaps *past;     /* oldest first */
+    uint64_t seen;          /* the last one's seq */
+    uint64_t first_seq;     /* of the first that loses an example, or 0 */
+    uint64_t shortened_seq; /* of the last that adds a challenger taught from before start_seq */
+    bool elsewhere;         /* another input has had a value */
+    bool blind;             /* the input has been made one to ignore */
+    PastGaps *past;         /* oldest first */
     uint32_t past_count;
     /* The turns that only began an episode whose first step goes. That shows only after them, so it
      * takes a second run through the rows to blot them. */
@@ -54,5 +56,9 @@ Status sieve_row(Sieve *sieve, uint64_t seq, char *body, size_t size, Error *err
 
 /* What a step that the row of `seq` names will be called after this forgetting. */
 uint64_t sieve_renumber(const Sieve *sieve, uint64_t seq, uint64_t step);
+
+/* Renumbers the step of a late label's prediction, which `room` then backs. False when memory runs
+ * out. */
+bool sieve_renumber_example(const Sieve *sieve, uint64_t seq, Example *example, Buffer *room);
 
 #endif

@@ -53,6 +53,7 @@ extern const Operation op_create, /* packed: an Origin -> created */
     op_read_pending,              /* packed: the id -> one row of HeldId */
     op_drop_pending,              /* packed, command */
     op_patch,                     /* packed, command */
+    op_challenge,                 /* packed, command -> created */
     op_challengers,               /* packed, command -> created */
     op_history,                   /* from, to, limit -> rows of HistoryRow, next */
     op_traces,                    /* from, to, limit, and id if has_id -> rows of TraceRow, next */
@@ -77,6 +78,7 @@ typedef struct {
 typedef struct {
     bool dry_run, exact;
     bool blind;     /* the input was ignored, so examples could not be told by it */
+    bool shortened; /* it would be exact, but for a challenger whose history has partly gone */
     bool elsewhere; /* a value stays in some other role */
     uint64_t examples, ids, step;
 } Forgotten;

@@ -5,6 +5,7 @@
 #include "engine/erasing.h"
 #include "engine/notices.h"
 #include "engine/pending.h"
+#include "runtime/kept.h"
 #include "runtime/parking.h"
 #include "runtime/recovery.h"
 #include "runtime/retention.h"
@@ -69,17 +70,11 @@ Status forgetting_search_late_rows(Forgetting *forgetting, Tenant *tenant, Error
     return status;
 }
 
-static bool find_oldest_base(const CheckpointRow *row, void *id) {
-    *(uint64_t *)id = row->kind == CHECKPOINT_HISTORY ? row->id : 0;
-    return row->kind != CHECKPOINT_HISTORY;
-}
-
 static Status check_undisturbed(const Rebuild *rebuild, Tenant *tenant, Error *error) {
-    uint64_t oldest = 0;
-    TRY(store_list_checkpoints(tenant->runtime->store, tenant->current.id, find_oldest_base,
-                               &oldest, error));
+    CheckpointRow oldest;
+    TRY(kept_find_oldest(tenant->runtime, tenant->current.id, &oldest, error));
     if (tenant->current.id == rebuild->owner &&
-        oldest == (rebuild_base_count(rebuild) ? rebuild_base(rebuild, 0)->id : 0)) {
+        oldest.id == (rebuild_base_count(rebuild) ? rebuild_base(rebuild, 0)->id : 0)) {
         return STATUS_OK;
     }
     return error_set(
@@ -125,7 +120,8 @@ static Status catch_up(Ending *ending, Error *error) {
     ending->learner = rebuild->relearning.learner;
     rebuild->relearning.learner = NULL;
     forgotten->examples = rebuild->known_rows + rebuild->sieve.forgotten;
-    forgotten->exact = rebuild->clean;
+    forgotten->exact = rebuild->clean && !rebuild->shortened;
+    forgotten->shortened = rebuild->clean && rebuild->shortened;
     return STATUS_OK;
 }
 

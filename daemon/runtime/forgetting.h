@@ -11,6 +11,7 @@ typedef struct {
     Criterion criterion;
     Rebuild rebuild;
     Mentions mentions;
+    bool searched; /* for mentions */
     Error failure; /* of the work between the turns */
 } Forgetting;
 

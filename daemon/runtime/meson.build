@@ -5,3 +5,4 @@ runtime_sources = files('call.c', 'checkpoints.c', 'chores.c', 'directory.c', 'd
 runtime_sources += files('op_logs.c')
 runtime_sources += files('forgetting.c', 'mentions.c', 'op_forget.c', 'parking.c', 'rebuild.c',
   'redaction.c', 'retention.c')
+runtime_sources += files('errand.c', 'kept.c', 'op_challenge.c', 'tutoring.c')

@@ -1,17 +1,9 @@
 #include "runtime/rebuild.h"
 
 #include "engine/erasing.h"
-#include "runtime/recovery.h"
+#include "runtime/kept.h"
 #include "runtime/rows.h"
-
-/* Rows are copied out so many bytes at a time, since a long read would hold the store's log up. */
-enum { CHUNK_BYTES = 256 << 10 };
-
-static Status damaged(Error *error) {
-    return error_set(error, STATUS_DAMAGED, "history_damaged",
-                     "the kept history is damaged on disk; PATCH params.keep_history to 0 to drop "
-                     "it, after which a value can be forgotten, though not exactly");
-}
+#include "runtime/tutoring.h"
 
 static bool add_base(const CheckpointRow *row, void *bases) {
     if (row->kind == CHECKPOINT_HISTORY) {
@@ -28,6 +20,23 @@ static void go_to_base(Rebuild *rebuild, size_t index) {
     sieve_start(&rebuild->sieve, rebuild_base(rebuild, index)->step);
 }
 
+/* Its move is the first of the row in hand, since the tenant was settled before it. */
+static Status tutor_again(void *context, const Challenge *challenge, Move *move, Buffer *packed,
+                          Error *error) {
+    Rebuild *rebuild = context;
+    Model *champion = rebuild->relearning.learner->model;
+    Tutoring tutoring = {rebuild->runtime, .owner = rebuild->owner};
+    Status status = tutoring_start(&tutoring, challenge, champion, &rebuild->sieve, error);
+    for (bool level = false; status == STATUS_OK && !level;) {
+        status = tutoring_advance(&tutoring, rebuild->seq - 1, &level, error);
+    }
+    if (status == STATUS_OK && tutoring.oldest.id) {
+        status = tutor_hand_over(&tutoring.tutor, champion, move, packed, error);
+    }
+    tutoring_finish(&tutoring);
+    return status;
+}
+
 Status rebuild_start(Rebuild *rebuild, Tenant *tenant, const Criterion *criterion, Error *error) {
     Runtime *runtime = tenant->runtime;
     Budget *budget = &runtime->overdraft;
@@ -36,6 +45,8 @@ Status rebuild_start(Rebuild *rebuild, Tenant *tenant, const Criterion *criterio
                          criterion,
                          .sieve = {criterion, .heap.budget = budget},
                          .relearning = {.sieve = &rebuild->sieve,
+                                        .tutor = tutor_again,
+                                        .context = rebuild,
                                         .effects.budget = budget,
                                         .samples.budget = budget},
                          .rows.budget = budget,
@@ -46,6 +57,7 @@ Status rebuild_start(Rebuild *rebuild, Tenant *tenant, const Criterion *criterio
         return error_no_memory(error);
     }
     if (rebuild->bases.size) {
+        rebuild->sieve.start_seq = rebuild_base(rebuild, 0)->seq;
         go_to_base(rebuild, 0);
     }
     return STATUS_OK;
@@ -89,43 +101,6 @@ static void remake_base(Rebuild *rebuild, size_t index) {
     buffer_finish(&saved);
 }
 
-typedef struct {
-    Buffer *rows;
-    uint64_t seq; /* of the last row taken */
-    bool broken;
-} Chunk;
-
-/* Each row goes in as its seq, its body, and its body again for the sieve. */
-static bool add_row(const JournalRow *row, void *context) {
-    Chunk *chunk = context;
-    chunk->broken =
-        row->seq != chunk->seq + row->entries || row_checksum(row->seq, row->body) != row->checksum;
-    if (!chunk->broken) {
-        Slice body = row->body;
-        chunk->seq = row->seq;
-        buffer_add_varint(chunk->rows, row->seq);
-        codec_slice(&(Codec){.out = chunk->rows}, &body);
-        codec_slice(&(Codec){.out = chunk->rows}, &body);
-    }
-    return !chunk->broken && !chunk->rows->failed && chunk->rows->size < CHUNK_BYTES;
-}
-
-/* A checkpoint may move the rows from the journal to the kept ones between two reads. */
-static Status read_chunk(Rebuild *rebuild, Error *error) {
-    Store *store = rebuild->runtime->store;
-    Chunk chunk = {&rebuild->rows, rebuild->seq, false};
-    Status status = STATUS_OK;
-    buffer_reset(&rebuild->rows);
-    for (int i = 0; i < 3 && status == STATUS_OK && rebuild->rows.size == 0; i++) {
-        status = (i == 1 ? store_read_journal : store_read_kept)(
-            store, rebuild->owner, rebuild->seq, add_row, &chunk, error);
-    }
-    if (rebuild->rows.failed) {
-        return error_no_memory(error);
-    }
-    return status == STATUS_DAMAGED || (!status && !rebuild->rows.size) ? damaged(error) : status;
-}
-
 static Status relearn_row(Rebuild *rebuild, uint64_t seq, Slice old, Slice sifted, Error *error) {
     if (!slice_equal(old, sifted)) {
         buffer_reset(&rebuild->edits);
@@ -145,17 +120,16 @@ static Status relearn_row(Rebuild *rebuild, uint64_t seq, Slice old, Slice sifte
 }
 
 static Status take_chunk(Rebuild *rebuild, Error *error) {
-    TRY(read_chunk(rebuild, error));
-    for (Codec codec = codec_reader(buffer_slice(&rebuild->rows)); codec_left(&codec);) {
-        Slice old = {0}, sifted = {0};
-        codec_u64(&codec, &rebuild->seq);
-        codec_slice(&codec, &old);
-        codec_slice(&codec, &sifted);
-        char *writable = rebuild->rows.data + (sifted.data - rebuild->rows.data);
+    TRY(kept_read(rebuild->runtime, rebuild->owner, rebuild->seq, &rebuild->rows, error));
+    KeptRow row;
+    for (Codec at = codec_reader(buffer_slice(&rebuild->rows));
+         kept_next(&rebuild->rows, &at, &row);) {
+        Slice sifted = {row.copy, row.body.size};
+        rebuild->seq = row.seq;
         TRY(rebuild->runtime->abandon
                 ? error_stopping(error)
-                : sieve_row(&rebuild->sieve, rebuild->seq, writable, sifted.size, error));
-        TRY(rebuild->relearning.learner ? relearn_row(rebuild, rebuild->seq, old, sifted, error)
+                : sieve_row(&rebuild->sieve, row.seq, row.copy, sifted.size, error));
+        TRY(rebuild->relearning.learner ? relearn_row(rebuild, row.seq, row.body, sifted, error)
                                         : STATUS_OK);
     }
     return STATUS_OK;
@@ -165,10 +139,8 @@ static Status load_base(Rebuild *rebuild, size_t index, Error *error) {
     Learner **learner = &rebuild->relearning.learner;
     learner_destroy(*learner);
     *learner = NULL;
-    Status status =
-        recovery_read_checkpoint(rebuild->runtime, rebuild->owner, rebuild_base(rebuild, index)->id,
-                                 learner, &(CheckpointRow){0}, error);
-    return status == STATUS_NOT_FOUND || status == STATUS_DAMAGED ? damaged(error) : status;
+    return kept_load(rebuild->runtime, rebuild->owner, rebuild_base(rebuild, index)->id, learner,
+                     error);
 }
 
 /* Leaves it loaded, with what it held of the values erased. */
@@ -207,12 +179,13 @@ static size_t last_untouched_base(const Rebuild *rebuild) {
 static Status end_survey(Rebuild *rebuild, Error *error) {
     rebuild->surveyed = rebuild->clean = true;
     TRY(criterion_by_value(rebuild->criterion) ? examine_oldest(rebuild, error) : STATUS_OK);
+    size_t start = rebuild->clean ? last_untouched_base(rebuild) : 0;
+    rebuild->shortened = rebuild->sieve.shortened_seq > rebuild_base(rebuild, start)->seq;
     if (rebuild->criterion->dry_run) {
         learner_destroy(rebuild->relearning.learner);
         rebuild->relearning.learner = NULL;
         return STATUS_OK;
     }
-    size_t start = rebuild->clean ? last_untouched_base(rebuild) : 0;
     TRY(rebuild->clean ? load_base(rebuild, start, error) : STATUS_OK);
     TRY(read_times(rebuild, error));
     go_to_base(rebuild, start);

@@ -23,6 +23,8 @@ typedef struct {
     uint64_t known_rows; /* as in erasing_apply */
     bool clean;          /* it never learned from the values */
 
+    bool shortened; /* a challenger must learn anew a history whose start has gone */
+
     Sieve sieve;
     Relearning relearning;
     Buffer times, rows, edits;

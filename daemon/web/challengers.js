@@ -33,7 +33,8 @@ function traits(one, champion) {
       .map(([name, value]) => `${name} ${JSON.stringify(value)}`),
     ...one.inputs.filter(({ name, type }) => types.get(name) !== type)
       .map(({ name, type }) => `${name} as ${type}`),
-    ...(one.seed === champion.seed ? [] : [`seed ${one.seed}`])].join(" · ");
+    ...(one.seed === champion.seed ? [] : [`seed ${one.seed}`]),
+    ...(one.history ? [`first learned ${whole(one.history)} kept examples`] : [])].join(" · ");
 }
 
 export function createChallengers(api, task, onChange) {

@@ -3,7 +3,8 @@
 Each run has a champion and a challenger that differ only in their seeds, on a noisy stream of its
 own. The verdict is read after every example. With --released, a learner that the other build
 stored from a CSV is then upgraded in place. With --streams, revision 1 learns the first third of
-each CSV, and an empty challenger on the newest revision joins it for the rest."""
+each CSV, and an empty challenger on the newest revision joins it for the rest. With --history, a
+challenger first learns all but the end of a CSV from the kept history."""
 
 from __future__ import annotations
 
@@ -15,10 +16,12 @@ import random
 import signal
 import tempfile
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from daemon import Daemon
+from daemon import Client, Daemon
 from streams import positive, print_row, read_stream, replies
 
 LIVE, TWIN = "/v1/learners/live", "/v1/learners/twin"
@@ -127,18 +130,45 @@ def upgrade(released: Path, stream: Path) -> None:
           f"without a challenger; {lost} differences from a daemon that was never killed.")
 
 
+def from_history(stream: Path) -> None:
+    task, examples = read_stream(stream)
+    kept, rest = examples[:-STORED_ROWS], examples[-STORED_ROWS:]
+    with Daemon() as daemon, ThreadPoolExecutor(1) as pool:
+        daemon.call("PUT", LIVE, {"task": task, "revision": 1, "params": {"keep_history": 1e9}})
+        list(replies(daemon, LIVE, kept))
+        through_a_kill(daemon, random.Random(0), "PUT", LIVE + "/challengers/killed", {})
+        began, waits = time.monotonic(), []
+        creation = pool.submit(Client(daemon.port).call, "PUT", LIVE + "/challengers/taught", {})
+        while not creation.done():
+            sent = time.monotonic()
+            daemon.call("POST", LIVE + "/predict", {"x": rest[0]["x"]})
+            waits.append(time.monotonic() - sent)
+            time.sleep(0.005)
+        print(f"\n{stream.stem}: {creation.result()['history']:,} kept examples took "
+              f"{time.monotonic() - began:.1f} s; the slowest of {len(waits)} predictions "
+              f"meanwhile, {1000 * max(waits):.0f} ms.")
+        daemon.call("PUT", LIVE + "/challengers/empty", {"from": "empty"})
+        daemon.call("POST", LIVE + "/update", rest)
+        for seen in daemon.call("GET", LIVE + "/challengers")["challengers"]:
+            print(f"{seen['name']}: a loss of {seen['loss']:.6g} against "
+                  f"{seen['champion_loss']:.3g}, {seen['count']:,} examples later.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench challengers", description=__doc__)
     parser.add_argument("--runs", type=positive, default=200, help="half for each task")
     parser.add_argument("--steps", type=positive, default=1000, help="in a run; default 1000")
     parser.add_argument("--released", type=Path, nargs=2, metavar=("COPPICED", "CSV"))
     parser.add_argument("--streams", type=Path, nargs="+", metavar="CSV")
+    parser.add_argument("--history", type=Path, metavar="CSV")
     options = parser.parse_args()
     verdicts(options.runs, options.steps)
     if options.released:
         upgrade(*options.released)
     if options.streams:
         patience(options.streams)
+    if options.history:
+        from_history(options.history)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,12 @@
 import json
 import random
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from command_line import CommandLine
-from harness import ROOT, Learner, refused, rows
+from harness import ROOT, Client, Learner, refused, rows
 
 LINEAR = {"algorithm": "linear"}
 WEAK = {"algorithm": "generate_and_test", "params": {"features": 1}}
@@ -308,6 +309,71 @@ def test_clones_snapshots_and_restores_carry_them(daemon, create):
     assert learner.get("/challengers") == before and listed(learner) == ("adaptive", 1)
     again = learner.request("POST", "/challengers/c/promote", None, key)
     assert again.headers["Idempotency-Undone"] == "true" and names(learner) == ["c"]
+
+
+def eventful_history(learner, task):
+    examples = rows(task, 110)
+    examples[55]["weight"], examples[56]["weight"], examples[57]["weight"] = 0, 3, 0.01
+    learner.learn(examples[:80])
+    learner.patch(params={"default_y": "other" if task == "classification" else 1})
+    late(learner, examples[80:])
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_it_learns_the_kept_history_first(daemon, create, task):
+    live, definition = create(task, **WEAK), {"algorithm": "adaptive", "params": {"features": 8}}
+    alone = create(task, **definition)
+    live.patch(params={"keep_history": 1e9})
+    for learner in (live, alone):
+        eventful_history(learner, task)
+    coppice = CommandLine(daemon.url)
+    assert "learned 110 examples" in coppice(
+        "challenge", live.name, "c", "--algorithm=adaptive", "-p", "features=8").stdout
+    assert coppice.json("challenge", live.name, "d", "--empty")["history"] == 0
+    strict = challenge(live, "e", inputs=[{"name": "colour", "type": "number"}])
+    assert [strict[key] for key in ("history", "count", "skipped")] == [0, 0, 110]
+    daemon.restart()
+    assert live.request("PUT", "/challengers/c", definition).status == 200
+    promote(live, "c")
+    assert live.learn(rows(task, 20, seed=1)) == alone.learn(rows(task, 20, seed=1))
+
+
+def test_updates_that_come_while_it_learns_the_history_reach_it_once(daemon, create):
+    live = create("regression", **WEAK)
+    live.patch(params={"keep_history": 1e9})
+    alone, examples = create("regression"), rows("regression", 1000)
+    live.learn(examples)
+    with ThreadPoolExecutor(1) as pool:
+        creation = pool.submit(Client(daemon.port).call, "PUT", live.path + "/challengers/c",
+                               {"algorithm": "adaptive"})
+        while not creation.done():
+            examples.append(examples[len(examples) - 1000])
+            live.learn(examples[-1:])
+    assert creation.result()["history"] + standing(live, "c")["count"] == len(examples)
+    alone.learn(examples)
+    promote(live, "c")
+    assert live.learn(examples[:9]) == alone.learn(examples[:9])
+
+
+def test_what_is_forgotten_leaves_a_challenger_that_learned_it_from_the_history(create):
+    task, keep = "classification", {"keep_history": 1e9}
+    live, twin = (create(task, **LINEAR, params=keep) for _ in range(2))
+    examples = rows(task, 70)
+    live.learn(examples[:60])
+    twin.learn(examples[:20] + examples[30:60])
+    for learner in (live, twin):
+        challenge(learner, "c", algorithm="adaptive", params={"features": 8})
+        learner.learn(examples[60:65])
+    live.learn(examples[65:])
+    for steps in ([66, 70], [21, 30]):
+        assert live.post("/forget", {"steps": steps})["exact"]
+    for learner in (live, twin):
+        assert challenge(learner, "after")["history"] == 55
+    assert live.get("/challengers") == twin.get("/challengers")
+    for name in ("c", "after"):
+        for learner in (live, twin):
+            promote(learner, name)
+        assert live.learn(examples[:9]) == twin.learn(examples[:9])
 
 
 def test_bad_requests_name_the_mend_and_change_nothing(create):

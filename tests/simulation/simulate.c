@@ -27,6 +27,7 @@ int main(int argc, char **argv) {
                                                     "refused leaps",
                                                     "comparisons",
                                                     "promotions",
+                                                    "challengers taught from history",
                                                     "exact forgetting",
                                                     "inexact forgetting",
                                                     "steps beyond the history"};

@@ -85,6 +85,7 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_REPLACEMENTS] = "\"removed\":",
                                                    [SIGHT_WARNINGS] = "\"warnings\":[",
                                                    [SIGHT_COMPARISON] = "\"low\":-",
+                                                   [SIGHT_TUTORING] = "\"history\":1",
                                                    [SIGHT_PROMOTION] = "\"name\":\"previous\"",
                                                    [SIGHT_EXACT] = "\"exact\":true",
                                                    [SIGHT_INEXACT] = "\"exact\":false",
