@@ -25,7 +25,8 @@ static void show_forgotten(cJSON *reply) {
         coppice_text_printf(&list, "%s%.0f", list.size ? ", " : "", cJSON_GetNumberValue(id));
     }
     if (list.size) {
-        print_line("Checkpoints that %s: %s", dry ? "would go" : "went", text_string(&list));
+        print_line("The checkpoints that %s, by id: %s", dry ? "would go" : "went",
+                   text_string(&list));
     }
     coppice_text_finish(&list);
     const cJSON *warnings = coppice_json_at(reply, "/warnings");

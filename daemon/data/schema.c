@@ -144,12 +144,13 @@ bool schema_unname_level(Schema *schema, uint32_t column) {
         snprintf(name, sizeof name, "%s%u)", UNNAMED, ++number);
     } while (dictionary_find(&input->words, slice_of(name)) != NONE);
     Dictionary words = {0};
-    for (uint32_t level = 0; level < input->words.count; level++) {
+    uint32_t level = 0;
+    do {
         Slice word = level == own ? slice_of(name) : dictionary_word(&input->words, level);
         if (dictionary_add(&words, schema->heap, word) == NONE) {
             return false;
         }
-    }
+    } while (++level < input->words.count);
     dictionary_clear(&input->words, schema->heap);
     input->words = words;
     input->levels[own].count = 0;

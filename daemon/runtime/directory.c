@@ -103,8 +103,8 @@ static bool add_stored(const LearnerRow *row, void *context) {
     if (tenant) {
         tenant->current = directory_summarise(row);
         directory_set_durable(tenant, &tenant->current);
-        directory_set_due(tenant,
-                          fmin(row->frozen ? NEVER : row->due, row->upkeep ? row->upkeep : NEVER));
+        directory_set_due(
+            tenant, fmin(row->frozen ? NEVER : row->due, row->upkeep > 0 ? row->upkeep : NEVER));
     }
     return tenant;
 }

@@ -202,7 +202,8 @@ static double next_expiry(const Tenant *tenant) {
 
 static double next_due(const Tenant *tenant) {
     double upkeep = tenant->current.upkeep, expiry = next_expiry(tenant);
-    return upkeep && upkeep < expiry && !tenant->unfit && !tenant->history_pinned ? upkeep : expiry;
+    return upkeep > 0 && upkeep < expiry && !tenant->unfit && !tenant->history_pinned ? upkeep
+                                                                                      : expiry;
 }
 
 void execute_call(Call *call, bool may_block) {

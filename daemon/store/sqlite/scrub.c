@@ -76,7 +76,7 @@ static int sweep(Sqlite *sqlite, uint64_t count, unsigned char *room, bool write
     sqlite3_file *file = file_of(sqlite, SQLITE_FCNTL_FILE_POINTER);
     size_t size = sqlite->space.page_bytes;
     for (uint64_t i = 0; i < count && (write || !*stained); i++) {
-        sqlite3_int64 offset = (sqlite3_int64)((sqlite->scrub.next - 1 + i) * size);
+        sqlite3_int64 offset = (sqlite3_int64)(sqlite->scrub.next - 1 + i) * (sqlite3_int64)size;
         int code = file->pMethods->xRead(file, room, (int)size, offset);
         if (code == SQLITE_OK && wipe_page(room, size)) {
             *stained = true;
