@@ -293,12 +293,17 @@ def test_a_value_leaves_ids_replies_keys_events_and_labels(daemon, create):
 
 
 def test_no_copy_stays_where_sqlite_has_moved_rows_about(daemon, create):
-    learner, rng = create("classification", algorithm="linear"), random.Random(1)
-    ids = [f"{rng.random()}-{PERSON if i % 3 else 'other'}" for i in range(3000)]
-    learner.post("/predict", [{"id": name, "x": {"user": name.split("-", 1)[1],
-                                                 "pad": "x" * rng.randrange(200)}} for name in ids])
-    learner.learn([{"id": name, "y": "a"} for name in rng.sample(ids, 2000)])
+    """SQLite leaves about one such copy in a thousand rows, so this plants one."""
+    learner = create("regression", algorithm="linear")
+    learner.learn(visits("regression", 20))
+    daemon.stop()
+    (page,), = sql(daemon.db, "SELECT rootpage FROM sqlite_schema WHERE name = 'learners'")
+    with daemon.db.open("r+b") as file:
+        file.seek((page - 1) * 4096 + 2000)
+        file.write(PERSON.encode())
+    daemon.start()
     forget(learner, where={"user": PERSON})
+    learner.learn(others(visits("regression", 20)))
     assert not on_disk(daemon)
     assert sql(daemon.db, "PRAGMA integrity_check") == [("ok",)]
 

@@ -1,4 +1,4 @@
-"""Updates, reads, restores and deletes at once, for scripts/check-threads to watch."""
+"""Updates, reads, restores, forgets and deletes at once, for scripts/check-threads to watch."""
 
 import collections
 import concurrent.futures
@@ -21,7 +21,8 @@ def choose_calls(learner, rng):
     """Pairs of a kind and the arguments of a request."""
     path, example, name = learner.path, learner.example(rng), str(rng.randrange(9))
     route, lesson = learner.lessons(rng, rng.choice([1, 1, 40]))[0]
-    expiring = {**learner.params, "pending_ttl": 0.05}
+    expiring = {**learner.params, "pending_ttl": 0.05, "keep_history": rng.choice([1, 1000]),
+                "checkpoint_every": 0.1}
     return rng.choice([
         *[[("update", "POST", f"{path}/{route}", lesson)]] * 6,
         *[[("predict", "POST", path + "/predict", {"x": example["x"]})]] * 2,
@@ -31,6 +32,8 @@ def choose_calls(learner, rng):
         [("keyed", "POST", f"{path}/{route}", lesson, {"Idempotency-Key": str(rng.random())})],
         [("checkpoint", "POST", path + "/checkpoints"),
          ("restore", "POST", f"{path}/checkpoints/{rng.randint(1, 2)}/restore")],
+        [("forget", "POST", path + "/forget",
+          rng.choice([{"steps": [2, 3]}, {"where": {"lit": True}}]))],
         [("clone", "PUT", "/v1/learners/clone", {"from": {"learner": learner.name}}),
          ("delete", "DELETE", "/v1/learners/clone")],
         [("delete", "DELETE", path),
@@ -64,7 +67,7 @@ def run(rounds, *flags):
         finally:
             if daemon.stop() != 0 or "ThreadSanitizer" in daemon.log:
                 sys.exit(daemon.log)
-    assert all(served[kind] for kind in ("update", "read", "restore", "delete")), served
+    assert all(served[kind] for kind in ("update", "read", "restore", "forget", "delete")), served
     print(*flags, "is clean:", ", ".join(f"{n} {kind}" for kind, n in sorted(served.items())))
 
 
