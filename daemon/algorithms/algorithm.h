@@ -70,6 +70,46 @@ typedef struct {
     bool (*reward)(void *state, void *episode, double reward, const Row *next);
 } Agent;
 
+/* A candidate as an algorithm sees it. Its inputs share the schema with the context's. */
+typedef struct {
+    Slice id;
+    const Row *row;
+} Option;
+
+/* What an algorithm makes of one candidate, in the first slot. All its numbers are finite. */
+typedef struct {
+    double reward; /* expected, in the rewards' units */
+    double score;  /* to rank by: `reward` never falls as it rises, but may tie where it does not */
+    double doubt;  /* the score's deviation, as far as other candidates do not share it */
+    double weight; /* set by `weigh` */
+    bool taken;    /* the caller's: it already fills a slot */
+} Appraisal;
+
+/* Takes an amount that is owed to an input of the context and one of the candidate together. Either
+ * may be NONE, and the candidate's id is the input after the schema's last. Pairs may repeat. */
+typedef struct {
+    void (*add)(void *to, uint32_t context_input, uint32_t candidate_input, double amount);
+    void *to;
+} Credit;
+
+/* The further operations of an algorithm for choice. The first three and `learn` may grow scratch
+ * memory, and return false if they cannot. */
+typedef struct {
+    /* Does the work that all candidates share. `context` stays valid for the calls that follow. */
+    bool (*consider)(void *state, const Row *context);
+    /* These two follow `consider`. The second credits `scale` times each part of the score. */
+    bool (*appraise)(void *state, const Option *option, Appraisal *appraisal);
+    bool (*explain)(void *state, const Option *option, double scale, const Credit *credit);
+    /* Says how much each candidate deserves to be tried: 1 for the best of those not taken, from 0
+     * to 1 for the others, and 0 for those taken. */
+    void (*weigh)(void *state, Appraisal *appraisals, uint32_t count);
+    /* Learns any finite reward of the candidate that was shown in `slot`, counting from 0. */
+    bool (*learn)(void *state, const Row *context, const Option *option, uint32_t slot,
+                  double reward);
+    /* Credits how much each input and pair has lately moved scores; on any one scale. */
+    void (*utilities)(void *state, const Credit *credit);
+} Chooser;
+
 typedef struct {
     const char *name, *summary;
     unsigned tasks;
@@ -109,7 +149,8 @@ typedef struct {
     bool (*learn)(void *state, const Row *row, const Lesson *lesson);
     /* Optional, for regression. Whether `learn` would take these targets for a fault. */
     bool (*finds_wild)(void *state, const double *values);
-    const Agent *agent; /* in place of `learn`, for control */
+    const Agent *agent;     /* in place of `learn`, for control */
+    const Chooser *chooser; /* for choice, in place of `predict`, `learn` and `explain` */
 
     /* Fills in the feature at `index`, counting from 0; false past the last. */
     bool (*feature)(void *state, uint32_t index, Feature *feature);

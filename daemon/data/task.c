@@ -2,4 +2,4 @@
 
 #include <stddef.h>
 
-const char *const task_names[] = {"regression", "classification", "control", NULL};
+const char *const task_names[] = {"regression", "classification", "control", "choice", NULL};

@@ -3,7 +3,7 @@
 #define COPPICE_DATA_TASK_H
 
 /* The numbers are stored. */
-typedef enum { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_CONTROL, TASK_COUNT } Task;
+typedef enum { TASK_REGRESSION, TASK_CLASSIFICATION, TASK_CONTROL, TASK_CHOICE, TASK_COUNT } Task;
 
 extern const char *const task_names[TASK_COUNT + 1];
 

@@ -104,7 +104,7 @@ void input_strongest(Model *model, uint32_t input, uint32_t output, Ranking *ran
     bool only_named_levels =
         about->words.count && !about->buckets && !about->sets && !is_prose(about);
     ranking->by_evidence = true;
-    if (model->algorithm->strongest && !only_named_levels) {
+    if (model->algorithm->strongest && (!only_named_levels || model->algorithm->chooser)) {
         model->algorithm->strongest(model->state, input, output, ranking);
     } else {
         probe_levels(model, input, output, ranking);

@@ -2,7 +2,7 @@ engine_sources = files('annotation.c', 'answers.c', 'batch.c', 'effects.c', 'eng
   'examples.c', 'expiry.c', 'input_insight.c', 'learner.c', 'metrics.c', 'model.c', 'origin.c',
   'quantiles.c', 'samples.c', 'turns.c', 'waiting.c', 'work.c')
 engine_sources += files('challenge.c', 'challengers.c', 'comparison.c', 'contest.c', 'moves.c')
-engine_sources += files('curves.c', 'odds.c', 'probabilities.c', 'sections.c')
+engine_sources += files('appraisal.c', 'curves.c', 'odds.c', 'probabilities.c', 'sections.c')
 engine_sources += files('event_time.c', 'lateness.c', 'pending.c')
 engine_sources += files('tasks/classification.c', 'tasks/control.c', 'tasks/forecast.c',
   'tasks/regression.c', 'tasks/tasks.c')

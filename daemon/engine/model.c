@@ -233,9 +233,9 @@ static void progress_codec(Model *model, Codec *codec) {
     codec_double(codec, &model->unlearned);
     codec_require(codec, model->lightness >= 0 && model->lightness <= 1 && model->unlearned >= 0 &&
                              model->unlearned <= 1);
-    if (codec_require(codec, revision == model->algorithm->revision &&
-                                 model->step < (uint64_t)1 << 53 &&
-                                 (model->outputs.count || !model->trained))) {
+    if (codec_require(codec,
+                      revision == model->algorithm->revision && model->step < (uint64_t)1 << 53 &&
+                          (model->outputs.count || !model->trained || model->algorithm->chooser))) {
         model->algorithm->codec(model->state, codec);
     }
 }

@@ -6,6 +6,7 @@
 #define COPPICE_ENGINE_MODEL_H
 
 #include "data/binder.h"
+#include "data/candidate.h"
 #include "data/example.h"
 #include "engine/tasks/tasks.h"
 
@@ -23,7 +24,7 @@ typedef struct {
 
 void definition_codec(Definition *definition, Codec *codec);
 
-/* Others read the members; only model.c and episodes.c change them. */
+/* Others read the members; only model.c, appraisal.c and episodes.c change them. */
 typedef struct {
     Setup setup;
     const TaskRules *task;
@@ -34,7 +35,8 @@ typedef struct {
     char *default_bytes;
     Schema schema;
     Outputs outputs;
-    Binder binder; /* describes the example last given */
+    Binder binder;             /* describes the example last given */
+    CandidateBinder candidate; /* the same for a candidate */
     uint64_t step;
     bool trained;
     double lightness; /* 1 less the mean of recent weights, each counting as at most 1 */
