@@ -102,6 +102,7 @@ def test_a_text_learner_on_revision_1_is_upgraded_in_place(daemon):
     assert live.learn(examples[:20]) == plain.learn(examples[:20])
     assert "coppice promote live upgrade" in coppice("upgrade", "live").stderr
     assert coppice.json("upgrade", "live")["params"]["features"] == 8
+    assert "drop-challenger live upgrade" in coppice.error(1, "upgrade", "live", "-p", "features=9")
     for start, how in ((20, signal.SIGKILL), (270, signal.SIGTERM)):
         assert live.learn(examples[start:start + 250]) == plain.learn(examples[start:start + 250])
         before = live.get("/challengers")
@@ -263,7 +264,23 @@ def test_auto_promote(daemon, create, on_learner, on_challenger, strict, promote
     assert names(learner) == ["previous" if promoted else "c"]
     assert listed(learner)[0] == ("linear" if promoted else "generate_and_test")
     assert promoted or standing(learner, "c")["verdict"] == "better"
-    assert learner.get("/events")["events"][-1]["detail"].endswith("by auto_promote") == promoted
+    assert ["by auto_promote; its verdict was better, with a loss of 0.0" in each["detail"]
+            for each in learner.get("/events")["events"]
+            if each["kind"] == "promoted"] == promoted * [True]
+
+
+def test_closed_classes_and_the_scores_outlast_a_promotion(create):
+    learner = create("classification", **WEAK)
+    challenge(learner, "c", **LINEAR)
+    learner.learn(rows("classification", 60))
+    learner.patch(classes_closed=True)
+    views = ("/metrics", "/metrics/thresholds?class=low", "/metrics/history")
+    before = [learner.get(view) for view in views]
+    for name in ("c", "previous"):
+        refused(learner.request("POST", "/update", {"x": {}, "y": "new"}), 422, "unknown_class")
+        assert standing(learner, name)["skipped"] == 0
+        assert promote(learner, name)["classes_closed"]
+        assert [learner.get(view) for view in views] == before
 
 
 def test_clones_snapshots_and_restores_carry_them(daemon, create):
@@ -307,6 +324,7 @@ def test_bad_requests_name_the_mend_and_change_nothing(create):
             ("d", {"params": {"pending_ttl": 5}}, 422, "invalid_param", "PATCH"),
             ("d", {"params": {"default_y": "a"}}, 422, "invalid_param", "PATCH"),
             ("d", {"classes": ["new"]}, 422, "invalid_field", "leave classes out"),
+            ("d", {"actions": [0]}, 422, "invalid_field", "no actions"),
             ("d", {"from": "other"}, 422, "invalid_field", "champion"),
             ("d", {**copy, "revision": 2}, 422, "invalid_field", "leave from out"),
             ("d", {**copy, "params": {"features": 9}}, 422, "fixed_param", "leave from out"),
