@@ -4,7 +4,7 @@
 
 extern const Algorithm adaptive_algorithm, adaptive2_algorithm, adaptive_agent_algorithm,
     generate_and_test_algorithm, generate_and_test_agent_algorithm, elf_algorithm, rules_algorithm,
-    linear_algorithm;
+    linear_algorithm, bandit_algorithm;
 
 /* The first row that does a task is its default, so newer revisions come first. */
 static const Algorithm *const ALGORITHMS[] = {
@@ -16,6 +16,7 @@ static const Algorithm *const ALGORITHMS[] = {
     &elf_algorithm,
     &rules_algorithm,
     &linear_algorithm,
+    &bandit_algorithm,
 };
 
 const Algorithm *registry_at(size_t index) {

@@ -17,7 +17,7 @@ static char *add_name(char *end, Slice name) {
 Status candidate_name_inputs(CandidateBinder *candidate, Heap *heap, const Fields *x,
                              Error *error) {
     if (x->shape == SHAPE_SCALAR) {
-        return error_invalid(error, "wrong_type", "a candidate's x must be an object or an array");
+        return error_invalid(error, "invalid_field", "a candidate's x must be an object or an array");
     }
     if (x->count > LIMIT_INPUTS) {
         return error_invalid(error, "too_many_inputs", "x has %u inputs; the limit is %d", x->count,

@@ -11,7 +11,8 @@ static const double VARIANCE_STEP = 0.03, VARIANCE_YOUTH = 500, LEAST_VARIANCE_S
 static const double DRIFT_STEP = 0.03, GRADIENT_HORIZON = 1000, UTILITY_HORIZON = 2000;
 
 const char *source_part_name(Source source) {
-    static const char *const NAMES[] = {"number", "knot", "presence", "hour", "weekday", "bias"};
+    static const char *const NAMES[] = {"number",  "knot", "presence", "hour",
+                                        "weekday", "bias", "match"};
     uint32_t part = source_part(source);
     return part < TERM_KIND_COUNT ? term_kind_names[part] : NAMES[part - PART_NUMBER];
 }

@@ -8,7 +8,16 @@
 #include "data/schema.h"
 
 /* What a weight is for: a TermKind, or one of these. The numbers are stored. */
-enum { PART_NUMBER = 16, PART_KNOT, PART_PRESENCE, PART_HOUR, PART_WEEKDAY, PART_BIAS, PART_END };
+enum {
+    PART_NUMBER = 16,
+    PART_KNOT,
+    PART_PRESENCE,
+    PART_HOUR,
+    PART_WEEKDAY,
+    PART_BIAS,
+    PART_MATCH,
+    PART_END
+};
 
 /* A source packs an input and a part; 0 is none. A group has one source, or two for a pair. */
 typedef uint32_t Source;

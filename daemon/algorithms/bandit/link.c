@@ -1,0 +1,190 @@
+#include "algorithms/bandit/link.h"
+
+#include <math.h>
+
+enum { EPOCH = 1024 /* changes; the range spans the last two epochs */ };
+
+static const double LARGEST = 1e300, LEAST_WIDTH = 1e-300;
+/* One reward widens the range by no more than this factor, so a wild one counts for little. */
+static const double MOST_WIDENING = 4;
+static const double HORIZON = 2000, LEAST_MEAN = 1e-6, LEAST_GAIN = 1e-3, MOST_OFFSET = 30;
+/* The share of the rewards' variance that is always taken for noise. */
+static const double LEAST_NOISE = 0.05;
+/* In natural logarithms of a change's size: the most that one counts for, the gap from the usual
+ * that casts doubt on the unit, and the gap that settles it. */
+static const double MOST_SURPRISE = 6, DOUBTFUL = 1, CERTAIN = 3;
+static const double LATELY = 16, RESTART_COUNT = 100;
+
+static double logit(double p) {
+    return maths_log(p / (1 - p));
+}
+
+static double inside(double p) {
+    return maths_clamp(p, LEAST_MEAN, 1 - LEAST_MEAN);
+}
+
+static Range including(Range range, double value) {
+    return (Range){value < range.low ? value : range.low, value > range.high ? value : range.high};
+}
+
+static bool is_wide(Range range) {
+    return range.high - range.low > LEAST_WIDTH;
+}
+
+double link_place(const Link *link, double reward) {
+    Range range = link->range;
+    return (maths_clamp(reward, range.low, range.high) - range.low) / (range.high - range.low);
+}
+
+double link_dispersion(const Link *link) {
+    const Fit *fit = &link->fit;
+    double least = LEAST_NOISE * fit->variance / (fit->mean * (1 - fit->mean));
+    return maths_clamp(fit->squares / fit->spread, maths_clamp(least, 1e-9, 1), 1);
+}
+
+/* The score that stood for the mean reward still does. The gain makes a unit of score half a
+ * deviation of the rewards, or one logit if that is less, so priors need not know the range. */
+static void move_range(Link *link, Range range) {
+    Fit *fit = &link->fit;
+    double width = range.high - range.low, before = fit->mean * (1 - fit->mean);
+    double ratio = maths_clamp((link->range.high - link->range.low) / width, 1e-6, 1e6);
+    double usual_score = (logit(fit->mean) - fit->offset) / fit->gain;
+    fit->mean = inside((link->range.low - range.low) / width + ratio * fit->mean);
+    double after = fit->mean * (1 - fit->mean);
+    fit->variance = maths_clamp(fit->variance * ratio * ratio, 1e-12, after);
+    fit->squares = maths_clamp(fit->squares * ratio * ratio, 1e-12, 1);
+    fit->spread = maths_clamp(fit->spread * after / before, 1e-12, 1);
+    fit->gain = maths_clamp(sqrt(fit->variance) / (2 * after), LEAST_GAIN, 1);
+    fit->offset =
+        maths_clamp(logit(fit->mean) - fit->gain * usual_score, -MOST_OFFSET, MOST_OFFSET);
+    link->range = range;
+}
+
+static void begin(Link *link, double reward) {
+    double share = 1 / maths_clamp((double)link->count, 2, HORIZON);
+    double mean = reward > link->range.low ? share : 1 - share, spread = mean * (1 - mean);
+    link->range = link->epoch = link->last_epoch = including(link->range, reward);
+    link->fit = link->calm_fit = (Fit){mean, spread, spread, spread, logit(mean), 1};
+}
+
+static bool restart(Link *link) {
+    Range range = {link->latest[0], link->latest[0]};
+    for (size_t i = 1; i < LINK_LATEST; i++) {
+        range = including(range, link->latest[i]);
+    }
+    if (!is_wide(range)) {
+        return false;
+    }
+    link->range = link->epoch = link->last_epoch = range;
+    link->fit = link->calm_fit;
+    link->count = (uint64_t)maths_clamp((double)link->count, 0, RESTART_COUNT);
+    link->changes %= LINK_LATEST;
+    return true;
+}
+
+/* Follows the size of the changes, which a rare event and a better policy both leave alone. */
+static bool finds_new_unit(Link *link, double change) {
+    double size = maths_log(change), count = (double)link->changes;
+    if (link->changes <= LINK_LATEST) {
+        link->lately = link->usual += (size - link->usual) / count;
+        return false;
+    }
+    size = maths_clamp(size, link->usual - MOST_SURPRISE, link->usual + MOST_SURPRISE);
+    link->lately += (size - link->lately) / LATELY;
+    double gap = fabs(link->lately - link->usual);
+    link->usual += (size - link->usual) / (gap < DOUBTFUL ? maths_clamp(count, 1, EPOCH) : EPOCH);
+    if (gap < DOUBTFUL / 2) {
+        link->calm_fit = link->fit;
+    }
+    return gap > CERTAIN && restart(link);
+}
+
+static void fit_range(Link *link, double reward) {
+    Range range = link->range;
+    double reach = (MOST_WIDENING - 1) * (range.high - range.low);
+    reward = maths_clamp(reward, range.low - reach, range.high + reach);
+    link->epoch = including(link->epoch, reward);
+    range = including(range, reward);
+    if (link->changes % EPOCH == 0) {
+        range = including(including(link->last_epoch, link->epoch.low), link->epoch.high);
+        link->last_epoch = link->epoch;
+        link->epoch = (Range){reward, reward};
+    }
+    if (is_wide(range) && (range.low != link->range.low || range.high != link->range.high)) {
+        move_range(link, range);
+    }
+}
+
+static double share_of_latest(const Link *link) {
+    return 1 / maths_clamp((double)link->count, 2, HORIZON);
+}
+
+bool link_observe(Link *link, double reward) {
+    reward = maths_clamp(reward, -LARGEST, LARGEST);
+    if (link->count++ == 0) {
+        link->range = (Range){reward, reward};
+        link->latest[0] = reward;
+    }
+    double change = fabs(reward - link->latest[link->changes % LINK_LATEST]);
+    bool restarted = false, ready = link_is_ready(link);
+    if (change > LEAST_WIDTH) {
+        link->latest[++link->changes % LINK_LATEST] = reward;
+        if (!ready) {
+            begin(link, reward);
+        }
+        restarted = finds_new_unit(link, change);
+        fit_range(link, reward);
+    }
+    if (ready) {
+        Fit *fit = &link->fit;
+        double share = share_of_latest(link), gap = link_place(link, reward) - fit->mean;
+        fit->mean = inside(fit->mean + share * gap);
+        fit->variance = maths_clamp((1 - share) * (fit->variance + share * gap * gap), 1e-12, 1);
+    }
+    return restarted;
+}
+
+void link_judge(Link *link, double place, double chance) {
+    Fit *fit = &link->fit;
+    double share = share_of_latest(link), error = place - chance;
+    fit->squares = maths_clamp(fit->squares + share * (error * error - fit->squares), 1e-12, 1);
+    fit->spread =
+        maths_clamp(fit->spread + share * (chance * (1 - chance) - fit->spread), 1e-12, 1);
+}
+
+static void bounded_codec(double *value, double least, double most, Codec *codec) {
+    codec_double(codec, value);
+    codec_require(codec, *value >= least && *value <= most);
+}
+
+static void range_codec(Range *range, Codec *codec) {
+    bounded_codec(&range->low, -LARGEST, LARGEST, codec);
+    bounded_codec(&range->high, range->low, LARGEST, codec);
+}
+
+static void fit_codec(Fit *fit, Codec *codec) {
+    bounded_codec(&fit->mean, LEAST_MEAN, 1 - LEAST_MEAN, codec);
+    bounded_codec(&fit->variance, 0, 1, codec);
+    bounded_codec(&fit->squares, 1e-12, 1, codec);
+    bounded_codec(&fit->spread, 1e-12, 1, codec);
+    bounded_codec(&fit->offset, -MOST_OFFSET, MOST_OFFSET, codec);
+    bounded_codec(&fit->gain, LEAST_GAIN, 1, codec);
+}
+
+void link_codec(Link *link, Codec *codec) {
+    codec_u64(codec, &link->count);
+    codec_u64(codec, &link->changes);
+    codec_require(codec, link->changes < (uint64_t)1 << 53);
+    range_codec(&link->range, codec);
+    for (size_t i = 0; i < LINK_LATEST; i++) {
+        bounded_codec(&link->latest[i], -LARGEST, LARGEST, codec);
+    }
+    if (link_is_ready(link)) {
+        range_codec(&link->epoch, codec);
+        range_codec(&link->last_epoch, codec);
+        fit_codec(&link->fit, codec);
+        fit_codec(&link->calm_fit, codec);
+        bounded_codec(&link->usual, -1000, 1000, codec);
+        bounded_codec(&link->lately, -1000, 1000, codec);
+    }
+}

@@ -1,0 +1,61 @@
+/* Relates scores to rewards of any unit.
+ *
+ * A reward is placed in the range of recent ones, from 0 to 1, and its mean there is the logistic
+ * function of offset + gain × score. Its variance is taken to be dispersion × p (1 - p), as in
+ * quasi-likelihood. That is logistic regression for clicks, close to Poisson regression for revenue
+ * that is mostly 0, and close to least squares for ratings. So one model serves them all, and what
+ * it estimates is always the mean. */
+#ifndef COPPICE_ALGORITHMS_BANDIT_LINK_H
+#define COPPICE_ALGORITHMS_BANDIT_LINK_H
+
+#include "base/codec.h"
+#include "base/maths.h"
+
+enum { LINK_LATEST = 8 };
+
+typedef struct {
+    double low, high;
+} Range;
+
+/* All that is measured within the range, and so outlives a change of unit. */
+typedef struct {
+    double mean, variance;
+    double squares, spread; /* the means of (place - p)² and of p (1 - p) */
+    double offset, gain;
+} Fit;
+
+/* A zeroed Link has seen nothing. A change is a reward that differs from the one before. */
+typedef struct {
+    Range range, epoch, last_epoch;
+    Fit fit, calm_fit; /* the second is from before the unit was last in doubt */
+    double latest[LINK_LATEST];
+    double usual, lately; /* means of the logarithm of a change's size */
+    uint64_t count, changes;
+} Link;
+
+/* True if the unit has changed, so that earlier rewards no longer fit it. */
+bool link_observe(Link *link, double reward);
+
+/* Counts the error of a prediction, made before learning. */
+void link_judge(Link *link, double place, double chance);
+
+/* Until two rewards differ, there is nothing to learn. */
+static inline bool link_is_ready(const Link *link) {
+    return link->range.high > link->range.low;
+}
+
+double link_place(const Link *link, double reward);
+double link_dispersion(const Link *link);
+
+/* The mean place that a score stands for. */
+static inline double link_chance(const Link *link, double score) {
+    return 1 / (1 + maths_exp(-maths_clamp(link->fit.offset + link->fit.gain * score, -30, 30)));
+}
+
+static inline double link_reward(const Link *link, double score) {
+    return link->range.low + (link->range.high - link->range.low) * link_chance(link, score);
+}
+
+void link_codec(Link *link, Codec *codec);
+
+#endif
