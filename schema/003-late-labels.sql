@@ -20,6 +20,32 @@ CREATE VIEW events AS
 SELECT id, name AS learner, time, step, kind, subject, detail FROM notices
 WHERE notices.learner = 0 OR notices.learner IN (SELECT id FROM learners);
 
+-- A choice has one more pair of sums. Its `score` is the reward and its `loss` counts the decisions
+-- that named a baseline. The other pairs are the weighted rewards and the weights of the greedy, the
+-- uniform and the baseline policy.
+ALTER TABLE history ADD COLUMN extra_score REAL NOT NULL DEFAULT 0;
+ALTER TABLE history ADD COLUMN extra_loss REAL NOT NULL DEFAULT 0;
+
+DROP TRIGGER checkpoint_added;
+CREATE TRIGGER checkpoint_added AFTER INSERT ON checkpoints BEGIN
+    UPDATE learners SET checkpoints = new.id WHERE id = new.learner;
+    INSERT INTO traces
+        SELECT learner, new.id, ordinal, step, time, features
+        FROM traces WHERE new.kind != 'auto' AND learner = new.learner AND checkpoint = 0;
+    INSERT INTO history
+        SELECT learner, new.id, ordinal, step, time, count, score, loss, prior_score, prior_loss,
+               last_score, last_loss, extra_score, extra_loss
+        FROM history WHERE new.kind != 'auto' AND learner = new.learner AND checkpoint = 0;
+END;
+
+CREATE VIEW reward_history AS
+SELECT name AS learner, step, time, CAST(count AS INTEGER) AS count, score / count AS mean_reward,
+       prior_score / prior_loss AS greedy, prior_loss AS greedy_weight,
+       last_score / last_loss AS uniform, last_loss AS uniform_weight,
+       extra_score / extra_loss AS baseline, extra_loss AS baseline_weight
+FROM learners JOIN history ON history.learner = learners.id AND history.checkpoint = 0
+WHERE task = 'choice';
+
 -- Replaced features. As with traces, checkpoint 0 marks the live rows.
 CREATE TABLE turnover (
     learner    INTEGER NOT NULL,

@@ -83,6 +83,7 @@ typedef struct {
     double doubt;  /* the score's deviation, as far as other candidates do not share it */
     double weight; /* set by `weigh` */
     bool taken;    /* the caller's: it already fills a slot */
+    bool remarked; /* likewise: its inputs brought warnings */
 } Appraisal;
 
 /* Takes an amount that is owed to an input of the context and one of the candidate together. Either

@@ -19,28 +19,44 @@ static const Param COMMON[COMMON_COUNT] = {
     [COMMON_PENDING_MAX] = {"pending_max", PARAM_INTEGER, 1e6, 1, 1e9, .changeable = true,
                             .meaning = "Most ids or episodes open at once; the oldest ends first."},
     [COMMON_DEFAULT_REWARD] = {"default_reward", PARAM_NUMBER, NAN, -1e300, 1e300,
-                               .changeable = true, .tasks = TASKS(TASK_CONTROL),
-                               .meaning = "The last reward of an episode that expires or is "
-                                          "evicted; with null, nothing is learned from it."},
+                               .changeable = true,
+                               .tasks = TASKS(TASK_CONTROL) | TASKS(TASK_CHOICE),
+                               .meaning =
+                                   "The last reward of an episode or a decision that expires or is "
+                                   "evicted; with null, nothing is learned from it."},
+    [COMMON_FLOOR] = {"floor", PARAM_NUMBER, 0.01, 0, 1, .changeable = true,
+                      .tasks = TASKS(TASK_CHOICE),
+                      .meaning = "The chance that is shared equally among the candidates, so that "
+                                 "any policy can be evaluated."},
+    [COMMON_FOLLOW] = {"follow", PARAM_NUMBER, 0, 0, 1, .changeable = true,
+                       .tasks = TASKS(TASK_CHOICE),
+                       .meaning = "The share of the calls with a baseline that return it."},
     [COMMON_LABEL_DELAY] = {"label_delay", PARAM_NUMBER, NAN, 0.001, 1e10, .changeable = true,
-                            .tasks = TASKS_SUPERVISED, .later = true,
+                            .tasks = TASKS_WITH_IDS, .later = true,
                             .meaning = "Seconds after its prediction at which an id is learned, "
                                        "with the label held for it or else default_y; with null, "
                                        "labels are learned as they come."},
     [COMMON_CLOCK] = {"clock", PARAM_CHOICE, BY_WALL_CLOCK, .choices = CLOCKS,
-                      .tasks = TASKS_SUPERVISED, .later = true,
+                      .tasks = TASKS_WITH_IDS, .later = true,
                       .meaning = "What ids age by: the daemon's clock, or the greatest time that "
                                  "examples have brought."},
     [COMMON_MAX_LEAP] = {"max_leap", PARAM_NUMBER, NAN, 0.001, 1e12, .changeable = true,
-                         .tasks = TASKS_SUPERVISED, .later = true,
+                         .tasks = TASKS_WITH_IDS, .later = true,
                          .meaning =
                              "Most seconds by which one example may move an event clock; "
                              "with null, 90 days, or twice the longest wait if that is more."},
     [COMMON_AUTO_PROMOTE] = {"auto_promote", PARAM_BOOLEAN, false, .changeable = true,
-                             .tasks = TASKS_SUPERVISED, .later = true,
+                             .tasks = TASKS_WITH_IDS, .later = true,
                              .meaning = "Whether a challenger is promoted as soon as its verdict "
                                         "is better."},
 };
+
+/* The defaults that differ for a task. */
+static const struct {
+    Task task;
+    size_t param;
+    double value;
+} EXCEPTIONS[] = {{TASK_CHOICE, COMMON_PENDING_TTL, 600}, {TASK_CHOICE, COMMON_DEFAULT_REWARD, 0}};
 
 const ParamTable params_common = {COMMON, COMMON_COUNT};
 
@@ -58,12 +74,17 @@ Value param_value(const Param *param, double held) {
     return param->type == PARAM_BOOLEAN ? value_bool(held != 0) : value_number(held);
 }
 
-void params_clear(ParamValues *values) {
+void params_clear(Task task, ParamValues *values) {
     for (size_t i = 0; i < PARAMS_MAX; i++) {
         values->own[i] = NAN;
     }
     for (size_t i = 0; i < COMMON_COUNT; i++) {
         values->common[i] = NAN;
+    }
+    for (size_t i = 0; i < COUNT_OF(EXCEPTIONS); i++) {
+        if (EXCEPTIONS[i].task == task) {
+            values->common[EXCEPTIONS[i].param] = EXCEPTIONS[i].value;
+        }
     }
 }
 

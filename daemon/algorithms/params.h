@@ -38,6 +38,8 @@ enum {
     COMMON_PENDING_TTL,
     COMMON_PENDING_MAX,
     COMMON_DEFAULT_REWARD,
+    COMMON_FLOOR,
+    COMMON_FOLLOW,
     COMMON_LABEL_DELAY,
     COMMON_CLOCK,
     COMMON_MAX_LEAP,
@@ -67,8 +69,9 @@ Value param_value(const Param *param, double held);
 /* NULL if the table has no such parameter for the task. */
 const Param *params_find(ParamTable table, Task task, Slice name);
 
-/* Marks every value as not given. */
-void params_clear(ParamValues *values);
+/* Marks every value as not given, but for the common ones that have another default for the task.
+ */
+void params_clear(Task task, ParamValues *values);
 
 /* Checks each of `sent` and stores it. With `changing`, a fixed parameter must keep its value. */
 Status params_apply(ParamTable own, Task task, const Fields *sent, bool changing,

@@ -1,5 +1,6 @@
 #include "api/answer.h"
 
+#include "api/decisions.h"
 #include "api/inputs.h"
 #include "api/problem.h"
 #include "base/json.h"
@@ -159,6 +160,9 @@ static void put_answer(const Model *model, const Answer *answer, Buffer *out) {
     if (answer->parts & ANSWER_OUTCOME) {
         put_outcome(model, &answer->outcome, out);
     }
+    if (answer->parts & ANSWER_DECISION) {
+        decisions_put_answer(answer, out);
+    }
     if (answer->parts & ANSWER_LOSS) {
         json_put_number(out, "loss", answer->loss);
     }
@@ -171,6 +175,9 @@ static void put_answer(const Model *model, const Answer *answer, Buffer *out) {
     }
     if (answer->parts & ANSWER_EXPLANATION) {
         put_explanation(model, &answer->explanation, out);
+    }
+    if (answer->parts & ANSWER_REASONS) {
+        decisions_put_reasons(answer->reasons, out);
     }
 }
 

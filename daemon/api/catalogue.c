@@ -17,7 +17,7 @@ static const Param *param_for(const char *algorithm, Task task, const char *name
         return NULL;
     }
     ParamValues values;
-    params_clear(&values);
+    params_clear(task, &values);
     if (row->derive) {
         row->derive(task, values.own);
     }

@@ -1,5 +1,6 @@
 #include "api/challengers.h"
 
+#include "api/estimates.h"
 #include "base/json.h"
 #include "engine/contest.h"
 
@@ -31,8 +32,7 @@ static void put_declared_inputs(const Schema *schema, Buffer *out) {
     json_close(out, ']');
 }
 
-static void put_standing(const Comparison *comparison, Buffer *out) {
-    Standing standing = comparison_standing(comparison);
+static void put_standing(Standing standing, Buffer *out) {
     json_put_integer(out, "window", standing.window);
     json_put_number(out, "loss", standing.loss);
     json_put_number(out, "champion_loss", standing.champion_loss);
@@ -62,8 +62,8 @@ static void put_warnings(const Challenger *challenger, const Model *champion, Bu
     json_close(out, ']');
 }
 
-static void write_challenger(const Challenger *challenger, const Model *champion, Buffer *out) {
-    const Model *model = challenger->model;
+static void write_challenger(const Challenger *challenger, const Learner *learner, Buffer *out) {
+    const Model *model = challenger->model, *champion = learner->model;
     json_open(out, '{');
     json_put_text(out, "name", challenger->name);
     json_put_text(out, "algorithm", model->algorithm->name);
@@ -74,7 +74,10 @@ static void write_challenger(const Challenger *challenger, const Model *champion
     json_put_integer(out, "since", challenger->since);
     json_put_integer(out, "count", challenger->count);
     json_put_integer(out, "skipped", challenger->skipped);
-    put_standing(&challenger->comparison, out);
+    put_standing(challenger_standing(challenger), out);
+    if (learner->earnings) {
+        estimates_put_duel(learner, &challenger->duel, out);
+    }
     put_warnings(challenger, champion, out);
     json_close(out, '}');
 }
@@ -87,7 +90,7 @@ Status present_challengers(Exchange *exchange, const Findings *findings, Error *
     json_put_integer(out, "step", learner->model->step);
     json_put_open(out, "challengers", '[');
     for (uint32_t i = 0; i < learner->challengers.count; i++) {
-        write_challenger(&learner->challengers.list[i], learner->model, out);
+        write_challenger(&learner->challengers.list[i], learner, out);
     }
     json_close(out, ']');
     json_close(out, '}');
@@ -98,6 +101,6 @@ Status present_challenger(Exchange *exchange, const Findings *findings, Error *e
     Challenger *challenger;
     TRY(contest_find(findings->learner, slice_of(exchange->challenger), &challenger, error));
     exchange->call.reply.status = findings->created ? 201 : 200;
-    write_challenger(challenger, findings->learner->model, exchange_out(exchange));
+    write_challenger(challenger, findings->learner, exchange_out(exchange));
     return STATUS_OK;
 }

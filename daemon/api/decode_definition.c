@@ -178,7 +178,7 @@ static Status read_definition(const cJSON **members, Parts *parts, Origin *origi
     int task;
     if (!members[TASK]) {
         return error_invalid(error, "missing_field",
-                             "task is required: regression, classification or control");
+                             "task is required: regression, classification, control or choice");
     }
     TRY(choose(members[TASK], task_names, &task, error));
     definition->task = task;

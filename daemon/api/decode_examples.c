@@ -1,33 +1,38 @@
 #include <stdio.h>
 
-#include "api/decode.h"
+#include "api/decode_choice.h"
 #include "api/plain.h"
-#include "api/tree.h"
 #include "engine/batch.h"
+
+static void finish_choice(Decoder *decoder) {
+    draft_finish(&decoder->candidate);
+    buffer_finish(&decoder->candidate_names);
+    buffer_finish(&decoder->candidates);
+    buffer_finish(&decoder->slate);
+}
 
 void decoder_reset(Decoder *decoder) {
     draft_reset(&decoder->x);
     draft_reset(&decoder->y);
     buffer_reset(&decoder->names);
     decoder->form = FORM_SINGLE;
+    if (decoder->candidates.data || decoder->candidates.failed ||
+        draft_failed(&decoder->candidate)) {
+        finish_choice(decoder);
+    }
 }
 
 void decoder_finish(Decoder *decoder) {
     draft_finish(&decoder->x);
     draft_finish(&decoder->y);
     buffer_finish(&decoder->names);
-}
-
-/* Unlike draft_reset, it keeps a large allocation for the batch's next example. */
-static void empty(Draft *draft) {
-    draft->names.size = draft->values.size = 0;
-    draft->count = 0;
+    finish_choice(decoder);
 }
 
 typedef struct {
     Decoder *decoder;
     Call *call;
-    bool learning;
+    CommandKind kind;
     bool alone; /* nothing may follow an example in its scanner */
 } Batch;
 
@@ -36,7 +41,8 @@ static void add(Batch *batch, Example *example) {
     Slice names = buffer_slice(&decoder->names);
     batch_add_example(&batch->call->packed, example, &names);
     Command *command = &batch->call->args.command;
-    command->ids += example->id.size > 0;
+    /* Every choice will wait under an id, and a logged one's is only its name. */
+    command->ids += example->slate.size ? batch->kind == COMMAND_CHOOSE : example->id.size > 0;
     if (example->timed && (!command->timed || example->time > command->latest)) {
         command->timed = true;
         command->latest = example->time;
@@ -82,12 +88,18 @@ static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
     char room[NUMBER_TEXT_SIZE];
     double levels[LIMIT_QUANTILES];
     Example example = {.weight = 1};
-    if (tree_members(tree, "an example", batch->learning ? UPDATE : PREDICT, members, error) !=
+    if (decode_is_choice(tree, batch->kind)) {
+        TRY(decode_choice(batch->decoder, tree, batch->kind, room, &example, error));
+        add(batch, &example);
+        return STATUS_OK;
+    }
+    bool learning = batch->kind == COMMAND_UPDATE;
+    if (tree_members(tree, "an example", learning ? UPDATE : PREDICT, members, error) !=
         STATUS_OK) {
         size_t used = strlen(error->detail);
         snprintf(error->detail + used, sizeof error->detail - used, "; the form is %s",
-                 batch->learning ? "{\"x\": {\"temp\": 21.5}, \"y\": \"busy\"}"
-                                 : "{\"x\": {\"temp\": 21.5}}");
+                 learning ? "{\"x\": {\"temp\": 21.5}, \"y\": \"busy\"}"
+                          : "{\"x\": {\"temp\": 21.5}}");
         return STATUS_INVALID;
     }
     TRY(tree_inputs(members[X], &batch->decoder->x, &example.x, error));
@@ -105,15 +117,17 @@ static Status add_tree(Batch *batch, const cJSON *tree, Error *error) {
 static Status add_example(Batch *batch, Scanner *scanner, Error *error) {
     Decoder *decoder = batch->decoder;
     Example example;
-    empty(&decoder->x);
-    empty(&decoder->y);
-    if (!decoder->cjson_only && plain_example(scanner, &decoder->x, &decoder->y, &example)) {
+    draft_empty(&decoder->x);
+    draft_empty(&decoder->y);
+    bool may_be_plain = batch->kind == COMMAND_UPDATE || batch->kind == COMMAND_PREDICT;
+    if (may_be_plain && !decoder->cjson_only &&
+        plain_example(scanner, &decoder->x, &decoder->y, &example)) {
         TRY(batch->alone ? scan_end(scanner, error) : STATUS_OK);
         add(batch, &example);
         return STATUS_OK;
     }
-    empty(&decoder->x);
-    empty(&decoder->y);
+    draft_empty(&decoder->x);
+    draft_empty(&decoder->y);
     Slice text;
     cJSON *tree;
     TRY(scan_value(scanner, &text, error));
@@ -168,14 +182,14 @@ static Status add_items(Batch *batch, Scanner *scanner, Error *error) {
     return scan_end(scanner, error);
 }
 
-Status decode_examples(Decoder *decoder, Slice body, bool lines, bool learning, Call *call,
+Status decode_examples(Decoder *decoder, Slice body, bool lines, CommandKind kind, Call *call,
                        Error *error) {
     Scanner scanner = scan_start(body);
     Command *command = &call->args.command;
-    command->kind = learning ? COMMAND_UPDATE : COMMAND_PREDICT;
+    command->kind = kind;
     decoder->form = lines ? FORM_LINES : scan_take(&scanner, '[') ? FORM_ARRAY : FORM_SINGLE;
     command->skip &= decoder->form != FORM_SINGLE;
-    Batch batch = {decoder, call, learning, .alone = decoder->form != FORM_ARRAY};
+    Batch batch = {decoder, call, kind, .alone = decoder->form != FORM_ARRAY};
     decoder->names.size = 0;
     if (decoder->form == FORM_SINGLE) {
         return add_next(&batch, &scanner, error);

@@ -58,7 +58,9 @@ Status present_learner(Exchange *exchange, const Findings *findings, Error *erro
     json_put_integer(out, "seed", model->setup.seed);
     put_params(model, out);
     put_inputs(&model->schema, out);
-    put_outputs(model->task->outputs_name, &model->outputs, out);
+    if (!model->task->chooses) {
+        put_outputs(model->task->outputs_name, &model->outputs, out);
+    }
     if (model_has_classes(model)) {
         json_put_bool(out, "classes_closed", learner->classes_closed);
     }

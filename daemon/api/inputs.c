@@ -2,6 +2,7 @@
 
 #include "api/order.h"
 #include "base/json.h"
+#include "engine/appraisal.h"
 #include "engine/input_insight.h"
 
 static void put_levels(const Input *input, Buffer *out) {
@@ -75,6 +76,29 @@ static Ranked *weigh(const Model *model, Heap *scratch, uint32_t *count) {
     return shares;
 }
 
+static Status put_pairs(const Model *model, Buffer *out, Error *error) {
+    enum { MOST_PAIRS = 100 };
+    Buffer list = {0};
+    Status status = appraisal_utilities(model, &list, error);
+    Share share;
+    json_put_open(out, "pairs", '[');
+    for (size_t i = 0, pairs = 0; status == STATUS_OK && pairs < MOST_PAIRS &&
+                                  sample_item(buffer_slice(&list), i, &share, sizeof share);
+         i++) {
+        if (share.context_input != NONE && share.candidate_input != NONE) {
+            json_open(out, '{');
+            json_put_string(out, "context", appraisal_input_name(model, share.context_input));
+            json_put_string(out, "candidate", appraisal_input_name(model, share.candidate_input));
+            json_put_number(out, "importance", share.amount);
+            json_close(out, '}');
+            pairs++;
+        }
+    }
+    json_close(out, ']');
+    buffer_finish(&list);
+    return status;
+}
+
 Status present_inputs(Exchange *exchange, const Findings *findings, Error *error) {
     const Model *model = findings->learner->model;
     Buffer *out = exchange_out(exchange);
@@ -95,8 +119,9 @@ Status present_inputs(Exchange *exchange, const Findings *findings, Error *error
         json_close(out, '}');
     }
     json_close(out, ']');
-    json_close(out, '}');
     heap_finish(&scratch);
+    TRY(model->task->chooses ? put_pairs(model, out, error) : STATUS_OK);
+    json_close(out, '}');
     return STATUS_OK;
 }
 
@@ -109,7 +134,7 @@ void inputs_put_term(const Model *model, const TermEffect *term, Buffer *out) {
     if (outputs->labelled) {
         json_key(out, "class");
         value_write_json(outputs_label(outputs, term->output), out);
-    } else if (outputs->shape != SHAPE_SCALAR) {
+    } else if (outputs->count && outputs->shape != SHAPE_SCALAR) {
         json_put_string(out, "output", outputs_name(outputs, term->output, room));
     }
 }

@@ -3,6 +3,7 @@ api_sources = files('answer.c', 'catalogue.c', 'challengers.c', 'checkpoints.c',
   'problem.c', 'role.c', 'routes.c', 'scan.c', 'scores.c', 'site.c', 'telemetry.c', 'tree.c',
   'undone.c')
 api_sources += files('logs.c', 'pending.c', 'thresholds.c')
+api_sources += files('decisions.c', 'decode_choice.c', 'decode_policy.c', 'estimates.c')
 api_sources += custom_target('openapi', output: 'openapi.c', input: openapi_file,
   command: [embed, '@OUTPUT@', 'embedded_openapi', '@INPUT@'])
 api_sources += custom_target('web', output: 'web.c', input: web_files,

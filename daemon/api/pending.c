@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "api/answer.h"
+#include "api/decisions.h"
 #include "base/json.h"
 #include "engine/batch.h"
 #include "engine/effects.h"
@@ -44,6 +45,17 @@ static void put_inputs(Fields x, Buffer *out) {
     fields_write_json(&x, out);
 }
 
+static void put_prediction(const Model *model, const Example *example, bool held, bool with_inputs,
+                           Buffer *out) {
+    answer_put_forecast(model, example->forecast, out);
+    json_key(out, "y");
+    fields_write_json(&example->y, out);
+    json_put_number(out, "weight", held ? example->weight : NAN);
+    if (with_inputs) {
+        put_inputs(example->x, out);
+    }
+}
+
 static void write_id(const Learner *learner, Codec *rows, bool with_inputs, Buffer *out) {
     HeldId held = {0};
     held_id_codec(&held, rows);
@@ -52,14 +64,12 @@ static void write_id(const Learner *learner, Codec *rows, bool with_inputs, Buff
     json_put_string(out, "id", held.id);
     json_put_number(out, "time", example.timed ? example.time : held.since);
     json_put_number(out, "due", held.since + expiry_wait(learner, held.labelled));
-    json_put_integer(out, "step", forecast_read(example.forecast).step);
-    answer_put_forecast(learner->model, example.forecast, out);
+    json_put_integer(out, "step", forecast_step(example.forecast));
     json_put_bool(out, "held", held.labelled);
-    json_key(out, "y");
-    fields_write_json(&example.y, out);
-    json_put_number(out, "weight", held.labelled ? example.weight : NAN);
-    if (with_inputs) {
-        put_inputs(example.x, out);
+    if (learner->earnings) {
+        decisions_put(&example, with_inputs, out);
+    } else {
+        put_prediction(learner->model, &example, held.labelled, with_inputs, out);
     }
     json_close(out, '}');
 }

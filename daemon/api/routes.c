@@ -26,8 +26,8 @@ static Slice body_of(const Exchange *exchange) {
 
 static Status on_predict(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
-    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, false, call,
-                        error));
+    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_PREDICT,
+                        call, error));
     if (!call->args.command.ids) {
         return STATUS_OK;
     }
@@ -37,7 +37,8 @@ static Status on_predict(Exchange *exchange, Error *error) {
 
 static Status on_update(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
-    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, true, call, error));
+    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_UPDATE,
+                        call, error));
     call->operation =
         call->args.command.ids || call->args.command.timed ? &op_update_late : &op_update;
     return STATUS_OK;
@@ -45,6 +46,16 @@ static Status on_update(Exchange *exchange, Error *error) {
 
 static Status on_act(Exchange *exchange, Error *error) {
     return decode_turn(&exchange->decoder, body_of(exchange), &exchange->call, error);
+}
+
+static Status on_choose(Exchange *exchange, Error *error) {
+    return decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_CHOOSE,
+                           &exchange->call, error);
+}
+
+static Status on_reward(Exchange *exchange, Error *error) {
+    return decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_REWARD,
+                           &exchange->call, error);
 }
 
 static Status on_create(Exchange *exchange, Error *error) {
@@ -164,6 +175,10 @@ const Route routes[] = {
     {"POST", L "/predict", ROLE_READ, on_predict, &op_predict, present_answers, QUERY_ON_ERROR,
      .light = true},
     {"POST", L "/act", ROLE_LEARN, on_act, &op_act, present_answers, .light = true},
+    {"POST", L "/choose", ROLE_LEARN, on_choose, &op_predict_and_hold, present_answers,
+     QUERY_ON_ERROR, .light = true},
+    {"POST", L "/reward", ROLE_LEARN, on_reward, &op_update_late, present_answers, QUERY_ON_ERROR,
+     .light = true},
     {"GET", L, ROLE_READ, NULL, &op_inspect, .present = present_learner},
     {"PUT", L, ROLE_FULL, on_create, &op_create, .present = present_learner},
     {"PATCH", L, ROLE_FULL, on_patch, &op_patch, .present = present_learner},

@@ -1,5 +1,6 @@
 #include "api/scores.h"
 
+#include "api/estimates.h"
 #include "base/json.h"
 #include "engine/curves.h"
 #include "runtime/history.h"
@@ -82,7 +83,8 @@ static void put_late_labels(const Learner *learner, Buffer *out) {
     const Clumps *clumps = learner->model->clumps ? learner->model->clumps : &NO_CLUMPS;
     LabelCounts labels = learner->lateness.labels;
     labels.rejected += clumps->rejected;
-    if (labels.held || labels.rejected || !isnan(learner_setting(learner, COMMON_LABEL_DELAY))) {
+    if (labels.held || labels.rejected || learner->earnings ||
+        !isnan(learner_setting(learner, COMMON_LABEL_DELAY))) {
         json_put_integer(out, "held", labels.held);
         json_put_integer(out, "rejected", labels.rejected);
     }
@@ -106,7 +108,11 @@ Status present_metrics(Exchange *exchange, const Findings *findings, Error *erro
     Report report = {learner, {metrics_all(metrics), metrics_recent(metrics, recent)}, curve};
     json_open(out, '{');
     json_put_integer(out, "step", learner->model->step);
-    put_scores(&report, put_all_and_recent, out);
+    if (learner->earnings) {
+        estimates_put_earnings(learner, out);
+    } else {
+        put_scores(&report, put_all_and_recent, out);
+    }
     json_put_integer(out, "pending", learner_waiting(learner));
     json_put_integer(out, "expired", learner->ledger.expired);
     json_put_integer(out, "evicted", learner->ledger.evicted);
@@ -123,13 +129,17 @@ Status present_history(Exchange *exchange, const Findings *findings, Error *erro
     json_put_open(out, "points", '[');
     for (Codec rows = codec_reader(findings->rows); codec_ok(&rows) && codec_left(&rows);) {
         HistoryRow row = {0};
-        history_row_codec(&row, &rows);
+        history_row_whole_codec(&row, &rows);
         json_open(out, '{');
         json_put_integer(out, "step", row.step);
         /* The interval that is still open has no time, since it has not been sampled. */
         json_put_number(out, "time", row.ordinal ? row.time : NAN);
-        put_scores(&(Report){findings->learner, .spans[0].tally = history_tally(&row)}, put_point,
-                   out);
+        Report report = {findings->learner, .spans[0].tally = history_tally(&row)};
+        if (findings->learner->earnings) {
+            estimates_put_point(&report.spans[0].tally, out);
+        } else {
+            put_scores(&report, put_point, out);
+        }
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -106,16 +106,18 @@ static void write_durations(const Telemetry *telemetry, Buffer *out) {
     }
 }
 
-enum { STEP, ALARMS, BELOW_BASELINE, LOSS, PRIOR_LOSS, ACCURACY, MAE, FAMILY_COUNT };
+enum { STEP, ALARMS, BELOW_BASELINE, LOSS, PRIOR_LOSS, ACCURACY, MAE, MEAN_REWARD, FAMILY_COUNT };
 
 static const char *const FAMILIES[FAMILY_COUNT][2] = {
     [STEP] = {"learner_step", "The step of each of the first 100 learners by name."},
     [ALARMS] = {"learner_alarms_total", "Alarms that it has raised."},
-    [BELOW_BASELINE] = {"learner_below_baseline", "1 while its loss is well above the prior's."},
+    [BELOW_BASELINE] = {"learner_below_baseline",
+                        "1 while it does clearly worse than the prior, or than its baseline."},
     [LOSS] = {"learner_loss", "Its log loss or squared error, over about 1,000 examples."},
     [PRIOR_LOSS] = {"learner_baseline_loss", "The prior's loss on the same examples."},
     [ACCURACY] = {"learner_accuracy", "A classifier's accuracy on the same examples."},
     [MAE] = {"learner_mae", "A regressor's mean absolute error on the same examples."},
+    [MEAN_REWARD] = {"learner_mean_reward", "What its choices earn, over about 1,000 decisions."},
 };
 
 /* A learner's name has no character that a label would need escaped. */
@@ -134,13 +136,18 @@ static void write_learner(const char *name, const Summary *summary, void *contex
                       FAMILIES[ALARMS][0], name, notice_kind_names[kind], summary->alarms[kind]);
     }
     int task = text_find(task_names, slice_of(summary->task));
-    if (summary->scored && task >= 0) {
-        write_gauge(families, BELOW_BASELINE, name, summary->below_baseline);
-        write_gauge(families, LOSS, name, summary->quality.loss);
-        write_gauge(families, PRIOR_LOSS, name, summary->quality.prior_loss);
-        write_gauge(families, task_rules((Task)task)->label_noun ? ACCURACY : MAE, name,
-                    summary->quality.score);
+    if (!summary->scored || task < 0) {
+        return;
     }
+    const TaskRules *rules = task_rules((Task)task);
+    write_gauge(families, BELOW_BASELINE, name, summary->below_baseline);
+    if (rules->chooses) {
+        write_gauge(families, MEAN_REWARD, name, summary->quality.score);
+        return;
+    }
+    write_gauge(families, LOSS, name, summary->quality.loss);
+    write_gauge(families, PRIOR_LOSS, name, summary->quality.prior_loss);
+    write_gauge(families, rules->label_noun ? ACCURACY : MAE, name, summary->quality.score);
 }
 
 static void write_learners(Runtime *runtime, Buffer *out) {

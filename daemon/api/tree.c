@@ -58,7 +58,7 @@ Value tree_value(const cJSON *node) {
 }
 
 static Status expect(const cJSON *member, bool holds, const char *kind, Error *error) {
-    Slice name = slice_of(member->string);
+    Slice name = slice_of(member->string ? member->string : "an item");
     return holds ? STATUS_OK
                  : error_invalid(error, "invalid_field", "%.*s must be %s", SLICE_ARGS(name), kind);
 }

@@ -17,7 +17,8 @@ static char *add_name(char *end, Slice name) {
 Status candidate_name_inputs(CandidateBinder *candidate, Heap *heap, const Fields *x,
                              Error *error) {
     if (x->shape == SHAPE_SCALAR) {
-        return error_invalid(error, "invalid_field", "a candidate's x must be an object or an array");
+        return error_invalid(error, "invalid_field",
+                             "a candidate's x must be an object or an array");
     }
     if (x->count > LIMIT_INPUTS) {
         return error_invalid(error, "too_many_inputs", "x has %u inputs; the limit is %d", x->count,
@@ -46,11 +47,13 @@ Status candidate_name_inputs(CandidateBinder *candidate, Heap *heap, const Field
     return STATUS_OK;
 }
 
+bool candidate_owns(Slice name) {
+    return name.size >= PREFIX_SIZE && memcmp(name.data, CANDIDATE_PREFIX, PREFIX_SIZE) == 0;
+}
+
 Status candidate_check_context(const Binder *binder, Error *error) {
     for (const Slot *slot = binder->slots; slot < binder->slots + binder->count; slot++) {
-        if (slice_is(slot->name, CANDIDATE_ID) ||
-            (slot->name.size >= PREFIX_SIZE &&
-             memcmp(slot->name.data, CANDIDATE_PREFIX, PREFIX_SIZE) == 0)) {
+        if (slice_is(slot->name, CANDIDATE_ID) || candidate_owns(slot->name)) {
             return error_invalid(error, "invalid_input",
                                  "the name \"%.*s\" is kept for the inputs of candidates; rename "
                                  "it, or move it to each candidate's x",

@@ -11,8 +11,9 @@
 
 /* It borrows its bytes. */
 typedef struct {
-    Slice id; /* an integer is known by its spelling */
-    Fields x; /* an object or an array; zeroed for none */
+    Slice id;     /* an integer is known by its spelling */
+    Fields x;     /* an object or an array; zeroed for none */
+    bool numeric; /* the id came as an integer, and goes back as one */
 } Candidate;
 
 /* Zeroed, it is ready. Its memory belongs to the schema's heap. */
@@ -21,6 +22,9 @@ typedef struct {
     char *names;
     Fields x; /* the candidate's, under the names of its inputs; to give to `binder` */
 } CandidateBinder;
+
+/* Whether it is the name of an input of the candidates. */
+bool candidate_owns(Slice name);
 
 /* Sets candidate->x. */
 Status candidate_name_inputs(CandidateBinder *candidate, Heap *heap, const Fields *x, Error *error);

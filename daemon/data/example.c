@@ -8,11 +8,16 @@ enum {
     HAS_FORECAST = 16,
     HAS_QUANTILES = 32,
     TIMED = 64,
-    ALL_FLAGS = 127
+    HAS_SLATE = 128,
+    ALL_FLAGS = 255
 };
 
+/* A choice has its own names, so that the kept decisions can be read from any one on. */
 static uint32_t flags_of(const Example *example, Slice names) {
-    return (names.size && slice_equal(example->x.names, names) ? SAME_NAMES : 0) |
+    bool same = names.size && slice_equal(example->x.names, names);
+    return (example->slate.size ? HAS_SLATE
+            : same              ? SAME_NAMES
+                                : 0) |
            (example->weight != 1 ? WEIGHTED : 0) | (example->id.size ? HAS_ID : 0) |
            (example->explain ? EXPLAINED : 0) | (example->forecast.size ? HAS_FORECAST : 0) |
            (example->quantiles.size ? HAS_QUANTILES : 0) | (example->timed ? TIMED : 0);
@@ -48,6 +53,9 @@ void example_codec(Example *example, Slice *names, Codec *codec) {
     }
     if (flags & TIMED) {
         codec_double(codec, &example->time);
+    }
+    if (flags & HAS_SLATE) {
+        codec_slice(codec, &example->slate);
     }
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     Slice quantiles;
     /* For a late label: the step at which its id was stored, as a varint, then the prediction. */
     Slice forecast;
+    Slice slate; /* for a choice: see data/slate.h */
 } Example;
 
 /* One call to `act`. */

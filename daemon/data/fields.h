@@ -92,6 +92,12 @@ typedef struct {
 void draft_finish(Draft *draft);
 void draft_reset(Draft *draft);
 
+/* Unlike draft_reset, it keeps a large allocation for the next use, and any failure. */
+static inline void draft_empty(Draft *draft) {
+    draft->names.size = draft->values.size = 0;
+    draft->count = 0;
+}
+
 static inline void draft_name(Draft *draft, Slice name) {
     buffer_add_varint(&draft->names, name.size);
     buffer_add_slice(&draft->names, name);

@@ -10,5 +10,7 @@ extern const char *const task_names[TASK_COUNT + 1];
 /* Sets of tasks, for the tables of algorithms and parameters. */
 #define TASKS(task) (1u << (task))
 #define TASKS_SUPERVISED (TASKS(TASK_REGRESSION) | TASKS(TASK_CLASSIFICATION))
+/* Those whose examples come one by one, and can wait under an id. */
+#define TASKS_WITH_IDS (TASKS_SUPERVISED | TASKS(TASK_CHOICE))
 
 #endif

@@ -20,10 +20,13 @@ static void add_string(Buffer *list, Slice text) {
     codec_slice(&(Codec){.out = list}, &text);
 }
 
-static void word_remarks(Annotation *annotation, const Binder *binder) {
+static void word_remarks(Annotation *annotation, const Binder *binder, Slice candidate) {
     Buffer *sentence = &annotation->sentence;
     for (uint32_t i = 0; i < binder->remark_count; i++) {
         sentence->size = 0;
+        if (candidate.size) {
+            buffer_printf(sentence, "candidate \"%.*s\": ", (int)candidate.size, candidate.data);
+        }
         remark_word(&binder->remarks[i], sentence);
         add_string(&annotation->warnings, buffer_slice(sentence));
     }
@@ -46,7 +49,7 @@ bool annotation_note(Annotation *annotation, const Model *model, bool predicting
             add_string(&annotation->ignored, binder->slots[i].name);
         }
     }
-    word_remarks(annotation, binder);
+    word_remarks(annotation, binder, (Slice){0});
     answer->ignored = buffer_slice(&annotation->ignored);
     answer->warnings = buffer_slice(&annotation->warnings);
     answer->parts |= answer->ignored.size || answer->warnings.size ? ANSWER_NOTES : 0;
@@ -54,15 +57,27 @@ bool annotation_note(Annotation *annotation, const Model *model, bool predicting
            !annotation->sentence.failed;
 }
 
-bool annotation_warn(Annotation *annotation, const char *sentence, Answer *answer) {
+static void open_notes(Annotation *annotation, Answer *answer) {
     if (!(answer->parts & ANSWER_NOTES)) {
         annotation->warnings.size = 0;
         answer->ignored = (Slice){0};
     }
+    answer->parts |= ANSWER_NOTES;
+}
+
+bool annotation_warn(Annotation *annotation, const char *sentence, Answer *answer) {
+    open_notes(annotation, answer);
     add_string(&annotation->warnings, slice_of(sentence));
     answer->warnings = buffer_slice(&annotation->warnings);
-    answer->parts |= ANSWER_NOTES;
     return !annotation->warnings.failed;
+}
+
+bool annotation_note_candidate(Annotation *annotation, const Model *model, Slice id,
+                               Answer *answer) {
+    open_notes(annotation, answer);
+    word_remarks(annotation, &model->candidate.binder, id);
+    answer->warnings = buffer_slice(&annotation->warnings);
+    return !annotation->warnings.failed && !annotation->sentence.failed;
 }
 
 /* Copies a column of the table into the next part, and returns whether any of it is not zero. */

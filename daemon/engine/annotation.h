@@ -17,6 +17,9 @@ void annotation_finish(Annotation *annotation);
 bool annotation_note(Annotation *annotation, const Model *model, bool predicting, Answer *answer);
 /* Adds a warning to those of annotation_note. */
 bool annotation_warn(Annotation *annotation, const char *sentence, Answer *answer);
+/* Likewise, those of the candidate last bound. Its `id` may be empty. */
+bool annotation_note_candidate(Annotation *annotation, const Model *model, Slice id,
+                               Answer *answer);
 bool annotation_explain(Annotation *annotation, const Model *model, Answer *answer);
 
 #endif

@@ -76,6 +76,14 @@ static void answer_codec(Answer *answer, const Model *model, Codec *codec) {
     if (answer->parts & ANSWER_EXPLANATION) {
         explanation_codec(&answer->explanation, codec);
     }
+    if (answer->parts & ANSWER_DECISION) {
+        codec_slice(codec, &answer->id);
+        codec_slice(codec, &answer->slate);
+        codec_slice(codec, &answer->expected);
+    }
+    if (answer->parts & ANSWER_REASONS) {
+        codec_slice(codec, &answer->reasons);
+    }
 }
 
 void answers_add(Buffer *answers, const Model *model, Answer *answer) {

@@ -16,6 +16,8 @@ enum {
     ANSWER_EXPLANATION = 32,
     ANSWER_QUANTILES = 64, /* of the prediction or the forecast */
     ANSWER_HELD = 128,     /* the label was kept, to be learned later */
+    ANSWER_DECISION = 256,
+    ANSWER_REASONS = 512,
 };
 
 typedef struct {
@@ -46,6 +48,10 @@ typedef struct {
     /* The notes: names that the learner has never learned from, and sentences. */
     Slice ignored, warnings;
     Explanation explanation;
+    /* The decision: its id; unless it is only being learned, its slate with a ranking; and if none
+     * was drawn, the reward expected of each candidate, as doubles that are not aligned. */
+    Slice id, slate, expected;
+    Slice reasons; /* packed with reason_codec */
 } Answer;
 
 void term_effect_codec(TermEffect *term, Codec *codec);

@@ -59,6 +59,7 @@ Status appraisal_make(Model *model, const Offer *offer, Appraisal *appraisals, E
         if (!model->algorithm->chooser->appraise(model->state, &option, &appraisals[i])) {
             return error_no_memory(error);
         }
+        appraisals[i].remarked = model->candidate.binder.remark_count > 0;
     }
     appraisal_reweigh(model, appraisals, offer->count);
     return STATUS_OK;

@@ -28,7 +28,7 @@ Status challenge_check(const Challenge *challenge, const Model *champion, Error 
                              "or create a separate learner for %s",
                              task, task_names[challenge->definition.task]);
     }
-    if (!champion->task->target) {
+    if (champion->task->episodic) {
         return error_invalid(error, "wrong_task",
                              "a %s learner takes no challenger, as nothing shows what another's "
                              "actions would have earned; give some episodes to a separate learner",

@@ -4,8 +4,9 @@
 
 #include "base/hash.h"
 
-static const char PAUSED[] = "the learner had too little memory left for its challengers; delete "
-                             "one, or raise --memory";
+const char CHALLENGERS_PAUSED[] =
+    "the learner had too little memory left for its challengers; delete "
+    "one, or raise --memory";
 
 Challenger *challengers_find(const Challengers *challengers, Slice name) {
     for (uint32_t i = 0; i < challengers->count; i++) {
@@ -32,7 +33,7 @@ static Status load_model(const Model *champion, Codec *codec, Model **model, Err
     codec_u32(codec, &revision, UINT32_MAX);
     TRY(model_load(champion->setup.heap, revision, codec, model, error));
     bool sound =
-        champion->task->target && (*model)->task == champion->task &&
+        !champion->task->episodic && (*model)->task == champion->task &&
         (model_can_follow(*model, champion) ? outputs_equal(&(*model)->outputs, &champion->outputs)
                                             : (*model)->outputs.count == 0);
     if (!sound) {
@@ -92,6 +93,7 @@ Model *challengers_promote(Challengers *challengers, Challenger *challenger, Mod
         each->pairing = (uint32_t)hash_mix(hash_mix(champion->step) +
                                            ((uint64_t)pairing << 32 | each->pairing));
         each->comparison = (Comparison){0};
+        each->duel = (Duel){0};
         each->refused_at = each->refused_at > 0;
     }
     return promoted;
@@ -106,7 +108,7 @@ bool challengers_align(Challengers *challengers, const Model *champion) {
     return true;
 }
 
-static void skip(Challenger *challenger, const char *cause) {
+void challenger_skip(Challenger *challenger, const char *cause) {
     challenger->skipped++;
     challenger->refused_at = challenger->comparison.count + 1;
     snprintf(challenger->refusal, sizeof challenger->refusal, "%s", cause);
@@ -144,7 +146,7 @@ static Status update_one(Challenger *challenger, const Metrics *metrics, const E
     const Model *champion = metrics->model;
     Status status = model_check_update(challenger->model, example, NULL, error);
     if (status == STATUS_INVALID) {
-        skip(challenger, error->detail);
+        challenger_skip(challenger, error->detail);
         return STATUS_OK;
     }
     TRY(status);
@@ -163,7 +165,7 @@ Status challengers_update(Challengers *challengers, const Metrics *metrics, cons
     for (uint32_t i = 0; i < challengers->count; i++) {
         Error own; /* a refusal is no error of the call's */
         if (challengers->paused) {
-            skip(&challengers->list[i], PAUSED);
+            challenger_skip(&challengers->list[i], CHALLENGERS_PAUSED);
         } else if (update_one(&challengers->list[i], metrics, example, loss, &own) != STATUS_OK) {
             return error_no_memory(error);
         }
@@ -192,6 +194,12 @@ bool challengers_forecast(const Challengers *challengers, const Fields *x, Buffe
     return !failed;
 }
 
+Standing challenger_standing(const Challenger *challenger) {
+    return challenger->model->task->chooses
+               ? duel_standing(&challenger->duel, &challenger->comparison)
+               : comparison_standing(&challenger->comparison);
+}
+
 bool challenger_auto_promotes(const Challenger *challenger, const Model *champion) {
     return challenger->auto_promote == AUTO_AS_LEARNER
                ? champion->params.common[COMMON_AUTO_PROMOTE] != 0
@@ -218,6 +226,9 @@ static void record_codec(Challenger *challenger, Codec *codec) {
     codec_u64(codec, &challenger->refused_at);
     codec_u32(codec, &challenger->pairing, UINT32_MAX);
     comparison_codec(&challenger->comparison, codec);
+    if (challenger->model->task->chooses) {
+        duel_codec(&challenger->duel, codec);
+    }
     if (codec_reading(codec) && refusal.size &&
         codec_require(codec, refusal.size < sizeof challenger->refusal)) {
         memcpy(challenger->refusal, refusal.data, refusal.size);

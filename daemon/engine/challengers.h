@@ -3,7 +3,7 @@
 #ifndef COPPICE_ENGINE_CHALLENGERS_H
 #define COPPICE_ENGINE_CHALLENGERS_H
 
-#include "engine/comparison.h"
+#include "engine/duel.h"
 #include "engine/metrics.h"
 
 enum { LIMIT_CHALLENGERS = 8, CHALLENGER_NAME_BYTES = 128 };
@@ -27,6 +27,7 @@ typedef struct {
     /* Marks its predictions for waiting ids, as made against this very champion. */
     uint32_t pairing;
     Comparison comparison;
+    Duel duel; /* for choice */
 } Challenger;
 
 /* It lives in the champion's heap, as its models do. A zeroed one is ready. */
@@ -62,6 +63,12 @@ Status challengers_update(Challengers *challengers, const Metrics *metrics, cons
 /* Adds their predictions to the champion's forecast, so that a late label scores all of them by
  * what they said at the same moment. False when memory runs out. */
 bool challengers_forecast(const Challengers *challengers, const Fields *x, Buffer *forecast);
+
+/* Counts an example that it did not take. */
+void challenger_skip(Challenger *challenger, const char *cause);
+extern const char CHALLENGERS_PAUSED[]; /* one such cause */
+
+Standing challenger_standing(const Challenger *challenger);
 
 bool challenger_auto_promotes(const Challenger *challenger, const Model *champion);
 

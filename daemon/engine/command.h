@@ -16,6 +16,8 @@ typedef enum {
     COMMAND_CHALLENGE, /* packed: a Challenge */
     COMMAND_DISMISS,   /* packed: a challenger's name */
     COMMAND_PROMOTE,   /* likewise */
+    COMMAND_CHOOSE,    /* packed: a batch, whose every example counts among `ids` */
+    COMMAND_REWARD,    /* packed: a batch */
 } CommandKind;
 
 typedef enum { FREEZE_KEEP, FREEZE_ON, FREEZE_OFF } Freeze;
@@ -38,6 +40,7 @@ typedef struct {
 typedef struct {
     uint64_t count;
     double wait, until;
+    bool passes_labelled; /* one that has its label counts as having waited */
 } Need;
 
 typedef struct {

@@ -10,14 +10,20 @@ enum { FIRST_DOUBLING = 32, BETS = 12 };
 static const double RISK = 0.025;
 static const double BOLDEST_BET = 0.75, LARGEST_SUM = 1e300;
 
-static double bound_after(const ComparisonWindow *window, const TargetRules *rules) {
+/* The bound goes by `rules` and the losses so far or, without them, is `given`. */
+typedef struct {
+    const TargetRules *rules;
+    double given;
+} Bounding;
+
+static double bound_after(const ComparisonWindow *window, Bounding bounding) {
     double usual = fmax(window->loss, window->champion_loss) / window->count;
-    return maths_clamp(rules->largest_difference(usual), 0, LARGEST_SUM);
+    return maths_clamp(bounding.rules ? bounding.rules->largest_difference(usual) : bounding.given,
+                       0, LARGEST_SUM);
 }
 
 /* The test is valid only if a bound was fixed before the differences that it clips. */
-static void add_to(ComparisonWindow *window, const TargetRules *rules, double loss,
-                   double champion_loss) {
+static void add_to(ComparisonWindow *window, Bounding bounding, double loss, double champion_loss) {
     double share =
         window->bound > 0 ? maths_clamp((loss - champion_loss) / window->bound, -1, 1) : 0;
     window->count++;
@@ -26,19 +32,27 @@ static void add_to(ComparisonWindow *window, const TargetRules *rules, double lo
     window->sum += share;
     window->squares += share * share;
     if (window->bound == 0) {
-        window->bound = bound_after(window, rules);
+        window->bound = bound_after(window, bounding);
+    }
+}
+
+static void add(Comparison *comparison, Bounding bounding, double loss, double champion_loss) {
+    add_to(&comparison->older, bounding, loss, champion_loss);
+    add_to(&comparison->newer, bounding, loss, champion_loss);
+    uint64_t count = ++comparison->count;
+    if (count >= FIRST_DOUBLING && (count & (count - 1)) == 0) {
+        comparison->older = comparison->newer;
+        comparison->newer = (ComparisonWindow){.bound = bound_after(&comparison->older, bounding)};
     }
 }
 
 void comparison_add(Comparison *comparison, const TargetRules *rules, double loss,
                     double champion_loss) {
-    add_to(&comparison->older, rules, loss, champion_loss);
-    add_to(&comparison->newer, rules, loss, champion_loss);
-    uint64_t count = ++comparison->count;
-    if (count >= FIRST_DOUBLING && (count & (count - 1)) == 0) {
-        comparison->older = comparison->newer;
-        comparison->newer = (ComparisonWindow){.bound = bound_after(&comparison->older, rules)};
-    }
+    add(comparison, (Bounding){.rules = rules}, loss, champion_loss);
+}
+
+void comparison_add_difference(Comparison *comparison, double difference, double bound) {
+    add(comparison, (Bounding){.given = bound}, fmax(difference, 0), fmax(-difference, 0));
 }
 
 /* For x >= -1 and a bet b in [0, 1), exp(b x - psi x^2) <= 1 + b x, where psi = -log(1 - b) - b. So

@@ -34,6 +34,8 @@ typedef struct {
 
 void comparison_add(Comparison *comparison, const TargetRules *rules, double loss,
                     double champion_loss);
+/* For losses of any sign, of which only the difference is kept. `bound` is for later ones. */
+void comparison_add_difference(Comparison *comparison, double difference, double bound);
 Standing comparison_standing(const Comparison *comparison);
 void comparison_codec(Comparison *comparison, Codec *codec);
 

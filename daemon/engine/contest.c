@@ -120,7 +120,7 @@ Status contest_settle(const Work *work, Error *error) {
         if (!may_rise(learner, challenger)) {
             continue;
         }
-        Standing standing = comparison_standing(&challenger->comparison);
+        Standing standing = challenger_standing(challenger);
         if (standing.verdict == VERDICT_BETTER && standing.high < least) {
             least = standing.high;
             memcpy(best, challenger->name, sizeof best);

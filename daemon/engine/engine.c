@@ -2,11 +2,13 @@
 
 #include "algorithms/replacements.h"
 #include "engine/batch.h"
+#include "engine/choosing.h"
 #include "engine/contest.h"
 #include "engine/event_time.h"
 #include "engine/examples.h"
 #include "engine/expiry.h"
 #include "engine/notices.h"
+#include "engine/rewarding.h"
 #include "engine/samples.h"
 #include "engine/turns.h"
 #include "engine/waiting.h"
@@ -85,12 +87,23 @@ static Status expire(const Work *work, Error *error) {
     return work->learner->episodes ? turns_expire(work, error) : waiting_expire(work, error);
 }
 
+static Status refuse_task(const Work *work, const char *route, Error *error) {
+    return error_invalid(error, "wrong_task",
+                         "%s needs a learner with \"task\": \"choice\"; this one does %s", route,
+                         task_names[work->learner->model->setup.task]);
+}
+
 static Status run(const Work *work, Error *error) {
+    bool chooses = work->learner->model->task->chooses;
     switch (work->command->kind) {
     case COMMAND_PREDICT:
-        return examples_predict(work, error);
+        return chooses ? choosing_rank(work, error) : examples_predict(work, error);
     case COMMAND_UPDATE:
-        return examples_update(work, error);
+        return chooses ? rewarding_learn_log(work, error) : examples_update(work, error);
+    case COMMAND_CHOOSE:
+        return chooses ? choosing_choose(work, error) : refuse_task(work, "choose", error);
+    case COMMAND_REWARD:
+        return chooses ? rewarding_reward(work, error) : refuse_task(work, "reward", error);
     case COMMAND_ACT:
         return turns_act(work, error);
     case COMMAND_PATCH:
@@ -127,7 +140,8 @@ Status engine_run(Learner *learner, const Command *command, const Circumstances 
     input_watch_report(&learner->input_watch, &result->effects);
     /* Not after a prediction, whose explanations name the inputs of the model that made them. */
     if (learner->challengers.count && result->changed &&
-        (command->kind == COMMAND_UPDATE || command->kind == COMMAND_EXPIRE)) {
+        (command->kind == COMMAND_UPDATE || command->kind == COMMAND_REWARD ||
+         command->kind == COMMAND_EXPIRE)) {
         TRY(contest_settle(&work, error));
     }
     if (learner->samples != samples) {

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/decisions.h"
+
 static bool score_further(Learner *learner, const Example *example, Consequence *consequence) {
     if (isnan(consequence->loss)) {
         consequence->alarms = (LossAlarms){0};
@@ -29,6 +31,14 @@ static Status apply_update(Learner *learner, const Example *example, Consequence
                                       : STATUS_OK;
 }
 
+static Status apply_decision(Learner *learner, const Example *example, Consequence *consequence,
+                             Error *error) {
+    learner->model->setup.replacements = consequence->replacements;
+    Status status = decisions_learn(learner, example, &consequence->outearned, error);
+    learner->model->setup.replacements = NULL;
+    return status;
+}
+
 static Status apply_turn(Learner *learner, Event *event, Consequence *consequence, Error *error) {
     Outcome *outcome = &consequence->outcome;
     learner->model->setup.replacements = consequence->replacements;
@@ -47,7 +57,8 @@ static Status apply_turn(Learner *learner, Event *event, Consequence *consequenc
 static Status apply(Learner *learner, Event *event, Consequence *consequence, Error *error) {
     switch (event->kind) {
     case EVENT_UPDATE:
-        return apply_update(learner, &event->example, consequence, error);
+        return (learner->earnings ? apply_decision : apply_update)(learner, &event->example,
+                                                                   consequence, error);
     case EVENT_TURN:
     case EVENT_UNDRAWN_TURN:
         return apply_turn(learner, event, consequence, error);
@@ -74,6 +85,9 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
     case EVENT_LABEL_COUNTS:
         learner->lateness.labels = event->lateness.labels;
         return STATUS_OK;
+    case EVENT_DRAWS:
+        learner->lateness.draws = event->lateness.draws;
+        return STATUS_OK;
     default:
         learner->ledger = event->ledger;
         return STATUS_OK;
@@ -97,7 +111,7 @@ Status event_apply(Learner *learner, Event *event, Consequence *consequence, Err
 /* Remembers the example's names for the next. */
 static bool update_codec(Learner *learner, Example *example, Codec *codec) {
     Slice names = {learner->names, learner->names_size};
-    if (example->forecast.size) {
+    if (example->forecast.size && !learner->earnings) {
         /* The quantiles that were kept with an id have no part in what its label does. */
         example->forecast.size = forecast_read(example->forecast).scored_size;
     }
@@ -144,6 +158,9 @@ static bool event_codec(Learner *learner, Event *event, Codec *codec) {
     case EVENT_LABEL_COUNTS:
         label_counts_codec(&event->lateness.labels, codec);
         return true;
+    case EVENT_DRAWS:
+        codec_u64(codec, &event->lateness.draws);
+        return true;
     case EVENT_CHALLENGER:
         move_codec(&event->move, codec);
         return true;
@@ -169,7 +186,7 @@ static bool suits(const Learner *learner, EventKind kind) {
     if (kind == EVENT_TURN || kind == EVENT_UNDRAWN_TURN || kind == EVENT_DROP_EPISODE) {
         return learner->episodes && (kind != EVENT_DROP_EPISODE || learner_waiting(learner));
     }
-    return kind != EVENT_UPDATE || learner->model->task->target;
+    return kind != EVENT_UPDATE || !learner->episodes;
 }
 
 static Status replay_event(Learner *learner, EventKind kind, Codec *codec, Error *error) {

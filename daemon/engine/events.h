@@ -18,6 +18,7 @@ typedef enum {
     EVENT_TIME, /* the event clock is set */
     EVENT_LABEL_COUNTS,
     EVENT_CHALLENGER,
+    EVENT_DRAWS,
     EVENT_KIND_COUNT
 } EventKind;
 
@@ -37,7 +38,7 @@ typedef struct {
         } patch;
         Ledger ledger;
         bool classes_closed;
-        Lateness lateness; /* its time, or its counts of labels */
+        Lateness lateness; /* its time, its counts of labels, or its draws */
         Move move;
     };
 } Event;
@@ -50,6 +51,7 @@ typedef struct {
     bool sampled;          /* a sample fell due, and closed this interval */
     Tally interval;
     LossAlarms alarms;          /* of an update */
+    bool outearned;             /* of a decision: the baseline has just proved the better */
     Replacements *replacements; /* the caller's, to add to; may be NULL */
 } Consequence;
 

@@ -1,104 +1,13 @@
 #include "engine/examples.h"
 
-#include "engine/annotation.h"
-#include "engine/batch.h"
 #include "engine/event_time.h"
+#include "engine/pass.h"
 #include "engine/quantiles.h"
-#include "engine/waiting.h"
-
-enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32, LARGEST_CHANGE = 768 << 20 };
-
-static const char STALE_TIME[] =
-    "time is far behind the learner's clock, from which the id will age; correct it or, if an "
-    "earlier time was wrong, clone the learner, which starts its clock afresh";
 
 static const char SORTED_LABELS[] =
     "labels are coming sorted, in clumps of one kind, so this one will be learned among the next "
     "others; set params.label_delay to the seconds that labels take, to learn in order of "
     "prediction";
-
-/* One way through a batch. */
-typedef struct {
-    const Work *work;
-    Model *model;
-    Plan *plan; /* set in a rehearsal, which only checks */
-    Waiting waiting;
-    Annotation annotation;
-    Buffer quantiles, forecast; /* back those of the example in hand */
-    uint64_t numbers;           /* that the reply will have, as far as is known */
-} Pass;
-
-/* Handles one example. An error that blames it must leave no trace of it. */
-typedef Status Step(Pass *pass, Example *example, Error *error);
-
-static bool blames_example(Status status) {
-    return status != STATUS_FULL && status != STATUS_UNAVAILABLE && status != STATUS_DAMAGED;
-}
-
-static Status check_progress(const Pass *pass, Error *error) {
-    const Work *work = pass->work;
-    const Result *result = work->result;
-    if (result->answers.failed || result->effects.failed) {
-        return error_no_memory(error);
-    }
-    if (pass->numbers * BYTES_PER_OUTPUT > LARGEST_REPLY) {
-        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
-                         "with these quantiles the reply would pass %d MiB; send smaller batches",
-                         LARGEST_REPLY >> 20);
-    }
-    /* With a sample at every step, a batch writes far more than its body holds. */
-    if (result->events.size + result->effects.size > LARGEST_CHANGE) {
-        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
-                         "the batch and its traces pass %d MiB; send smaller batches",
-                         LARGEST_CHANGE >> 20);
-    }
-    const atomic_bool *abandon = work->circumstances->abandon;
-    return abandon && *abandon ? error_stopping(error) : STATUS_OK;
-}
-
-static Status each_example(Pass *pass, Step *step, Error *error) {
-    const Command *command = pass->work->command;
-    BatchReader reader = batch_start(command->packed);
-    for (uint32_t i = 0; i < command->count; i++) {
-        Example example;
-        Status status = batch_read(&reader, &example, error);
-        status = status ? status : step(pass, &example, error);
-        if (status != STATUS_OK && !(command->skip && blames_example(status))) {
-            pass->work->result->example = blames_example(status) ? i : NONE;
-            return status;
-        }
-        if (status != STATUS_OK) {
-            batch_add_error(&pass->work->result->answers, error);
-        }
-        TRY(check_progress(pass, error));
-    }
-    return pass->plan ? STATUS_OK : waiting_emit_counts(&pass->waiting, error);
-}
-
-static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
-    Model *model = work->learner->model;
-    Pass pass;
-    pass.numbers = (uint64_t)work->command->count * model->outputs.count;
-    if (pass.numbers * BYTES_PER_OUTPUT > LARGEST_REPLY) {
-        return error_set(error, STATUS_TOO_LARGE, "batch_too_large",
-                         "with %u outputs the reply would pass %d MiB; send smaller batches",
-                         model->outputs.count, LARGEST_REPLY >> 20);
-    }
-    pass.work = work;
-    pass.model = model;
-    pass.plan = plan;
-    pass.quantiles = pass.forecast = (Buffer){0};
-    pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};
-    Status status = waiting_start(&pass.waiting, work, plan, error);
-    status = status ? status : each_example(&pass, step, error);
-    waiting_finish(&pass.waiting);
-    annotation_finish(&pass.annotation);
-    if (pass.quantiles.data || pass.forecast.data) {
-        buffer_finish(&pass.quantiles);
-        buffer_finish(&pass.forecast);
-    }
-    return status;
-}
 
 static Status check_quantiles(Pass *pass, const Example *example, Error *error) {
     if (example->quantiles.size == 0) {
@@ -180,8 +89,7 @@ static Status predict_one(Pass *pass, Example *example, Error *error) {
          !quantiles_predict(model, &answer.prediction, levels, &pass->quantiles, &answer)) ||
         (example->id.size && !add_forecast(pass, example, &answer.prediction)) ||
         !annotation_note(&pass->annotation, model, true, &answer) ||
-        (example->id.size && event_time_is_stale(pass->work->learner, example) &&
-         !annotation_warn(&pass->annotation, STALE_TIME, &answer)) ||
+        (example->id.size && !pass_warn_if_stale(pass, example, &answer)) ||
         (example->explain && !annotation_explain(&pass->annotation, model, &answer))) {
         return error_no_memory(error);
     }
@@ -190,7 +98,7 @@ static Status predict_one(Pass *pass, Example *example, Error *error) {
 }
 
 Status examples_predict(const Work *work, Error *error) {
-    return run_pass(work, predict_one, NULL, error);
+    return pass_run(work, predict_one, error);
 }
 
 /* Retyping, or the first array learned, can leave stored inputs that the learner no longer takes.
@@ -294,16 +202,5 @@ static Status update_one(Pass *pass, Example *example, Error *error) {
 }
 
 Status examples_update(const Work *work, Error *error) {
-    /* A batch is learned whole or not at all, so all of it is checked first. */
-    if (work->command->count > 1 && !work->command->skip) {
-        Plan plan;
-        plan_init(&plan, work->learner->model);
-        Status status = run_pass(work, check_one, &plan, error);
-        plan_finish(&plan);
-        TRY(status);
-    }
-    if (!buffer_room(&work->result->events, work->command->packed.size)) {
-        return error_no_memory(error);
-    }
-    return run_pass(work, update_one, NULL, error);
+    return pass_run_whole(work, check_one, update_one, error);
 }

@@ -8,14 +8,25 @@ double expiry_lifetime(const Learner *learner) {
                 learner_setting(learner, COMMON_LABEL_DELAY));
 }
 
+static bool learns_from_silence(const Learner *learner) {
+    return learner->earnings ? !isnan(learner_setting(learner, COMMON_DEFAULT_REWARD))
+                             : learner->model->default_y.shape != SHAPE_NONE;
+}
+
+bool expiry_keeps_order(const Learner *learner, const Ledger *ledger) {
+    return learner->earnings && (ledger->expired || ledger->evicted) &&
+           isnan(learner_setting(learner, COMMON_LABEL_DELAY)) && learns_from_silence(learner);
+}
+
 double expiry_wait(const Learner *learner, bool labelled) {
     double delay = learner_setting(learner, COMMON_LABEL_DELAY);
     if (isnan(delay)) {
-        /* A label is held only if label_delay has been taken away since it came. */
-        return labelled ? 0 : expiry_lifetime(learner);
+        /* Out of order, a label is held only if label_delay has been taken away since it came. */
+        return labelled && !expiry_keeps_order(learner, &learner->ledger)
+                   ? 0
+                   : expiry_lifetime(learner);
     }
-    return labelled || learner->model->default_y.shape != SHAPE_NONE ? delay
-                                                                     : expiry_lifetime(learner);
+    return labelled || learns_from_silence(learner) ? delay : expiry_lifetime(learner);
 }
 
 static bool is_excess(const Learner *learner, uint64_t waiting) {

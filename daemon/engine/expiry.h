@@ -7,6 +7,11 @@
 /* The longest that anything waits. */
 double expiry_lifetime(const Learner *learner);
 
+/* Whether a reward waits for the decisions before its own. Silences are learned late, so rewards
+ * that were learned as they came would mislead; but nothing need wait until, by `ledger`, there has
+ * been one. */
+bool expiry_keeps_order(const Learner *learner, const Ledger *ledger);
+
 /* How long after its prediction an id ends, with a held label or without. */
 double expiry_wait(const Learner *learner, bool labelled);
 

@@ -126,6 +126,10 @@ static bool is_news(WatchedInput *own, Shift shift) {
 static void end_window(InputWatch *watch) {
     for (uint32_t i = 0; i < watch->count; i++) {
         WatchedInput *own = &watch->inputs[i];
+        if (watch->model->task->chooses &&
+            candidate_owns(schema_input_name(&watch->model->schema, i))) {
+            continue; /* candidates are meant to come and go */
+        }
         Shift shift = profile_compare(&own->profile);
         own->latest = 0;
         own->streak = shift.kind ? own->streak + 1 : 0;
@@ -141,7 +145,7 @@ static void end_window(InputWatch *watch) {
 }
 
 void input_watch_add(InputWatch *watch, const Model *model) {
-    if (!model->task->target || !follow_schema(watch, model)) {
+    if (model->task->episodic || !follow_schema(watch, model)) {
         return;
     }
     const Row *row = &model->binder.row;

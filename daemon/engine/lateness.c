@@ -15,6 +15,7 @@ void label_counts_codec(LabelCounts *counts, Codec *codec) {
 
 void lateness_carry_over(Lateness *restored, const Lateness *present, bool ids_wait) {
     restored->labels = present->labels;
+    restored->draws = present->draws;
     if (ids_wait) {
         *restored = *present;
     }

@@ -15,6 +15,7 @@ typedef struct {
     bool timed;  /* its clock is the events', and it has seen a time */
     double time; /* the greatest */
     LabelCounts labels;
+    uint64_t draws; /* the decisions that have ever been made, each of which got an id */
 } Lateness;
 
 /* Reading a time sets `timed`. */

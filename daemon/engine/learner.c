@@ -71,6 +71,30 @@ static Status challengers_section(void *owner, Codec *codec, Error *error) {
     return challengers_codec(&learner->challengers, learner->model, codec, error);
 }
 
+static bool has_earnings(const void *learner) {
+    const Earnings *earnings = ((const Learner *)learner)->earnings;
+    return earnings && earnings->all.tails.count > 0;
+}
+
+static Status earnings_section(void *owner, Codec *codec, Error *error) {
+    (void)error;
+    Learner *learner = owner;
+    if (codec_require(codec, learner->earnings)) {
+        earnings_codec(learner->earnings, &learner->heap, codec);
+    }
+    return STATUS_OK;
+}
+
+static bool has_draws(const void *learner) {
+    return ((const Learner *)learner)->lateness.draws;
+}
+
+static Status draws_section(void *learner, Codec *codec, Error *error) {
+    (void)error;
+    codec_u64(codec, &((Learner *)learner)->lateness.draws);
+    return STATUS_OK;
+}
+
 /* Their owner is the Learner. They are read last, so each may rely on all the rest. */
 static const Section SECTIONS[] = {
     {1, has_probabilities, probabilities_section},
@@ -79,6 +103,8 @@ static const Section SECTIONS[] = {
     {10, has_time, time_section},
     {11, has_label_counts, label_counts_section},
     {20, has_challengers, challengers_section},
+    {40, has_earnings, earnings_section},
+    {41, has_draws, draws_section},
     {0},
 };
 
@@ -99,10 +125,12 @@ void learner_destroy(Learner *learner) {
 
 /* Builds the rest around a model. */
 static Status start(Learner *learner, Error *error) {
-    bool episodic = learner->model->task->episodic;
+    bool episodic = learner->model->task->episodic, chooses = learner->model->task->chooses;
     learner->metrics.model = learner->model;
     learner->episodes = episodic ? episodes_create(learner->model) : NULL;
-    return (learner->episodes || !episodic) && metrics_grow(&learner->metrics)
+    learner->earnings = chooses ? heap_alloc(&learner->heap, 1, sizeof(Earnings)) : NULL;
+    return (learner->episodes || !episodic) && (learner->earnings || !chooses) &&
+                   metrics_grow(&learner->metrics)
                ? STATUS_OK
                : error_no_memory(error);
 }

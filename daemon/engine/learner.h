@@ -3,6 +3,7 @@
 #define COPPICE_ENGINE_LEARNER_H
 
 #include "engine/challengers.h"
+#include "engine/earnings.h"
 #include "engine/episodes.h"
 #include "engine/input_watch.h"
 #include "engine/lateness.h"
@@ -19,6 +20,7 @@ typedef struct {
     Heap heap;
     Model *model;
     Episodes *episodes; /* for an episodic task */
+    Earnings *earnings; /* for one that chooses */
     Metrics metrics;
     Probabilities probabilities;
     bool classes_closed;

@@ -13,6 +13,11 @@ static bool keeps_totals(const Metrics *metrics) {
     return !model->algorithm->bare_metrics && model->task->target && model->task->target->totals;
 }
 
+/* One beyond the predictors' is the task's record. */
+static size_t marks_in(const Metrics *metrics) {
+    return metrics->model->task->chooses ? MARK_COUNT : PREDICTOR_COUNT;
+}
+
 static size_t record_start(const Metrics *metrics) {
     return keeps_totals(metrics) ? TOTALS_END : MARK_DOUBLES;
 }
@@ -56,9 +61,9 @@ bool metrics_grow(Metrics *metrics) {
            (window == metrics->window || resize_ring(metrics, window));
 }
 
-static void tally_add(Tally *tally, const Mark marks[PREDICTOR_COUNT]) {
+static void tally_add(Tally *tally, const Mark *marks, size_t count) {
     tally->count++;
-    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+    for (size_t by = 0; by < count; by++) {
         Mark *sum = &tally->sums[by];
         sum->score = maths_clamp(sum->score + marks[by].score, -LARGEST_SUM, LARGEST_SUM);
         sum->loss = maths_clamp(sum->loss + marks[by].loss, 0, LARGEST_SUM);
@@ -82,7 +87,7 @@ static void enter_totals(Metrics *metrics, TargetTotals totals, double *entry) {
 }
 
 /* Counts the marks, and returns their entry in the ring, for the caller to complete. */
-static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
+static double *enter(Metrics *metrics, const Mark *marks, size_t count) {
     size_t stride = stride_of(metrics), place = metrics->oldest;
     if (metrics->held < metrics->window) {
         if (!HEAP_RESERVE(metrics->model->setup.heap, metrics->ring,
@@ -94,10 +99,10 @@ static double *enter(Metrics *metrics, const Mark marks[PREDICTOR_COUNT]) {
         metrics->oldest = place + 1 == metrics->held ? 0 : metrics->oldest + 1;
     }
     memcpy(metrics->latest, marks, sizeof metrics->latest);
-    tally_add(&metrics->all, marks);
-    tally_add(&metrics->interval, marks);
+    tally_add(&metrics->all, marks, count);
+    tally_add(&metrics->interval, marks, count);
     double *entry = metrics->ring + place * stride;
-    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+    for (size_t by = 0; by < count; by++) {
         entry[2 * by] = marks[by].score;
         entry[2 * by + 1] = marks[by].loss;
     }
@@ -108,16 +113,21 @@ Span metrics_all(const Metrics *metrics) {
     return (Span){metrics->all, metrics->baselines.outputs, keeps_totals(metrics), metrics->totals};
 }
 
+void metrics_recall(const Metrics *metrics, uint32_t age, Mark marks[MARK_COUNT]) {
+    const double *entry = entry_at(metrics, age);
+    for (size_t by = 0; by < MARK_COUNT; by++) {
+        marks[by] = by < marks_in(metrics) ? (Mark){entry[2 * by], entry[2 * by + 1]} : (Mark){0};
+    }
+}
+
 Span metrics_recent(const Metrics *metrics, OutputStats *outputs) {
     const Model *model = metrics->model;
     Span span = {.outputs = outputs, .has_totals = keeps_totals(metrics)};
     for (uint32_t age = 0; age < metrics->held; age++) {
         const double *entry = entry_at(metrics, age);
-        Mark marks[PREDICTOR_COUNT];
-        for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
-            marks[by] = (Mark){entry[2 * by], entry[2 * by + 1]};
-        }
-        tally_add(&span.tally, marks);
+        Mark marks[MARK_COUNT];
+        metrics_recall(metrics, age, marks);
+        tally_add(&span.tally, marks, MARK_COUNT);
         if (span.has_totals) {
             add_totals(&span.totals, entry);
         }
@@ -164,7 +174,7 @@ bool metrics_score(Metrics *metrics, const Example *example, const Prediction *p
         for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
             marks[by] = rules->mark(outputs, &truth, &guesses[by]);
         }
-        double *entry = enter(metrics, marks);
+        double *entry = enter(metrics, marks, PREDICTOR_COUNT);
         if (!entry) {
             return false;
         }
@@ -226,7 +236,11 @@ bool metrics_hand_over(Metrics *metrics, const Model *model) {
 }
 
 bool metrics_score_episode(Metrics *metrics, double total) {
-    return enter(metrics, (Mark[PREDICTOR_COUNT]){{.score = total}});
+    return enter(metrics, (Mark[PREDICTOR_COUNT]){{.score = total}}, PREDICTOR_COUNT);
+}
+
+bool metrics_score_decision(Metrics *metrics, const Mark marks[MARK_COUNT]) {
+    return enter(metrics, marks, MARK_COUNT);
 }
 
 void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out) {
@@ -240,10 +254,10 @@ void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buff
     }
 }
 
-static void tally_codec(Tally *tally, Codec *codec) {
+static void tally_codec(Tally *tally, size_t marks, Codec *codec) {
     codec_double(codec, &tally->count);
     codec_require(codec, tally->count >= 0 && tally->count < NUMBER_EXACT_LIMIT);
-    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+    for (size_t by = 0; by < marks; by++) {
         codec_double(codec, &tally->sums[by].score);
         codec_double(codec, &tally->sums[by].loss);
     }
@@ -273,13 +287,14 @@ static void baselines_codec(Baselines *baselines, uint32_t outputs, Codec *codec
 
 void metrics_codec(Metrics *metrics, Codec *codec) {
     uint32_t outputs = metrics->model->outputs.count;
-    tally_codec(&metrics->all, codec);
-    tally_codec(&metrics->interval, codec);
+    tally_codec(&metrics->all, marks_in(metrics), codec);
+    tally_codec(&metrics->interval, marks_in(metrics), codec);
     baselines_codec(&metrics->baselines, outputs, codec);
     if (keeps_totals(metrics)) {
         totals_codec(&metrics->totals, codec);
     }
-    codec_count(codec, &metrics->held, outputs ? metrics->window : 0);
+    codec_count(codec, &metrics->held,
+                outputs || metrics->model->task->chooses ? metrics->window : 0);
     codec_u32(codec, &metrics->oldest, metrics->held == metrics->window ? metrics->held - 1 : 0);
     size_t doubles = metrics->held * stride_of(metrics);
     if (codec_require(codec,

@@ -20,10 +20,11 @@ typedef struct {
 bool metrics_grow(Metrics *metrics);
 
 /* Scores an example that the model has just been updated with, by its forecast if it has one, and
- * teaches the baselines. `loss` is the model's, or NaN. These two fail when memory runs out. */
+ * teaches the baselines. `loss` is the model's, or NaN. These three fail when memory runs out. */
 bool metrics_score(Metrics *metrics, const Example *example, const Prediction *prediction,
                    double *loss);
 bool metrics_score_episode(Metrics *metrics, double total);
+bool metrics_score_decision(Metrics *metrics, const Mark marks[MARK_COUNT]);
 
 /* The loss of another model's prediction, or else of its forecast, for a target that has just been
  * scored; NaN if it has none. Nothing is counted. */
@@ -37,6 +38,9 @@ bool metrics_hand_over(Metrics *metrics, const Model *model);
 void metrics_forecast(const Metrics *metrics, const Prediction *prediction, Buffer *out);
 
 Span metrics_all(const Metrics *metrics);
+
+/* The marks of the recent example that is `age` places after the oldest. */
+void metrics_recall(const Metrics *metrics, uint32_t age, Mark marks[MARK_COUNT]);
 
 /* Sums the recent examples, and counts them into `outputs`, which starts zeroed. */
 Span metrics_recent(const Metrics *metrics, OutputStats *outputs);

@@ -80,7 +80,7 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
     model->outputs = (Outputs){.heap = heap, .labelled = model->task->label_noun};
     model->setup = (Setup){
         heap, task, definition->seed, model->params.own, &model->schema, &model->outputs, NULL};
-    params_clear(&model->params);
+    params_clear(task, &model->params);
     TRY(check_owners(model, &definition->params, error));
     TRY(params_apply(algorithm->params, task, &definition->params, false, &model->params, error));
     if (algorithm->derive) {
@@ -97,9 +97,9 @@ static bool start(Model *model) {
 
 static Status check_target(const Model *model, const Fields *y, const Outputs *plan, Error *error) {
     if (!model->task->target) {
-        return error_invalid(error, "wrong_task",
-                             "a %s learner takes no y; it learns from rewards, through act",
-                             task_names[model->setup.task]);
+        return error_invalid(
+            error, "wrong_task", "a %s learner takes no y; it learns from rewards, through %s",
+            task_names[model->setup.task], model->task->chooses ? "reward" : "act");
     }
     if (y->shape == SHAPE_NONE) {
         return error_invalid(error, "missing_field", "y is required, and must not be null");

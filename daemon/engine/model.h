@@ -25,7 +25,7 @@ typedef struct {
 
 void definition_codec(Definition *definition, Codec *codec);
 
-/* Others read the members; only model.c, appraisal.c and episodes.c change them. */
+/* Others read the members; only model.c, appraisal.c, decisions.c and episodes.c change them. */
 typedef struct {
     Setup setup;
     const TaskRules *task;

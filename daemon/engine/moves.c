@@ -18,9 +18,9 @@ void move_codec(Move *move, Codec *codec) {
 static void tell_promotion(const Learner *learner, const Move *move, Buffer *effects) {
     const Challenger *challenger = challengers_find(&learner->challengers, move->name);
     const Algorithm *old = learner->model->algorithm, *new = challenger->model->algorithm;
-    Standing standing = comparison_standing(&challenger->comparison);
+    Standing standing = challenger_standing(challenger);
     char figures[128] = "";
-    if (standing.window) {
+    if (!isnan(standing.loss) && !isnan(standing.champion_loss)) {
         snprintf(figures, sizeof figures, ", with a loss of %.3g against %.3g over %llu examples",
                  standing.loss, standing.champion_loss, (unsigned long long)standing.window);
     }

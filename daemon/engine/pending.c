@@ -1,12 +1,13 @@
 #include "engine/pending.h"
 
-enum { HAS_TIME = 1, HAS_LABEL = 2, ALL_PARTS = 3 };
+enum { HAS_TIME = 1, HAS_LABEL = 2, HAS_SLATE = 4, ALL_PARTS = 7 };
 
 static void body_codec(Example *example, Codec *codec) {
     fields_codec(&example->x, codec);
     codec_slice(codec, &example->forecast);
-    uint32_t parts =
-        (example->timed ? HAS_TIME : 0) | (example->y.shape != SHAPE_NONE ? HAS_LABEL : 0);
+    uint32_t parts = (example->timed ? HAS_TIME : 0) |
+                     (example->y.shape != SHAPE_NONE ? HAS_LABEL : 0) |
+                     (example->slate.size ? HAS_SLATE : 0);
     if (codec_reading(codec) ? codec_left(codec) : parts) {
         codec_u32(codec, &parts, ALL_PARTS);
     }
@@ -18,6 +19,17 @@ static void body_codec(Example *example, Codec *codec) {
         fields_codec(&example->y, codec);
         codec_double(codec, &example->weight);
     }
+    if (parts & HAS_SLATE) {
+        codec_slice(codec, &example->slate);
+    }
+}
+
+bool pending_is_labelled(const Example *example) {
+    bool whole = example->y.shape != SHAPE_NONE;
+    for (FieldCursor at = fields_start(&example->y); example->slate.size && fields_next(&at);) {
+        whole &= at.value.kind != VALUE_MISSING;
+    }
+    return whole;
 }
 
 void pending_pack(Example example, Buffer *out) {

@@ -5,7 +5,10 @@
 
 #include "data/example.h"
 
-/* Keeps `x`, `forecast`, `time`, and any `y` with its `weight`. */
+/* Whether it has its label or, for a decision, a reward for every slot. */
+bool pending_is_labelled(const Example *example);
+
+/* Keeps `x`, `forecast`, `time`, `slate`, and any `y` with its `weight`. */
 void pending_pack(Example example, Buffer *out);
 
 /* A body that is damaged has neither `x` nor `y`. */

@@ -47,7 +47,7 @@ void samples_thin(const Learner *learner, uint64_t before, Buffer *effects) {
 void samples_reopen(Learner *learner, const Tally *sampled) {
     Tally rest = learner->metrics.all;
     rest.count = fmax(rest.count - fabs(sampled->count), 0);
-    for (int by = 0; by < PREDICTOR_COUNT; by++) {
+    for (int by = 0; by < MARK_COUNT; by++) {
         rest.sums[by].score -= sampled->sums[by].score;
         rest.sums[by].loss = fmax(rest.sums[by].loss - sampled->sums[by].loss, 0);
     }

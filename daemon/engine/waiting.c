@@ -3,9 +3,11 @@
 #include <stdlib.h>
 
 #include "engine/batch.h"
+#include "engine/decisions.h"
 #include "engine/effects.h"
 #include "engine/event_time.h"
 #include "engine/expiry.h"
+#include "engine/notices.h"
 #include "engine/pending.h"
 
 /* So much that has fallen due is ended within a call, besides an allowance for each of its
@@ -19,7 +21,8 @@ typedef struct WaitingEntry {
 
 /* Each new id beyond the cap ends one old one. */
 static uint64_t evictions(const Learner *learner, const Command *command) {
-    uint64_t added = command->kind == COMMAND_PREDICT ? command->ids : 0;
+    uint64_t added =
+        command->kind == COMMAND_PREDICT || command->kind == COMMAND_CHOOSE ? command->ids : 0;
     uint64_t total = learner->ledger.pending + added,
              most = (uint64_t)learner_setting(learner, COMMON_PENDING_MAX);
     return total <= most ? 0 : total - most < added ? total - most : added;
@@ -29,6 +32,21 @@ static uint64_t evictions(const Learner *learner, const Command *command) {
 static bool moves_clock(const Learner *learner, const Command *command) {
     return command->timed && learner_has_event_clock(learner) &&
            (command->ids || (command->kind != COMMAND_PREDICT && learner->ledger.pending));
+}
+
+static bool keeps_order(const Learner *learner) {
+    return expiry_keeps_order(learner, &learner->ledger);
+}
+
+/* Each decision that ends may free the rewarded ones behind it. If the command ends any in silence,
+ * rewards start to keep their order within it. */
+static void need_front(const Learner *learner, const Command *command, Need *need) {
+    bool names_ends = command->kind == COMMAND_REWARD || command->kind == COMMAND_DROP;
+    if (need->count ? expiry_keeps_order(learner, &(Ledger){.expired = 1})
+                    : names_ends && keeps_order(learner)) {
+        need->count += 1 + (names_ends ? (uint64_t)command->ids : 0);
+        need->passes_labelled = true;
+    }
 }
 
 Needs waiting_needs(const Learner *learner, const Command *command) {
@@ -43,9 +61,14 @@ Needs waiting_needs(const Learner *learner, const Command *command) {
     }
     Needs needs = {need, need, MOST_DUE + (uint64_t)command->count,
                    MOST_DUE_BYTES + DUE_BYTES_PER_BYTE * (uint64_t)command->packed.size};
+    if (command->kind != COMMAND_EXPIRE) {
+        need_front(learner, command, &needs.oldest);
+    }
     needs.oldest.wait = expiry_wait(learner, false);
     needs.labelled.wait = expiry_wait(learner, true);
-    bool labels = lateness->labels.held || (command->kind == COMMAND_UPDATE && command->ids);
+    bool labels =
+        lateness->labels.held ||
+        ((command->kind == COMMAND_UPDATE || command->kind == COMMAND_REWARD) && command->ids);
     if (!sweeps || !labels || needs.labelled.wait == needs.oldest.wait) {
         needs.labelled.count = 0;
     }
@@ -109,6 +132,13 @@ void waiting_finish(Waiting *waiting) {
 Status waiting_emit_counts(const Waiting *waiting, Error *error) {
     const Work *work = waiting->work;
     TRY(work_emit_ledger(work, waiting->ledger, error));
+    if (work->circumstances->fetched.cut && keeps_order(work->learner)) {
+        work->result->deadline.due = 0;
+    }
+    if (waiting->lateness.draws != work->learner->lateness.draws) {
+        TRY(work_emit(work, &(Event){EVENT_DRAWS, .lateness = waiting->lateness}, &(Consequence){0},
+                      error));
+    }
     if (memcmp(&work->learner->lateness.labels, &waiting->lateness.labels, sizeof(LabelCounts)) ==
         0) {
         return STATUS_OK;
@@ -173,12 +203,37 @@ static Entry *oldest_labelled(Waiting *waiting) {
     return NULL;
 }
 
+static Status end_decision(Waiting *waiting, const Entry *entry, Event *event, Error *error) {
+    const Work *work = waiting->work;
+    Draft rewards = {0};
+    event->example.id = entry->held.id;
+    decisions_finish(work->learner, &event->example, &rewards);
+    Status status = draft_failed(&rewards) ? error_no_memory(error) : STATUS_OK;
+    if (status == STATUS_OK && event->example.y.shape != SHAPE_NONE) {
+        status = decisions_check(work->learner->model, &event->example, NULL, error);
+        status = status ? status : work_emit(work, event, &(Consequence){0}, error);
+    }
+    draft_finish(&rewards);
+    waiting->lateness.labels.rejected += status == STATUS_INVALID && entry->held.labelled;
+    TRY(status == STATUS_INVALID ? STATUS_OK : status);
+    if (keeps_order(work->learner) || !expiry_keeps_order(work->learner, &waiting->ledger)) {
+        return STATUS_OK;
+    }
+    notices_add(&work->result->effects, NOTICE_CHANGED, work->learner->model->step, slice_of(""),
+                "a decision ended without its reward, so rewards now wait for the decisions before "
+                "theirs");
+    return work_emit_ledger(work, waiting->ledger, error);
+}
+
 /* An id whose inputs or label the learner no longer takes, say after retyping, ends without
  * teaching it. */
 static Status end(Waiting *waiting, Entry *entry, Error *error) {
     Model *model = waiting->work->learner->model;
     Event event = {EVENT_UPDATE, .example = pending_unpack(entry->held.body)};
     release(waiting, entry);
+    if (model->task->chooses) {
+        return end_decision(waiting, entry, &event, error);
+    }
     event.example.timed = false;
     event.example.y = entry->held.labelled ? event.example.y : model->default_y;
     if (event.example.y.shape == SHAPE_NONE && !entry->held.labelled) {
@@ -193,11 +248,19 @@ static Status end(Waiting *waiting, Entry *entry, Error *error) {
     return work_emit(waiting->work, &event, &(Consequence){0}, error);
 }
 
+static Entry *oldest_if_rewarded(Waiting *waiting) {
+    Entry *entry = keeps_order(waiting->work->learner) ? oldest(waiting) : NULL;
+    return entry && entry->held.labelled ? entry : NULL;
+}
+
 /* The next id to end, which it counts; or NULL. With `evicting`, the cap ends ids too. */
 static Entry *next_due(Waiting *waiting, bool evicting) {
     const Work *work = waiting->work;
     Ledger counts = waiting->ledger;
     Entry *entry = oldest(waiting);
+    if (oldest_if_rewarded(waiting)) {
+        return entry;
+    }
     if (entry && expiry_claims(work, entry->held.since, evicting ? counts.pending : 0, &counts)) {
         if (!entry->held.labelled || !expiry_is_ripe(work, entry->held.since)) {
             waiting->ledger = counts;
@@ -212,6 +275,17 @@ static Status end_due(Waiting *waiting, uint32_t most, bool evicting, Error *err
     const atomic_bool *abandon = waiting->work->circumstances->abandon;
     for (Entry *entry; most > 0 && (entry = next_due(waiting, evicting)); most--) {
         TRY(abandon && *abandon ? error_stopping(error) : end(waiting, entry, error));
+    }
+    return STATUS_OK;
+}
+
+Status waiting_end_rewarded(Waiting *waiting, Error *error) {
+    for (Entry *entry; (entry = oldest_if_rewarded(waiting));) {
+        if (waiting->rehearsal) {
+            release(waiting, entry);
+        } else {
+            TRY(end(waiting, entry, error));
+        }
     }
     return STATUS_OK;
 }
@@ -270,12 +344,16 @@ Status waiting_hold(Waiting *waiting, const Example *example, Error *error) {
     expiry_begin_wait(work);
     bool excess =
         (double)++waiting->ledger.pending > learner_setting(work->learner, COMMON_PENDING_MAX);
-    return excess ? end_due(waiting, 1, true, error) : STATUS_OK;
+    TRY(excess ? end_due(waiting, 1, true, error) : STATUS_OK);
+    return excess ? waiting_end_rewarded(waiting, error) : STATUS_OK;
 }
 
 /* On the wall clock, an id may be a moment overdue. It then keeps its turn among the others. */
-static bool must_wait(const Waiting *waiting, const Entry *entry) {
+static bool must_wait(Waiting *waiting, const Entry *entry) {
     const Learner *learner = waiting->work->learner;
+    if (keeps_order(learner)) {
+        return entry != oldest(waiting);
+    }
     double delay = learner_setting(learner, COMMON_LABEL_DELAY);
     double now = waiting->lateness.timed ? waiting->lateness.time : work_now(waiting->work);
     return !isnan(delay) &&
@@ -284,7 +362,8 @@ static bool must_wait(const Waiting *waiting, const Entry *entry) {
 
 Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error *error) {
     Entry *entry = entry_of(waiting, example->id);
-    *held = entry && must_wait(waiting, entry);
+    bool whole = pending_is_labelled(example);
+    *held = entry && (!whole || must_wait(waiting, entry));
     if (!*held) {
         if (entry) {
             release(waiting, entry);
@@ -299,10 +378,12 @@ Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error
     if (!pack(waiting, kept, &entry->held)) {
         return error_no_memory(error);
     }
-    waiting->lateness.labels.held += !entry->held.labelled;
-    entry->held.labelled = true;
+    waiting->lateness.labels.held += whole && !entry->held.labelled;
+    entry->held.labelled = whole;
     if (!waiting->rehearsal) {
         effects_add(&waiting->work->result->effects, &(Effect){EFFECT_LABEL, .held = entry->held});
+    }
+    if (whole && !waiting->rehearsal) {
         expiry_await_label(waiting->work, entry->held.since);
     }
     return STATUS_OK;
@@ -311,8 +392,11 @@ Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error
 Status waiting_not_found(const Learner *learner, Slice id, const char *mend, Error *error) {
     bool delays = !isnan(learner_setting(learner, COMMON_LABEL_DELAY));
     return error_set(error, STATUS_NOT_FOUND, "unknown_id",
-                     "id \"%.*s\" is not waiting: it was never predicted, %s, or has expired; %s",
-                     SLICE_ARGS(id), delays ? "was learned at label_delay" : "has had its label",
+                     "id \"%.*s\" is not waiting: it was never %s, %s, or has expired; %s",
+                     SLICE_ARGS(id), learner->earnings ? "chosen" : "predicted",
+                     delays              ? "was learned at label_delay"
+                     : learner->earnings ? "has had its reward"
+                                         : "has had its label",
                      mend);
 }
 
@@ -328,6 +412,9 @@ static Status expire(Waiting *waiting, Error *error) {
     if (labelled) {
         expiry_await_label(work, labelled->held.since);
     }
+    if (oldest_if_rewarded(waiting)) {
+        work->result->deadline.due = 0;
+    }
     return STATUS_OK;
 }
 
@@ -341,7 +428,7 @@ static Status drop(Waiting *waiting, Error *error) {
                                  "GET .../pending lists those that are", error);
     }
     release(waiting, entry);
-    return STATUS_OK;
+    return waiting_end_rewarded(waiting, error);
 }
 
 static Status catch_up(Waiting *waiting, Error *error) {

@@ -3,7 +3,8 @@
  *
  * They stand in order of prediction, and end from two fronts. The oldest of all ends once it has
  * waited as long as an id without a label does. The oldest that holds a label ends at label_delay,
- * passing those before it that have nothing to teach yet. */
+ * passing those before it that have nothing to teach yet. Where rewards keep their order, there is
+ * only the first front, at which a decision also ends as soon as it has its rewards. */
 #ifndef COPPICE_ENGINE_WAITING_H
 #define COPPICE_ENGINE_WAITING_H
 
@@ -48,6 +49,9 @@ Status waiting_hold(Waiting *waiting, const Example *example, Error *error);
 /* Takes the label for an id that was found. Either it is kept with the id and `held` is set, or the
  * id ends and the caller learns it now. */
 Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error *error);
+
+/* Ends the decisions that have their rewards and nothing left to wait for. */
+Status waiting_end_rewarded(Waiting *waiting, Error *error);
 
 /* Each runs its command: COMMAND_EXPIRE, COMMAND_DROP, and what follows a patch's new time. */
 Status waiting_expire(const Work *work, Error *error);

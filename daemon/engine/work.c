@@ -17,6 +17,14 @@ static void raise_alarms(const Learner *learner, const LossAlarms *alarms, Buffe
     }
 }
 
+static void tell_outearned(const Learner *learner, Buffer *effects) {
+    Standing standing = duel_standing(&learner->earnings->duel, &learner->earnings->comparison);
+    notices_add(effects, NOTICE_BELOW_BASELINE, learner->model->step, slice_of(""),
+                "over the last %llu decisions with a baseline, the learner's best picks would have "
+                "earned %.3g, and the baseline's %.3g",
+                (unsigned long long)standing.window, 0 - standing.loss, 0 - standing.champion_loss);
+}
+
 static Status emit(const Work *work, Event *event, Consequence *consequence, Error *error) {
     Result *result = work->result;
     result->changed = true;
@@ -29,8 +37,10 @@ static Status emit(const Work *work, Event *event, Consequence *consequence, Err
     if (!event_write(work->learner, event, &result->events)) {
         return error_no_memory(error);
     }
-    if (event->kind == EVENT_UPDATE) {
+    if (event->kind == EVENT_UPDATE && !work->learner->earnings) {
         raise_alarms(work->learner, &consequence->alarms, &result->effects);
+    } else if (event->kind == EVENT_UPDATE && consequence->outearned) {
+        tell_outearned(work->learner, &result->effects);
     }
     if (consequence->sampled) {
         samples_take(work->learner, &consequence->interval, work_now(work), &result->effects);

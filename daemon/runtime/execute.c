@@ -93,6 +93,14 @@ static void summarise_algorithm(Call *call, const Algorithm *algorithm) {
     }
 }
 
+static void summarise_quality(const Learner *learner, Summary *summary) {
+    const Earnings *earnings = learner->earnings;
+    const LossWatch *watch = &learner->loss_watch;
+    summary->scored = earnings ? earnings->all.tails.count > 0 : watch->count > 0;
+    summary->quality = earnings ? (Quality){.score = earnings->lately} : watch->quality;
+    summary->below_baseline = earnings ? earnings->below_baseline : watch->below_baseline;
+}
+
 /* Brings the summary, and the learner's row, into line with what the operation did. */
 static void summarise(Call *call) {
     const Learner *learner = call->tenant->learner;
@@ -113,9 +121,7 @@ static void summarise(Call *call) {
     summary->step = learner->model->step;
     summary->frozen = learner->frozen;
     summary->deadline = deadline;
-    summary->scored = learner->loss_watch.count > 0;
-    summary->quality = learner->loss_watch.quality;
-    summary->below_baseline = learner->loss_watch.below_baseline;
+    summarise_quality(learner, summary);
     summary->seq += call->result.events.size > 0;
 }
 

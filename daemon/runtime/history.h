@@ -5,11 +5,11 @@
 #include "engine/tasks/scores.h"
 #include "store/rows.h"
 
-_Static_assert(HISTORY_SUMS == 1 + 2 * PREDICTOR_COUNT, "a count, and a mark for each predictor");
+_Static_assert(HISTORY_SUMS == 1 + 2 * MARK_COUNT, "a count, and two sums for each mark");
 
 static inline HistoryRow history_row(uint64_t ordinal, uint64_t step, double time, Tally tally) {
     HistoryRow row = {ordinal, step, time, {tally.count}};
-    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+    for (size_t by = 0; by < MARK_COUNT; by++) {
         row.sums[1 + 2 * by] = tally.sums[by].score;
         row.sums[2 + 2 * by] = tally.sums[by].loss;
     }
@@ -18,7 +18,7 @@ static inline HistoryRow history_row(uint64_t ordinal, uint64_t step, double tim
 
 static inline Tally history_tally(const HistoryRow *row) {
     Tally tally = {.count = row->sums[0]};
-    for (size_t by = 0; by < PREDICTOR_COUNT; by++) {
+    for (size_t by = 0; by < MARK_COUNT; by++) {
         tally.sums[by] = (Mark){row->sums[1 + 2 * by], row->sums[2 + 2 * by]};
     }
     return tally;

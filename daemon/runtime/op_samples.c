@@ -29,7 +29,7 @@ static bool add_history(const HistoryRow *row, void *context) {
     HistoryRow copy = *row;
     bool admitted = admits(page, row->step);
     if (admitted) {
-        history_row_codec(&copy, &(Codec){.out = &page->call->rows});
+        history_row_whole_codec(&copy, &(Codec){.out = &page->call->rows});
     }
     return admitted;
 }

@@ -36,7 +36,8 @@ static bool gather(const PendingRow *row, void *context) {
     Gathering *gathering = context;
     Need *need = &gathering->need;
     rows_pack_id(row, gathering->out);
-    if (!gathering->cut && row->time + need->wait <= need->until) {
+    bool waited = row->time + need->wait <= need->until || (need->passes_labelled && row->labelled);
+    if (!gathering->cut && waited) {
         gathering->cut = --gathering->most_due == 0 || gathering->out->size > gathering->most_size;
     } else {
         need->count--;
@@ -164,7 +165,8 @@ void rows_write_effects(Call *call) {
                                         .thinning = {thin.after, thin.up_to, thin.stride}});
             change->heavy |= thin.after == 0;
         } else {
-            PendingRow row = {effect.held.id, effect.held.since, .body = effect.held.body};
+            PendingRow row = {effect.held.id, effect.held.since, .body = effect.held.body,
+                              .labelled = effect.held.labelled};
             WriteKind kind = effect.kind == EFFECT_HOLD    ? WRITE_PENDING
                              : effect.kind == EFFECT_LABEL ? WRITE_LABEL_PENDING
                                                            : WRITE_DROP_PENDING;

@@ -27,17 +27,23 @@ typedef enum {
     LIST_KEYS,
     LIST_UNDONE_KEYS,
     LIST_NOTICES,
-    LIST_REPLACEMENTS
+    LIST_REPLACEMENTS,
+    LIST_WHOLE_HISTORY /* in place of the first, for a learner that chooses */
 } List;
 
 static const List LAST_LIST[] = {[FORMAT_PLAIN] = LIST_KEYS,
                                  [FORMAT_UNDONE_KEYS] = LIST_UNDONE_KEYS,
                                  [FORMAT_LOGS] = LIST_REPLACEMENTS};
 
+static List history_of(const Learner *learner) {
+    return learner->earnings ? LIST_WHOLE_HISTORY : LIST_HISTORY;
+}
+
 static void row_codec(List list, Write *write, Codec *codec) {
-    if (list == LIST_HISTORY) {
+    if (list == LIST_HISTORY || list == LIST_WHOLE_HISTORY) {
         write->kind = WRITE_HISTORY;
-        history_row_codec(&write->history, codec);
+        (list == LIST_HISTORY ? history_row_codec : history_row_whole_codec)(&write->history,
+                                                                             codec);
     } else if (list == LIST_TRACES) {
         write->kind = WRITE_TRACE;
         trace_row_codec(&write->trace, codec);
@@ -61,6 +67,7 @@ typedef struct {
     Buffer lists, undone_keys, logs;
     uint64_t format, last_step; /* of the notices that it takes */
     Buffer undone;              /* see lineage_undone */
+    List history;
 } Export;
 
 static bool add_row(List list, Write write, Buffer *out) {
@@ -69,8 +76,9 @@ static bool add_row(List list, Write write, Buffer *out) {
     return !out->failed;
 }
 
-static bool add_history(const HistoryRow *row, void *out) {
-    return add_row(LIST_HISTORY, (Write){.history = *row}, out);
+static bool add_history(const HistoryRow *row, void *context) {
+    Export *export = context;
+    return add_row(export->history, (Write){.history = *row}, &export->lists);
 }
 
 static bool add_trace(const TraceRow *row, void *out) {
@@ -127,7 +135,7 @@ static Status gather(Tenant *tenant, SampleRange samples, bool whole, Export *ex
     uint64_t id = tenant->current.id;
     Buffer *out = &export->lists;
     tenant_settle(tenant);
-    TRY(store_read_history(store, id, samples, add_history, out, error));
+    TRY(store_read_history(store, id, samples, add_history, export, error));
     buffer_add_varint(out, false);
     TRY(store_read_traces(store, id, samples, add_trace, out, error));
     buffer_add_varint(out, false);
@@ -159,6 +167,7 @@ static Status assemble(Learner *learner, const Export *export, Buffer *out, Erro
 Status snapshot_write(Tenant *tenant, Learner *learner, uint64_t checkpoint, bool whole,
                       Buffer *out, Error *error) {
     Export export = {.lists.budget = out->budget,
+                     .history = history_of(learner),
                      .last_step = learner == tenant->learner ? UINT64_MAX : learner->model->step};
     SampleRange samples = {checkpoint, 0, learner->model->step};
     Status status = gather(tenant, samples, whole, &export, error);
@@ -224,7 +233,8 @@ static void read_list(List list, const Learner *learner, Slice name, Codec *code
             write.notice.name = name;
         }
         if (list == LIST_PENDING) {
-            write.pending.labelled = pending_unpack(write.pending.body).y.shape != SHAPE_NONE;
+            Example waiting = pending_unpack(write.pending.body);
+            write.pending.labelled = pending_is_labelled(&waiting);
         }
         if (codec_require(codec, codec_ok(codec) && room-- > 0 && is_sound(&write, learner))) {
             change_add(change, &write);
@@ -269,7 +279,8 @@ Status snapshot_read(Budget *budget, Slice name, Slice bytes, Learner **learner,
     }
     TRY(read_learner(budget, &codec, learner, error));
     for (List list = 0; list <= LAST_LIST[format]; list++) {
-        read_list(list, *learner, name, &codec, change);
+        read_list(list == LIST_HISTORY ? history_of(*learner) : list, *learner, name, &codec,
+                  change);
     }
     if (!codec_require(&codec, codec_left(&codec) == 0)) {
         learner_destroy(*learner);

@@ -78,7 +78,7 @@ static void write_codec(Write *write, Codec *codec) {
         trace_row_codec(&write->trace, codec);
         break;
     case WRITE_HISTORY:
-        history_row_codec(&write->history, codec);
+        history_row_whole_codec(&write->history, codec);
         break;
     case WRITE_NOTICE:
     case WRITE_LASTING_NOTICE:

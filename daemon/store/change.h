@@ -19,7 +19,7 @@ typedef enum {
     WRITE_TRIM_UNDOS,      /* number: how many of the newest undo checkpoints stay */
     WRITE_TRUNCATE,        /* truncation */
     WRITE_PENDING,         /* pending. It becomes the newest, and replaces one of the same id. */
-    WRITE_LABEL_PENDING,   /* pending: `id` and `body`. It keeps its time and place. */
+    WRITE_LABEL_PENDING,   /* pending: `id`, `body` and `labelled`. It keeps its time and place. */
     WRITE_DROP_PENDING,    /* pending: `id` */
     /* reply. It replaces one of the same key, and the oldest go beyond KEPT_REPLY_BYTES. */
     WRITE_REPLY,

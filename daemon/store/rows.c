@@ -8,7 +8,12 @@ void history_row_codec(HistoryRow *row, Codec *codec) {
     codec_u64(codec, &row->ordinal);
     codec_u64(codec, &row->step);
     codec_double(codec, &row->time);
-    codec_doubles(codec, row->sums, HISTORY_SUMS);
+    codec_doubles(codec, row->sums, USUAL_HISTORY_SUMS);
+}
+
+void history_row_whole_codec(HistoryRow *row, Codec *codec) {
+    history_row_codec(row, codec);
+    codec_doubles(codec, row->sums + USUAL_HISTORY_SUMS, HISTORY_SUMS - USUAL_HISTORY_SUMS);
 }
 
 void trace_row_codec(TraceRow *row, Codec *codec) {

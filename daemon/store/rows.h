@@ -81,13 +81,13 @@ typedef struct {
     Slice features; /* see store/trace_text.h */
 } TraceRow;
 
-enum { HISTORY_SUMS = 7 };
+enum { HISTORY_SUMS = 9, USUAL_HISTORY_SUMS = 7 };
 
 typedef struct {
     uint64_t ordinal, step;
     double time;
     /* Over the interval since the row before: the count, then a score and a loss for the model, the
-     * prior and the last label. */
+     * prior and the last label. Only a choice has the last two: see engine/earnings.h. */
     double sums[HISTORY_SUMS];
 } HistoryRow;
 
@@ -122,6 +122,9 @@ void trace_row_codec(TraceRow *row, Codec *codec);
 void pending_row_codec(PendingRow *row, Codec *codec);
 void reply_row_codec(ReplyRow *row, Codec *codec);
 void checkpoint_row_codec(CheckpointRow *row, Codec *codec);
+
+/* history_row_codec has only the usual sums, and this has all. */
+void history_row_whole_codec(HistoryRow *row, Codec *codec);
 
 /* Snapshots hold these two as well, without a notice's `id` and `name`. The last has those too. */
 void replacement_row_codec(ReplacementRow *row, Codec *codec);

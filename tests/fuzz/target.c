@@ -113,8 +113,9 @@ static void decode(const Request *request, bool cjson_only, Call *call) {
     Decoder decoder = {.cjson_only = cjson_only};
     call_init(call, NULL);
     call->args.command.skip = strstr(request->target, "skip");
-    call->error.status = decode_examples(&decoder, request->body, request->lines,
-                                         strstr(request->target, "update"), call, &call->error);
+    call->error.status = decode_examples(
+        &decoder, request->body, request->lines,
+        strstr(request->target, "update") ? COMMAND_UPDATE : COMMAND_PREDICT, call, &call->error);
     decoder_finish(&decoder);
 }
 

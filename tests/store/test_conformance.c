@@ -179,16 +179,18 @@ START_TEST(an_id_keeps_its_place_when_it_gets_a_label) {
         fixture_write(f, 2, pending_of(ids[i], filler(1)));
     }
     for (size_t i = 0; i < COUNT_OF(labelled); i++) {
-        PendingRow row = {slice_of(labelled[i]), 9, .body = filler(i + 1)};
+        PendingRow row = {slice_of(labelled[i]), 9, .body = filler(i + 1), .labelled = true};
         fixture_write(f, 1, (Write){WRITE_LABEL_PENDING, .pending = row});
     }
+    fixture_write(f, 1,
+                  (Write){WRITE_LABEL_PENDING, .pending = {slice_of("r"), .body = filler(3)}});
     fixture_reopen(f);
     uint64_t q = 0;
     ck_assert(!store_read_pending(f->store, 1, slice_of("q"), take_place, &q, &(Error){0}));
     ck_assert_str_eq(show_pending_in(f, 1, (PendingRange){0, true}),
                      "p 2.5 ab labelled;s 2.5 abcd labelled;");
     ck_assert_str_eq(show_pending_in(f, 1, (PendingRange){q, false}),
-                     "r 2.5 a;s 2.5 abcd labelled;");
+                     "r 2.5 abc;s 2.5 abcd labelled;");
     ck_assert_str_eq(show_pending_in(f, 1, (PendingRange){q, true}), "s 2.5 abcd labelled;");
     ck_assert_str_eq(show_pending_in(f, 2, (PendingRange){0, true}), "");
 }

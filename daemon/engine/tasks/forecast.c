@@ -74,3 +74,10 @@ Forecast forecast_read(Slice bytes) {
     return codec_ok(&codec) ? forecast
                             : (Forecast){.step = forecast.step, .scored_size = bytes.size};
 }
+
+uint64_t forecast_step(Slice bytes) {
+    uint64_t step = 0;
+    Codec codec = codec_reader(bytes);
+    codec_u64(&codec, &step);
+    return step;
+}

@@ -22,6 +22,8 @@ typedef struct {
 /* Damaged bytes read as a null prediction. */
 Forecast forecast_read(Slice bytes);
 
+uint64_t forecast_step(Slice bytes);
+
 /* Each writes the next member, and empties the draft. */
 void forecast_add_draft(Draft *draft, Shape shape, Buffer *out);
 void forecast_add_outputs(const Outputs *outputs, const double *values, Draft *draft, Buffer *out);

@@ -44,6 +44,8 @@ typedef struct {
     const char *label_noun;
     /* It learns from rewards in episodes, through `act`, and needs its labels from the start. */
     bool episodic;
+    /* It has no outputs: it picks among the candidates of each example, and learns from rewards. */
+    bool chooses;
     const TargetRules *target; /* NULL for a task that takes none */
 
     /* The doubles in a record. It is stored. */

@@ -28,9 +28,12 @@ typedef struct {
     double score, loss;
 } Mark;
 
+/* An example has a mark for each predictor, and a decision one more: see engine/earnings.h. */
+enum { MARK_COUNT = PREDICTOR_COUNT + 1 };
+
 typedef struct {
     double count;
-    Mark sums[PREDICTOR_COUNT];
+    Mark sums[MARK_COUNT];
 } Tally;
 
 /* Sums over the outputs of the scored examples, for the model alone. */

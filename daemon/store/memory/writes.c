@@ -181,7 +181,7 @@ static int label_pending(MemoryDisk *disk, uint64_t learner, const PendingRow *p
         Row row = *disk_row(disk, TABLE_PENDING, span.start);
         if (slice_equal(row.pending.id, pending->id)) {
             row.pending.body = pending->body;
-            row.pending.labelled = true;
+            row.pending.labelled = pending->labelled;
             return disk_put(disk, TABLE_PENDING, &row);
         }
     }

@@ -1,6 +1,7 @@
 #include "store/sqlite/statements.h"
 
-#define SUMS "count, score, loss, prior_score, prior_loss, last_score, last_loss"
+#define SUMS                                                                                       \
+    "count, score, loss, prior_score, prior_loss, last_score, last_loss, extra_score, extra_loss"
 #define LIVE "learner = ?1 AND checkpoint = 0"
 #define DOOMED LIVE " AND ordinal > ?2 AND ordinal <= ?3 AND ordinal % ?4 != 0"
 #define STEPS                                                                                      \
@@ -16,10 +17,12 @@
     "journal WHERE position IN (SELECT position FROM journal_rows WHERE learner = ?1 AND " range ")"
 #define LAST_POSITION "coalesce((SELECT max(position) FROM replies WHERE learner = ?1), 0)"
 #define BOUNDED(column) "max(-1e300, min(total(" column "), 1e300))"
-#define TOTALS                                                                                     \
-    BOUNDED("count")                                                                               \
-    ", " BOUNDED("score") ", " BOUNDED("loss") ", " BOUNDED("prior_score") ", " BOUNDED(           \
-        "prior_loss") ", " BOUNDED("last_score") ", " BOUNDED("last_loss")
+#define TOTALS                                                                                                         \
+    BOUNDED("count")                                                                                                   \
+    ", " BOUNDED("score") ", " BOUNDED("loss") ", " BOUNDED("prior_score") ", " BOUNDED(                               \
+        "prior_"                                                                                                       \
+        "loss") ", " BOUNDED("last_score") ", " BOUNDED("last_loss") ", " BOUNDED("extra_score") ", " BOUNDED("extra_" \
+                                                                                                              "loss")
 #define LEARNER_COLUMNS                                                                            \
     "id, name, task, algorithm, revision, frozen, due, behind_since, checkpoints"
 #define LEARNERS(tail)                                                                             \
@@ -89,14 +92,15 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [INSERT_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
     [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4, ?5)",
-    [LABEL_PENDING] = "UPDATE pending SET body = ?3, labelled = 1 WHERE learner = ?1 AND id = ?2",
+    [LABEL_PENDING] = "UPDATE pending SET body = ?3, labelled = ?4 WHERE learner = ?1 AND id = ?2",
     [INSERT_REPLY] =
         "INSERT OR REPLACE INTO replies VALUES (?1, ?2, " LAST_POSITION " + ?9, ?3, ?4, ?5, ?6, ?7,"
         " ?8)",
     [INSERT_RESTORE] = "INSERT OR REPLACE INTO restores VALUES (?1, ?2, ?3, ?4)",
     [INSERT_TRACE] = "INSERT OR REPLACE INTO traces VALUES (?1, 0, ?2, ?3, ?4, ?5)",
     [INSERT_HISTORY] =
-        "INSERT OR REPLACE INTO history VALUES (?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+        "INSERT OR REPLACE INTO history VALUES (?1, 0, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,"
+        " ?12, ?13)",
     [DELETE_LEARNER] = "DELETE FROM learners WHERE id = ?1",
     [DELETE_JOURNAL] = "DELETE FROM " JOURNAL_ROWS("seq <= ?2"),
     [DELETE_JOURNAL_INDEX] = "DELETE FROM journal_index WHERE learner = ?1 AND seq <= ?2",

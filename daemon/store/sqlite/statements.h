@@ -37,7 +37,7 @@ typedef enum {
     INSERT_CHECKPOINT, /* id, kind, label, step, time, seq, checksum, state */
     INSERT_UNREADABLE, /* checkpoint id */
     INSERT_PENDING,    /* id, time, body, labelled */
-    LABEL_PENDING,     /* id, body */
+    LABEL_PENDING,     /* id, body, labelled */
     INSERT_REPLY,      /* key, time, fingerprint, status, lines, body, seq, bytes counted */
     INSERT_RESTORE,    /* seq, to_seq, time */
     INSERT_TRACE,      /* ordinal, step, time, features */

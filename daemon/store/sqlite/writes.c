@@ -103,7 +103,9 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
                         BLOB(write->pending.body), INTEGER(write->pending.labelled)),
                    INSERT_PENDING);
     case WRITE_LABEL_PENDING:
-        return RUN(ARGS(TEXT(write->pending.id), BLOB(write->pending.body)), LABEL_PENDING);
+        return RUN(ARGS(TEXT(write->pending.id), BLOB(write->pending.body),
+                        INTEGER(write->pending.labelled)),
+                   LABEL_PENDING);
     case WRITE_DROP_PENDING:
         ((Sqlite *)sqlite)->dropped_ids++;
         return RUN(ARGS(TEXT(write->pending.id)), DELETE_PENDING);
