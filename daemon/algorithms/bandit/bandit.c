@@ -6,7 +6,7 @@
 enum { EXPLORATION, ENTRIES, FEATURES, REPLAYS, REPLACEMENT_RATE, PARAM_COUNT };
 
 static const Param PARAMS[PARAM_COUNT] = {
-    [EXPLORATION] = {"exploration", PARAM_NUMBER, 0.35, 0, 10, .changeable = true,
+    [EXPLORATION] = {"exploration", PARAM_NUMBER, 0.13, 0, 10, .changeable = true,
                      .meaning = "How readily it tries a candidate that may be the best, in "
                                 "deviations of its score. At 0 only the floor explores."},
     [ENTRIES] = {"entries", PARAM_INTEGER, 1 << 18, 256, 1 << 22,
@@ -29,7 +29,8 @@ static const double SHORTFALL = 0.5, ALARM = 6, MOST_EVIDENCE = 1;
  * every AGEING_PERIOD lessons, used or not. */
 static const double UPHEAVAL = 0.3, AGEING = 0.002;
 static const double KEPT_AFTER_CHANGE = 500;
-enum { AGEING_PERIOD = 1024 };
+static const double BUSY_SHARE = 0.2, LEAST_PRACTICE = 0.25;
+enum { AGEING_PERIOD = 1024, YOUTH = 2000 };
 
 static void *create(const Setup *setup) {
     Bandit *bandit = heap_alloc(setup->heap, 1, sizeof *bandit);
@@ -189,8 +190,12 @@ static bool learn_facets(Bandit *bandit, double reward) {
     }
     tune_blend(bandit, towers - crosses, place, chance);
     const double *params = bandit->setup->params;
+    /* While the network has little say it gets little practice, though enough to earn more. */
+    double practice = maths_clamp(bandit->share / BUSY_SHARE, LEAST_PRACTICE, 1);
+    uint32_t replays =
+        (uint32_t)ceil(params[REPLAYS] * (bandit->crosses.steps < YOUTH ? 1 : practice));
     return towers_learn(&bandit->towers, bandit->sides, link, reward,
-                        (TowerSettings){(uint32_t)params[REPLAYS], params[REPLACEMENT_RATE]});
+                        (TowerSettings){replays, params[REPLACEMENT_RATE]});
 }
 
 static bool learn(void *state, const Row *context, const Option *option, uint32_t slot,

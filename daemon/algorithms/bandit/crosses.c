@@ -6,15 +6,18 @@ enum {
     MOST_GROUPS = 16384,
     /* A group that has faded still adds one entry in so many, so that it can recover. */
     FADED_SAMPLE = 8,
-    NEWTON_STEPS = 12
+    NEWTON_STEPS = 12,
+    LEAST_REFIT_PERIOD = 4,
+    SWEPT_PER_LESSON = 32 /* entries */
 };
 
 /* First prior variances. */
-static const double BIAS_VARIANCE = 1, OWN_VARIANCE = 0.5, ID_VARIANCE = 0.3, CROSS_VARIANCE = 1;
+static const double BIAS_VARIANCE = 1, OWN_VARIANCE = 0.5, ID_VARIANCE = 0.3, CROSS_VARIANCE = 2.5;
 static const double MATCH_VARIANCE = 0.3;
 /* Factors on those, by the kind of facet. */
 static const double NUMBER_FACTOR = 1, KNOT_FACTOR = 0.5, CODE_FACTOR = 0.1, TEXT_FACTOR = 10;
 static const double FADED = 0.3; /* of a group's first variance */
+static const double HALF_STAKE = 100;
 static const double MOST_SCORE = 1e4;
 
 void crosses_init(Crosses *crosses, const Setup *setup, uint32_t entries) {
@@ -68,15 +71,17 @@ static bool may_match(const Crosses *crosses, uint64_t likeness) {
     return likeness && crosses->likeness[likeness >> 62] >> (likeness >> 56 & 63) & 1;
 }
 
-void crosses_consider(Crosses *crosses, const Facets *context) {
+void crosses_consider(Crosses *crosses, Facets *context) {
     crosses->context = context;
     crosses->base = crosses->crossed = 0;
     memset(crosses->likeness, 0, sizeof crosses->likeness);
     memset(crosses->memos, 0, sizeof crosses->memos);
     memset(crosses->priors, 0, sizeof crosses->priors);
-    for (const Facet *facet = context->list; facet < context->list + context->count; facet++) {
+    for (Facet *facet = context->list; facet < context->list + context->count; facet++) {
         const Entry *entry = table_find(&crosses->table, facet->key);
         crosses->base += entry ? facet->value * crosses_mean(crosses, entry) : 0;
+        double rows = entry ? entry->rows : 0;
+        facet->stake = facet->key ? rows / (rows + HALF_STAKE) : 1;
         crosses->crossed += facet->crossed;
         if (facet->likeness) {
             crosses->likeness[facet->likeness >> 62] |= (uint64_t)1 << (facet->likeness >> 56 & 63);
@@ -108,7 +113,7 @@ static double prior_over(Crosses *crosses, const Facets *option, Source source, 
             if (i == 0 || context[i].source != context[i - 1].source) {
                 prior = prior_of(crosses, option, context[i].source, source);
             }
-            kept->variance += context[i].value * context[i].value * prior;
+            kept->variance += context[i].stake * context[i].value * context[i].value * prior;
         }
     }
     return kept->variance;
@@ -136,7 +141,10 @@ static Belief belief_in(Crosses *crosses, const Facets *option, const Facet *fac
         const Entry *entry =
             table_find(&crosses->table, facets_pair_key(context[i].key, facet->key));
         if (entry) {
-            add_known(crosses, entry, context[i].value, &belief);
+            Belief known = {0};
+            add_known(crosses, entry, context[i].value, &known);
+            belief.mean += known.mean;
+            belief.variance += context[i].stake * known.variance;
         }
     }
     memo->key = facet->key + reach;
@@ -344,6 +352,42 @@ static void move_weight(SparseWeight *weight, Group *group, double x, const Move
     weight->evidence = stored((mean + step) * (prior + precision));
 }
 
+/* Moves each prior variance towards the likeliest, given its weights (MacKay, 1992), and a prior of
+ * its own that leans to 0. Unlike the gradient, this does not wander when rewards are rare. */
+static bool refit_priors(Crosses *crosses) {
+    uint32_t count = crosses->groups.keys.count;
+    if (!HEAP_RESERVE(crosses->table.heap, crosses->tallies, count)) {
+        return false;
+    }
+    memset(crosses->tallies, 0, count * sizeof *crosses->tallies);
+    for (uint32_t place = 0; place < crosses->table.count; place++) {
+        const Entry *entry = &crosses->table.entries[place];
+        double mean = crosses_mean(crosses, entry);
+        double known = group_of(crosses, entry)->variance.value * entry->few[0].precision;
+        crosses->tallies[entry->group].squares += mean * mean;
+        crosses->tallies[entry->group].known += known / (1 + known);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        Group *group = &crosses->groups.groups[i];
+        double variance = group->variance.value;
+        if (group->start > 0) {
+            group_set_variance(group,
+                               (crosses->tallies[i].squares + variance) /
+                                   (crosses->tallies[i].known + sqrt(variance / group->start)));
+        }
+    }
+    return true;
+}
+
+/* A larger table is swept more seldom, so that a lesson's mean cost stays the same. */
+static bool is_time_to_refit(const Crosses *crosses) {
+    uint64_t period = LEAST_REFIT_PERIOD;
+    while (period * SWEPT_PER_LESSON < crosses->table.count) {
+        period *= 2;
+    }
+    return crosses->steps % period == 0;
+}
+
 bool crosses_learn(Crosses *crosses, const Facets *option, const Link *link, double place,
                    double *score) {
     if (!gather(crosses, option)) {
@@ -376,7 +420,7 @@ bool crosses_learn(Crosses *crosses, const Facets *option, const Link *link, dou
     for (const Cross *cross = crosses->list; cross < end; cross++) {
         group_finish_row(group_of(crosses, cross->entry), crosses->steps, false);
     }
-    return true;
+    return !is_time_to_refit(crosses) || refit_priors(crosses);
 }
 
 void crosses_loosen(Crosses *crosses, double share) {

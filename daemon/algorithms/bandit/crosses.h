@@ -48,8 +48,12 @@ typedef struct {
         double variance;
     } priors[CROSSES_PRIORS];
 
-    Cross *list; /* scratch */
+    /* Scratch. */
+    Cross *list;
     uint32_t count;
+    struct {
+        double squares, known; /* of a group's means; how many weights the evidence has fixed */
+    } * tallies;
 } Crosses;
 
 void crosses_init(Crosses *crosses, const Setup *setup, uint32_t entries);
@@ -57,7 +61,7 @@ void crosses_forget(Crosses *crosses, uint32_t input);
 void crosses_codec(Crosses *crosses, Codec *codec);
 
 /* The next three follow it. Each is false when memory runs out. */
-void crosses_consider(Crosses *crosses, const Facets *context);
+void crosses_consider(Crosses *crosses, Facets *context);
 /* The variance leaves out that of the context's own effect. */
 bool crosses_appraise(Crosses *crosses, const Facets *option, Belief *belief);
 bool crosses_explain(Crosses *crosses, const Facets *option, double scale, const Credit *credit);

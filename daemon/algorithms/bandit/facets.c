@@ -8,7 +8,7 @@ enum {
 
 static const double KNOTS = 6;
 static const double FARTHEST = 4; /* deviations */
-static const double PAIR_VALUE = 0.6;
+static const double PAIR_VALUE = 0.3, MOST_RARITY = 100;
 /* Keeps the same key on the two sides apart, as the input for overflowing keys can be on both. */
 static const uint64_t CANDIDATE_SALT = 0x9e3779b97f4a7c15u;
 
@@ -23,6 +23,7 @@ static Facet *add(const Walk *walk, uint64_t key, Source source, double value) {
     Facet *facet = &walk->facets->list[walk->facets->count];
     *facet = (Facet){.key = walk->candidate ? key + CANDIDATE_SALT : key,
                      .value = value,
+                     .stake = 1,
                      .source = source,
                      .crossed = walk->candidate || walk->facets->count < MOST_CROSSED};
     walk->facets->count += fabs(value) > 1e-6;
@@ -82,7 +83,8 @@ static const Term *add_text(const Walk *walk, const Term *first) {
         const Entry *entry = table_find(walk->rules->table, facet->key);
         double rarity =
             maths_log(((double)walk->rules->lessons + 2) / ((entry ? entry->rows : 0) + 1.0));
-        facet->value = maths_clamp(rarity, 0.01, 100) * (term->kind == TERM_WORD ? 1 : PAIR_VALUE);
+        facet->value =
+            maths_clamp(rarity, 0.01, MOST_RARITY) * (term->kind == TERM_WORD ? 1 : PAIR_VALUE);
         facet->crossed &= !walk->candidate || term->kind == TERM_WORD;
         squares += facet->value * facet->value;
     }
@@ -99,8 +101,10 @@ static bool start(Facets *facets, const FacetRules *rules, const Row *row) {
     if (!HEAP_RESERVE(rules->table->heap, facets->list, most)) {
         return false;
     }
-    facets->list[0] =
-        (Facet){.value = 1, .source = source_of(INPUT_OF_CONSTANT, PART_PRESENCE), .crossed = true};
+    facets->list[0] = (Facet){.value = 1,
+                              .stake = 1,
+                              .source = source_of(INPUT_OF_CONSTANT, PART_PRESENCE),
+                              .crossed = true};
     facets->count = facets->width = 1;
     return true;
 }

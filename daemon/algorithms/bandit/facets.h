@@ -14,6 +14,7 @@ typedef struct {
     uint64_t key;
     uint64_t likeness; /* equal for the same spelling in any input; 0 for a number or a time */
     double value;
+    double stake; /* from 0 to 1: how much it is worth exploring, as it will come again */
     Slice name;
     Source source;
     bool crossed; /* with the other side's facets; otherwise only with its constant */

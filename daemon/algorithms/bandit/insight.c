@@ -141,9 +141,7 @@ void bandit_strongest(void *state, uint32_t input, uint32_t output, Ranking *ran
     (void)output;
     const Bandit *bandit = state;
     const Crosses *crosses = &bandit->crosses;
-    const Link *link = &bandit->link;
-    double slope = (link->range.high - link->range.low) * link->fit.gain * link->fit.mean *
-                   (1 - link->fit.mean);
+    double slope = link_slope(&bandit->link);
     for (uint32_t place = 0; place < crosses->table.count; place++) {
         const Entry *entry = &crosses->table.entries[place];
         const Group *group = &crosses->groups.groups[entry->group];

@@ -13,6 +13,8 @@ static const double LEAST_NOISE = 0.05;
 /* In natural logarithms of a change's size: the most that one counts for, the gap from the usual
  * that casts doubt on the unit, and the gap that settles it. */
 static const double MOST_SURPRISE = 6, DOUBTFUL = 1, CERTAIN = 3;
+/* The margin, in typical sizes of a rare reward, and at most in mean rewards. */
+static const double MARGIN = 0.05, MOST_MARGIN = 2;
 static const double LATELY = 16, RESTART_COUNT = 100;
 
 static double logit(double p) {
@@ -31,40 +33,77 @@ static bool is_wide(Range range) {
     return range.high - range.low > LEAST_WIDTH;
 }
 
-double link_place(const Link *link, double reward) {
+static double in_range(const Link *link, double reward) {
     Range range = link->range;
     return (maths_clamp(reward, range.low, range.high) - range.low) / (range.high - range.low);
 }
 
+static double in_margins(const Fit *fit, double place) {
+    return fit->margin + (1 - 2 * fit->margin) * place;
+}
+
+/* p (1 - p) at the mean place. */
+static double usual_spread(const Fit *fit) {
+    double mean = in_margins(fit, fit->mean);
+    return mean * (1 - mean);
+}
+
+double link_place(const Link *link, double reward) {
+    return in_margins(&link->fit, in_range(link, reward));
+}
+
+double link_reward(const Link *link, double score) {
+    double margin = link->fit.margin,
+           place = (link_chance(link, score) - margin) / (1 - 2 * margin);
+    return link->range.low + (link->range.high - link->range.low) * maths_clamp(place, 0, 1);
+}
+
+double link_slope(const Link *link) {
+    const Fit *fit = &link->fit;
+    return (link->range.high - link->range.low) * fit->gain * usual_spread(fit) /
+           (1 - 2 * fit->margin);
+}
+
 double link_dispersion(const Link *link) {
     const Fit *fit = &link->fit;
-    double least = LEAST_NOISE * fit->variance / (fit->mean * (1 - fit->mean));
+    double least = LEAST_NOISE * fit->variance / usual_spread(fit);
     return maths_clamp(fit->squares / fit->spread, maths_clamp(least, 1e-9, 1), 1);
 }
 
-/* The score that stood for the mean reward still does. The gain makes a unit of score half a
- * deviation of the rewards, or one logit if that is less, so priors need not know the range. */
+/* Has `score` stand for the mean reward. The gain makes a unit of score half a deviation of the
+ * rewards, or one logit if that is less, so that priors need not know the range. */
+static void anchor(Fit *fit, double score) {
+    double spread = fit->mean * (1 - fit->mean), most = MOST_MARGIN * spread;
+    fit->variance = maths_clamp(fit->variance, 1e-12, spread);
+    fit->margin =
+        maths_clamp(MARGIN * (fit->variance / spread) * (fit->variance / spread), 0, most);
+    fit->gain = maths_clamp(sqrt(fit->variance) / (2 * usual_spread(fit)), LEAST_GAIN, 1);
+    fit->offset = maths_clamp(logit(in_margins(fit, fit->mean)) - fit->gain * score, -MOST_OFFSET,
+                              MOST_OFFSET);
+}
+
+/* The score that stood for the mean reward still does. */
 static void move_range(Link *link, Range range) {
     Fit *fit = &link->fit;
-    double width = range.high - range.low, before = fit->mean * (1 - fit->mean);
+    double width = range.high - range.low, before = usual_spread(fit);
     double ratio = maths_clamp((link->range.high - link->range.low) / width, 1e-6, 1e6);
-    double usual_score = (logit(fit->mean) - fit->offset) / fit->gain;
+    double usual_score = (logit(in_margins(fit, fit->mean)) - fit->offset) / fit->gain;
     fit->mean = inside((link->range.low - range.low) / width + ratio * fit->mean);
-    double after = fit->mean * (1 - fit->mean);
-    fit->variance = maths_clamp(fit->variance * ratio * ratio, 1e-12, after);
+    fit->variance *= ratio * ratio;
+    anchor(fit, usual_score);
     fit->squares = maths_clamp(fit->squares * ratio * ratio, 1e-12, 1);
-    fit->spread = maths_clamp(fit->spread * after / before, 1e-12, 1);
-    fit->gain = maths_clamp(sqrt(fit->variance) / (2 * after), LEAST_GAIN, 1);
-    fit->offset =
-        maths_clamp(logit(fit->mean) - fit->gain * usual_score, -MOST_OFFSET, MOST_OFFSET);
+    fit->spread = maths_clamp(fit->spread * usual_spread(fit) / before, 1e-12, 1);
     link->range = range;
 }
 
 static void begin(Link *link, double reward) {
     double share = 1 / maths_clamp((double)link->count, 2, HORIZON);
-    double mean = reward > link->range.low ? share : 1 - share, spread = mean * (1 - mean);
+    double mean = reward > link->range.low ? share : 1 - share, variance = mean * (1 - mean);
     link->range = link->epoch = link->last_epoch = including(link->range, reward);
-    link->fit = link->calm_fit = (Fit){mean, spread, spread, spread, logit(mean), 1};
+    link->fit = (Fit){.mean = mean, .variance = variance, .squares = variance};
+    anchor(&link->fit, 0);
+    link->fit.spread = usual_spread(&link->fit);
+    link->calm_fit = link->fit;
 }
 
 static bool restart(Link *link) {
@@ -110,7 +149,9 @@ static void fit_range(Link *link, double reward) {
         link->last_epoch = link->epoch;
         link->epoch = (Range){reward, reward};
     }
-    if (is_wide(range) && (range.low != link->range.low || range.high != link->range.high)) {
+    /* The margin and the gain follow the rewards too, ever more seldom. */
+    bool due = link->changes % EPOCH == 0 || (link->changes & (link->changes - 1)) == 0;
+    if (is_wide(range) && (due || range.low != link->range.low || range.high != link->range.high)) {
         move_range(link, range);
     }
 }
@@ -137,7 +178,7 @@ bool link_observe(Link *link, double reward) {
     }
     if (ready) {
         Fit *fit = &link->fit;
-        double share = share_of_latest(link), gap = link_place(link, reward) - fit->mean;
+        double share = share_of_latest(link), gap = in_range(link, reward) - fit->mean;
         fit->mean = inside(fit->mean + share * gap);
         fit->variance = maths_clamp((1 - share) * (fit->variance + share * gap * gap), 1e-12, 1);
     }
@@ -165,6 +206,7 @@ static void range_codec(Range *range, Codec *codec) {
 static void fit_codec(Fit *fit, Codec *codec) {
     bounded_codec(&fit->mean, LEAST_MEAN, 1 - LEAST_MEAN, codec);
     bounded_codec(&fit->variance, 0, 1, codec);
+    bounded_codec(&fit->margin, 0, 0.25, codec);
     bounded_codec(&fit->squares, 1e-12, 1, codec);
     bounded_codec(&fit->spread, 1e-12, 1, codec);
     bounded_codec(&fit->offset, -MOST_OFFSET, MOST_OFFSET, codec);

@@ -4,7 +4,11 @@
  * function of offset + gain × score. Its variance is taken to be dispersion × p (1 - p), as in
  * quasi-likelihood. That is logistic regression for clicks, close to Poisson regression for revenue
  * that is mostly 0, and close to least squares for ratings. So one model serves them all, and what
- * it estimates is always the mean. */
+ * it estimates is always the mean.
+ *
+ * A margin is left at each end of the range, as in label smoothing. Without it a failure that was
+ * expected would teach nothing, and one success would spread to every context that is a little like
+ * it. */
 #ifndef COPPICE_ALGORITHMS_BANDIT_LINK_H
 #define COPPICE_ALGORITHMS_BANDIT_LINK_H
 
@@ -19,7 +23,8 @@ typedef struct {
 
 /* All that is measured within the range, and so outlives a change of unit. */
 typedef struct {
-    double mean, variance;
+    double mean, variance; /* without the margins */
+    double margin;
     double squares, spread; /* the means of (place - p)² and of p (1 - p) */
     double offset, gain;
 } Fit;
@@ -52,9 +57,10 @@ static inline double link_chance(const Link *link, double score) {
     return 1 / (1 + maths_exp(-maths_clamp(link->fit.offset + link->fit.gain * score, -30, 30)));
 }
 
-static inline double link_reward(const Link *link, double score) {
-    return link->range.low + (link->range.high - link->range.low) * link_chance(link, score);
-}
+double link_reward(const Link *link, double score);
+
+/* The reward that one unit of score adds to an average choice. */
+double link_slope(const Link *link);
 
 void link_codec(Link *link, Codec *codec);
 

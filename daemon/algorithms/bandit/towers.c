@@ -2,7 +2,7 @@
 
 enum { MATURITY = 2000 /* steps of descent */, UTILITY_SAMPLES = 128, UTILITY_SPAN = 2048 };
 
-static const double STEP_SIZE = 0.004, TASTE_PACE = 1, INPUT_SCALE = 2;
+static const double STEP_SIZE = 0.005, TASTE_PACE = 2, INPUT_SCALE = 2;
 static const double ACTIVATION = 5;
 static const double UTILITY_DECAY = 0.995;
 static const double MOST_SCORE = 1e4, MOST_ERROR = 100;

@@ -55,6 +55,10 @@ uint32_t groups_add(Groups *groups, Source first, Source second, double variance
     return index;
 }
 
+void group_set_variance(Group *group, double variance) {
+    group->variance.value = maths_clamp(variance, LEAST_VARIANCE, MOST_VARIANCE);
+}
+
 static void tune(Tuned *tuned, double share, double step_size, double least, double most) {
     double gradient = maths_clamp(tuned->gradient, -1e30, 1e30);
     tuned->gradient = 0;

@@ -81,6 +81,9 @@ uint32_t groups_add(Groups *groups, Source first, Source second, double variance
 /* Starts a group again, as a new one. */
 void groups_forget(Groups *groups, Group *group, uint64_t step);
 
+/* Holds it to the bounds that every variance has. */
+void group_set_variance(Group *group, double variance);
+
 /* Takes in the gradients and the contribution of the row of `step`, once however often called. */
 void group_finish_row(Group *group, uint64_t step, bool centred);
 
