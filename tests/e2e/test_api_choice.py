@@ -45,7 +45,7 @@ def test_it_learns_what_suits_each_context_and_says_why(create):
 def test_a_reply_is_whole_and_keeps_the_types_of_ids(create):
     learner = create("choice", params={"floor": 0.3})
     learner.learn(log(100))
-    made = learner.post("/choose", {"x": {"country": "NO"}, "candidates": [*ARTICLES, 7, {"id": 8}]})
+    made = choose(learner, None, x={"country": "NO"}, candidates=[*ARTICLES, 7, {"id": 8}])
     chances = made["probabilities"]
     assert made["ranking"][0] == made["choice"] and {7, 8} < set(made["ranking"])
     assert made["probability"] == chances[str(made["choice"])] and "choices" not in made
@@ -179,7 +179,8 @@ def test_after_a_kill_a_retry_gets_the_same_choice_and_a_reward_counts_once(crea
 def test_a_page_waits_for_the_reward_of_every_slot(create):
     learner = create("choice", clock="event", params={"default_reward": -1})
     made = [choose(learner, id, 0, slots=3) for id in ("whole", "part")]
-    assert pay(learner, "whole", 9, 1, slot=2)["held"] and pay(learner, "part", 5, 1, slot=1)["held"]
+    assert pay(learner, "whole", 9, 1, slot=2)["held"]
+    assert pay(learner, "part", 5, 1, slot=1)["held"]
     assert pay(learner, "whole", [1, None, 2], 1)["held"]
     snapshot = learner.snapshot()
     learner = Learner(learner.client, "moved")

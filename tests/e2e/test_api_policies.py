@@ -75,7 +75,8 @@ def test_a_challenger_is_judged_on_the_champions_decisions(create):
     learner.client.restart()
     judged = learner.get("/challengers/sighted")
     assert holds(judged, 0.8) and holds(judged["champion"], 0.45)
-    assert (judged["verdict"], judged["loss"], judged["count"]) == ("better", -judged["value"], 2000)
+    assert (judged["verdict"], judged["count"]) == ("better", 2000)
+    assert judged["loss"] == -judged["value"]
     learner.patch(params={"auto_promote": True})
     serve(learner, 1, size=1)
     assert [each["name"] for each in learner.get("/challengers")["challengers"]] == ["previous"]

@@ -11,3 +11,5 @@ test('watches', executable('test_watches', 'test_watches.c', test_main, dependen
   suite: 'core', timeout: 300)
 test('clumps', executable('test_clumps', 'test_clumps.c', test_main, dependencies: support_dep),
   suite: 'core', timeout: 300)
+test('estimate', executable('test_estimate', 'test_estimate.c', test_main,
+  dependencies: support_dep), suite: 'core', timeout: 300)

@@ -94,11 +94,43 @@ static Example example_of(int number) {
                      .id = {"", 0}};
 }
 
-/* Starts something that waits: an id, or an episode. */
+/* An offer of two candidates; with `logged`, the second was chosen. `room` is empty, and backs it.
+ */
+static Slice slate_of(bool logged, Buffer *room) {
+    Buffer candidates = {0};
+    Slice names = {0};
+    for (int i = 0; i < 2; i++) {
+        Candidate candidate = {slice_of(i ? "b" : "a"), object("price=%d", i), false};
+        candidate_codec(&candidate, &names, &(Codec){.out = &candidates});
+    }
+    slate_pack(
+        &(Slate){2, buffer_slice(&candidates), 1, .choices = {logged, {1}}, .chances = {0.5}},
+        room);
+    buffer_finish(&candidates);
+    return buffer_slice(room);
+}
+
+static Status teach(Bench *bench, int step) {
+    Buffer room = {0};
+    Example examples[] = {example_of(step), example_of(3 * step)};
+    examples[0].slate = examples[1].slate =
+        bench->learner->earnings ? slate_of(true, &room) : (Slice){0};
+    Status status = give(bench, COMMAND_UPDATE, examples, 2);
+    buffer_finish(&room);
+    return status;
+}
+
+/* Starts something that waits: an id, a decision or an episode. */
 static void begin(Bench *bench, const char *name) {
     Example example = example_of(name[0]);
     Buffer packed = {0};
     example.id = slice_of(name);
+    if (bench->learner->earnings) {
+        example.slate = slate_of(false, &packed);
+        ck_assert_int_eq(give(bench, COMMAND_CHOOSE, &example, 1), STATUS_OK);
+        buffer_finish(&packed);
+        return;
+    }
     if (bench->learner->episodes) {
         turn_codec(&(Turn){example.id, example.x, .reset = true}, &(Codec){.out = &packed});
     }
@@ -115,10 +147,10 @@ static uint64_t waiting_at(Bench *bench, double now) {
 }
 
 static Definition impatient(Definition definition) {
-    bool episodic = task_rules(definition.task)->episodic;
+    bool rewarded = !task_rules(definition.task)->target;
     definition.params = object("pending_ttl=100 pending_max=3 trace_every=2 %s",
-                               episodic ? "default_reward=1" : "metrics_window=5");
-    definition.default_y = episodic ? (Fields){0} : scalar("1");
+                               rewarded ? "default_reward=1" : "metrics_window=5");
+    definition.default_y = rewarded ? (Fields){0} : scalar("1");
     return definition;
 }
 
@@ -136,10 +168,8 @@ START_TEST(a_replay_of_the_events_gives_the_live_learner) {
     Bench bench;
     open_bench(&bench, impatient(registry_case(_i)));
     for (int step = 0; step < 40; step++) {
-        Example examples[] = {example_of(step), example_of(3 * step)};
         begin(&bench, (char[]){(char)('a' + step % 9), '\0'});
-        ck_assert(bench.learner->episodes ||
-                  give(&bench, COMMAND_UPDATE, examples, 2) == STATUS_OK);
+        ck_assert(bench.learner->episodes || teach(&bench, step) == STATUS_OK);
         waiting_at(&bench, bench.now + (step % 5 ? 10 : 90));
     }
     ck_assert(bench.learner->ledger.expired && bench.learner->ledger.evicted);

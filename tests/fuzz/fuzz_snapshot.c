@@ -28,6 +28,11 @@ static const char *const USES[][3] = {
     {"POST", SUBJECT "/act", "{\"episode\": \"waiting\", \"reward\": 1, " X "}"},
     {"POST", SUBJECT "/act", "{\"reset\": true, " NEW_X "}"},
     {"POST", SUBJECT "/act", "{\"reward\": 1, \"terminated\": true}"},
+    {"GET", SUBJECT "/pending/waiting"},
+    {"POST", SUBJECT "/choose", "{\"id\": \"waiting\", \"candidates\": [0, 1], \"slots\": 2}"},
+    {"POST", SUBJECT "/reward", "{\"id\": \"waiting\", \"reward\": [1, 0]}"},
+    {"POST", SUBJECT "/choose",
+     "{" X ", \"candidates\": [0, {\"id\": 1, " NEW_X "}], \"explain\": true}"},
     {"PATCH", SUBJECT,
      "{\"inputs\": [{\"name\": \"size\", \"type\": \"category\"}],"
      " \"params\": {\"metrics_window\": 3, \"trace_keep\": 2}}"},

@@ -85,9 +85,12 @@ static void add_specimen(const Algorithm *algorithm, Task task) {
     /* The untrained learner too, since its first example fixes shapes. */
     PROMISE(specimen_count + 2 <= MOST_SPECIMENS && target_export(&specimens[specimen_count++]));
     for (int i = 0; i < 30; i++) {
-        char body[128];
-        snprintf(body, sizeof body, "{\"x\": {\"a\": %d, \"b\": %d}, \"%s\": %d}", i % 2, i % 3 / 2,
-                 task == TASK_CONTROL ? "reward" : "y", i % 2);
+        char body[256];
+        snprintf(
+            body, sizeof body, "{\"x\": {\"a\": %d, \"b\": %d}, %s\"%s\": %d}", i % 2, i % 3 / 2,
+            task == TASK_CHOICE ? "\"candidates\": [0, 1], \"choice\": 1, \"probability\": 0.5, "
+                                : "",
+            TASKS(task) & TASKS_SUPERVISED ? "y" : "reward", i % 2);
         PROMISE(target_call("POST", task == TASK_CONTROL ? SUBJECT "/act" : SUBJECT "/update",
                             task == TASK_CONTROL && !i ? "{\"x\": {\"a\": 1}}" : body) == 200);
     }

@@ -6,12 +6,12 @@
 
 #include "algorithms/registry.h"
 #include "base/random.h"
-#include "engine/episodes.h"
+#include "engine/decisions.h"
 
-enum { STEPS = 600 };
+enum { STEPS = 600, CANDIDATES = 3 };
 
-static Status step(Model *model, Episodes *episodes, Random *random, int number, Draft *x, Draft *y,
-                   Error *error) {
+/* Fills `x`, and returns its target. */
+static double draw_inputs(Random *random, Draft *x) {
     static const char *const WORDS[] = {"red", "grün", "2024-02-29T17:45:00Z", "1.25"};
     double a = random_below(random, 5), b = random_normal(random);
     uint32_t word = random_below(random, COUNT_OF(WORDS));
@@ -23,8 +23,13 @@ static Status step(Model *model, Episodes *episodes, Random *random, int number,
     snprintf(user, sizeof user, "u%u", random_below(random, 100));
     draft_add(x, slice_of("note"), value_text(slice_of(note)));
     draft_add(x, slice_of("user"), value_text(slice_of(user)));
+    return a * (word == 1) + b;
+}
+
+static Status step(Model *model, Episodes *episodes, Random *random, int number, Draft *x, Draft *y,
+                   Error *error) {
+    double target = draw_inputs(random, x);
     Fields inputs = draft_fields(x, SHAPE_OBJECT);
-    double target = a * (word == 1) + b;
     if (episodes) {
         Turn turn = {.episode = slice_of("e"),
                      .x = inputs,
@@ -40,6 +45,74 @@ static Status step(Model *model, Episodes *episodes, Random *random, int number,
     Example example = {.x = inputs, .y = draft_fields(y, SHAPE_SCALAR), .weight = 1};
     TRY(model_check_update(model, &example, NULL, error));
     return model_update(model, &example, &(Prediction){0}, error);
+}
+
+static void print(const Algorithm *algorithm, Task task, Buffer *saved) {
+    printf("%s %s %016" PRIx64 " %08" PRIx32 "\n", algorithm->name, task_names[task],
+           hash_bytes(0, buffer_slice(saved)), hash_checksum(0, buffer_slice(saved)));
+    buffer_finish(saved);
+}
+
+/* Draws two of three candidates, and learns the decision. `drafts` has one for each candidate, one
+ * for the context and one for the rewards. */
+static Status decide(Learner *learner, Random *random, Heap *heap, Draft drafts[CANDIDATES + 2],
+                     Buffer packed[2], Error *error) {
+    static const char *const IDS[CANDIDATES] = {"a", "b", "c"};
+    Candidate candidates[CANDIDATES];
+    double appeals[CANDIDATES], mood = draw_inputs(random, &drafts[CANDIDATES]);
+    Slice names = {0};
+    for (size_t i = 0; i < CANDIDATES; i++) {
+        appeals[i] = draw_inputs(random, &drafts[i]);
+        candidates[i] =
+            (Candidate){slice_of(IDS[i]), draft_fields(&drafts[i], SHAPE_OBJECT), false};
+        candidate_codec(&candidates[i], &names, &(Codec){.out = &packed[0]});
+    }
+    Slate slate = {CANDIDATES, buffer_slice(&packed[0]), .slots = 2, .baseline = {1, {2}}};
+    Offer offer = {draft_fields(&drafts[CANDIDATES], SHAPE_OBJECT), candidates, CANDIDATES};
+    Opinion opinion = {.heap = heap};
+    TRY(policy_appraise(learner->model, &offer, slate.slots, &opinion, error));
+    if (!policy_draw(learner->model, &opinion, &slate, random)) {
+        return error_no_memory(error);
+    }
+    Draft *rewards = &drafts[CANDIDATES + 1];
+    for (uint32_t slot = 0; slot < slate.slots; slot++) {
+        draft_value(rewards, value_number(fmax(mood * appeals[slate.choices.indexes[slot]], 0)));
+    }
+    slate_pack(&slate, &packed[1]);
+    Example example = {offer.x, draft_fields(rewards, SHAPE_ARRAY), 1,
+                       .slate = buffer_slice(&packed[1])};
+    return decisions_learn(learner, &example, &(bool){false}, error);
+}
+
+/* The whole learner, since its estimates are part of what it answers. */
+static Status digest_chooser(const Algorithm *algorithm, Task task, Error *error) {
+    Definition definition = {task, slice_of(algorithm->name), .revision = algorithm->revision};
+    Random random = random_start(1, task);
+    Learner *learner;
+    TRY(learner_create(NULL, &definition, &learner, error));
+    Status status = STATUS_OK;
+    for (int number = 0; status == STATUS_OK && number < STEPS / 2; number++) {
+        Heap heap = {0};
+        Draft drafts[CANDIDATES + 2] = {0};
+        Buffer packed[2] = {0};
+        status = decide(learner, &random, &heap, drafts, packed, error);
+        for (size_t i = 0; i < COUNT_OF(drafts); i++) {
+            draft_finish(&drafts[i]);
+        }
+        buffer_finish(&packed[0]);
+        buffer_finish(&packed[1]);
+        heap_finish(&heap);
+    }
+    Buffer saved = {0};
+    learner_save(learner, &saved);
+    const Takings *all = &learner->earnings->all;
+    for (Policy policy = 0; policy < POLICY_COUNT; policy++) {
+        Estimate estimate = estimate_from(&all->evidence[policy], &all->tails);
+        buffer_add(&saved, (double[]){estimate.low, estimate.high}, 2 * sizeof(double));
+    }
+    print(algorithm, task, &saved);
+    learner_destroy(learner);
+    return status;
 }
 
 static Status digest(const Algorithm *algorithm, Task task, Error *error) {
@@ -67,9 +140,7 @@ static Status digest(const Algorithm *algorithm, Task task, Error *error) {
         if (episodes) {
             episodes_codec(episodes, &(Codec){.out = &saved});
         }
-        printf("%s %s %016" PRIx64 " %08" PRIx32 "\n", algorithm->name, task_names[task],
-               hash_bytes(0, buffer_slice(&saved)), hash_checksum(0, buffer_slice(&saved)));
-        buffer_finish(&saved);
+        print(algorithm, task, &saved);
     }
     draft_finish(&x);
     draft_finish(&y);
@@ -82,7 +153,8 @@ int main(void) {
         for (Task task = 0; task < TASK_COUNT; task++) {
             Error error;
             if (registry_at(i)->tasks & TASKS(task) &&
-                digest(registry_at(i), task, &error) != STATUS_OK) {
+                (registry_at(i)->chooser ? digest_chooser : digest)(registry_at(i), task, &error) !=
+                    STATUS_OK) {
                 fprintf(stderr, "%s: %s\n", registry_at(i)->name, error.detail);
                 return EXIT_FAILURE;
             }

@@ -68,16 +68,26 @@ static void add_time(Clients *clients, const Draw *draw, Buffer *out) {
 static void write_examples(Clients *clients, Draw *draw, Form form) {
     static const char *const ROUTES[2][2] = {{"/update", "/update?on_error=skip"},
                                              {"/predict", "/predict?on_error=skip"}};
+    static const char *const CHOICE_ROUTES[2][2] = {{"/reward", "/reward?on_error=skip"},
+                                                    {"/choose", "/choose?on_error=skip"}};
+    bool chooses = clients->names[draw->name].task == TASK_CHOICE;
     /* Now and then a batch is long enough for trees to be fitted. */
     uint32_t longest = form != FORM_PLAIN ? 5 : below(clients, 8) ? 20 : 120;
     uint32_t count = below(clients, 2) ? 0 : 1 + below(clients, longest);
     Buffer *out =
-        aim(draw, "POST", ROUTES[form == FORM_QUESTION || form == FORM_HELD][below(clients, 2)]);
+        aim(draw, "POST",
+            (chooses && form >= FORM_HELD
+                 ? CHOICE_ROUTES
+                 : ROUTES)[form == FORM_QUESTION || form == FORM_HELD][below(clients, 2)]);
     bool lines = count && below(clients, 2), array = count && !lines;
     draw->requests[SUBJECT].lines = draw->requests[TWIN].lines = lines;
     for (uint32_t i = 0; i < count || i == 0; i++) {
         buffer_add_text(out, array ? (i ? "," : "[") : "\n");
-        examples_write(&clients->random, form, clients->names[draw->name].has_quantiles, out);
+        if (chooses) {
+            examples_write_choice(&clients->random, form, out);
+        } else {
+            examples_write(&clients->random, form, clients->names[draw->name].has_quantiles, out);
+        }
         add_time(clients, draw, out);
     }
     buffer_add_text(out, array ? "]" : "");
@@ -140,10 +150,13 @@ static void look(Clients *clients, Draw *draw) {
 static void write_waiting(Clients *clients, Task task, Buffer *out) {
     uint32_t hundreds = below(clients, 8), most = 1 + below(clients, 8);
     buffer_printf(out, "\"pending_ttl\": %u, \"pending_max\": %u, \"%s\": %s", 150 + 100 * hundreds,
-                  most, task == TASK_CONTROL ? "default_reward" : "default_y",
+                  most, TASKS(task) & TASKS_SUPERVISED ? "default_y" : "default_reward",
                   below(clients, 2) ? "0" : "null");
+    if (task == TASK_CHOICE) {
+        buffer_printf(out, ", \"follow\": %g", below(clients, 3) / 2.0);
+    }
     if (task != TASK_CONTROL) {
-        uint32_t delay = below(clients, 8);
+        uint32_t delay = below(clients, task == TASK_CHOICE ? 16 : 8);
         if (delay < 5) {
             buffer_printf(out, ", \"label_delay\": %u", 150 + 100 * delay);
         } else {
@@ -172,6 +185,9 @@ static void create(Clients *clients, Draw *draw) {
     }
     /* The first row is the default learner, which has the most to lose. */
     const Algorithm *algorithm = registry_at(below(clients, 5) ? below(clients, rows) : 0);
+    if (below(clients, 10) == 0) { /* a task that has one row would seldom come */
+        registry_find(slice_of(""), 0, TASK_CHOICE, &algorithm, &(Error){0});
+    }
     Task task;
     do {
         task = below(clients, TASK_COUNT);

@@ -67,3 +67,45 @@ void examples_write(Random *random, Form form, bool amounts, Buffer *out) {
     }
     buffer_add_text(out, "}");
 }
+
+/* An id nearly always comes with the same offer, and one in four fills two slots. */
+static uint32_t write_offer(Random *random, uint32_t id, Buffer *out) {
+    Random own = random_start(id ? id : random_bits(random), 1);
+    uint32_t slots = id % 4 == 1 || (!id && random_below(&own, 4) == 0) ? 2 : 1;
+    examples_write_x(random, id, out);
+    buffer_add_text(out, ", \"candidates\": [0, {\"id\": \"b\"}");
+    for (uint32_t i = 1, count = random_below(&own, 4); i <= count; i++) {
+        buffer_printf(out, ", {\"id\": %u, ", random_below(random, 200) ? i : 0);
+        examples_write_x(&own, i, out);
+        buffer_add_text(out, "}");
+    }
+    buffer_add_text(out, random_below(&own, 2) ? "], \"baseline\": \"b\"" : "]");
+    return slots;
+}
+
+void examples_write_choice(Random *random, Form form, Buffer *out) {
+    uint32_t id = form != FORM_HELD || random_below(random, 8) ? 1 + random_below(random, 8) : 0;
+    uint32_t reward = random_below(random, 3), twist = random_below(random, 100);
+    buffer_add_text(out, "{");
+    if (id) {
+        buffer_printf(out, "\"id\": %u, ", id);
+    }
+    if (form == FORM_LABEL) {
+        buffer_printf(out, "\"reward\": %u, \"slot\": %u}", reward,
+                      id % 4 == 1 ? twist % 2 : !twist);
+        return;
+    }
+    uint32_t slots = write_offer(random, id, out);
+    if (form != FORM_PLAIN) {
+        buffer_printf(out, ", \"slots\": %u, \"explain\": %s}", slots,
+                      twist < 30 ? "true" : "null");
+    } else if (slots == 1) {
+        buffer_printf(out, ", \"choice\": %s, \"probability\": %g, \"reward\": %u}",
+                      twist % 2 ? "0" : "\"b\"", twist ? 0.5 : 0, reward);
+    } else {
+        buffer_printf(out,
+                      ", \"choices\": [\"b\", 0], \"slot_probabilities\": [0.5, 1], \"reward\": "
+                      "[%u, 0]}",
+                      reward);
+    }
+}

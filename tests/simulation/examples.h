@@ -13,4 +13,8 @@ void examples_write_x(Random *random, uint32_t id, Buffer *out);
 /* With `amounts`, it is meant for a learner that has quantiles. */
 void examples_write(Random *random, Form form, bool amounts, Buffer *out);
 
+/* The same for a learner of choices: a logged decision, an offer to rank, one to choose from, and a
+ * reward. */
+void examples_write_choice(Random *random, Form form, Buffer *out);
+
 #endif

@@ -14,9 +14,22 @@ int main(int argc, char **argv) {
                                                          "unloads",
                                                          "calls short of memory",
                                                          "clock leaps"};
-    static const char *const SIGHTS[SIGHT_COUNT] = {
-        "quantiles", "totals", "words",       "tags",         "explained terms",
-        "warnings",  "trees",  "held labels", "refused leaps"};
+    static const char *const SIGHTS[SIGHT_COUNT] = {[SIGHT_QUANTILES] = "quantiles",
+                                                    [SIGHT_TOTALS] = "totals",
+                                                    [SIGHT_WORDS] = "words",
+                                                    [SIGHT_TAGS] = "tags",
+                                                    [SIGHT_EXPLAINED_TERMS] = "explained terms",
+                                                    [SIGHT_WARNINGS] = "warnings",
+                                                    [SIGHT_TREES] = "trees",
+                                                    [SIGHT_RESTORED] = "restores",
+                                                    [SIGHT_REPLACEMENTS] = "replacements",
+                                                    [SIGHT_HELD_LABEL] = "held labels",
+                                                    [SIGHT_TIME_LEAP] = "refused leaps",
+                                                    [SIGHT_COMPARISON] = "comparisons",
+                                                    [SIGHT_PROMOTION] = "promotions",
+                                                    [SIGHT_SLOTS] = "slots",
+                                                    [SIGHT_ORDER_KEPT] = "rewards kept in order",
+                                                    [SIGHT_DUEL] = "challengers of a choice"};
     if (argc != 2 && argc != 3) {
         fputs("Usage: simulate FIRST COUNT, or simulate SEED\n", stderr);
         return 2;

@@ -82,6 +82,9 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_WARNINGS] = "\"warnings\":[",
                                                    [SIGHT_COMPARISON] = "\"low\":-",
                                                    [SIGHT_PROMOTION] = "\"name\":\"previous\"",
+                                                   [SIGHT_SLOTS] = "\"slot_probabilities\":[",
+                                                   [SIGHT_ORDER_KEPT] = "rewards now wait",
+                                                   [SIGHT_DUEL] = "\"champion\":{\"value\":",
                                                    [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
     for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
         totals->sights[sight] +=

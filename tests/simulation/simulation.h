@@ -21,6 +21,9 @@ typedef enum {
     SIGHT_TIME_LEAP,
     SIGHT_COMPARISON,
     SIGHT_PROMOTION,
+    SIGHT_SLOTS,
+    SIGHT_ORDER_KEPT,
+    SIGHT_DUEL,
     SIGHT_COUNT
 } Sight;
 
