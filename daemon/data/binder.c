@@ -243,10 +243,20 @@ static void interpret(const Schema *schema, Slot *slot, const Input *input, Cell
     }
 }
 
+static bool is_known_level(const Input *input, Value value) {
+    return input && value.kind == VALUE_TEXT && !input->numbers && !input->times && !input->texts &&
+           dictionary_find(&input->words, value.text) != NONE;
+}
+
 /* As interpret, where terms are read. False if the value fills no cell. */
 static bool interpret_widely(Binder *binder, const Schema *schema, Slot *slot, bool remarking,
                              Cell *cell) {
     const Input *input = slot->input == NONE ? NULL : &schema->inputs[slot->input];
+    if (binder->hasty && is_known_level(input, slot->value)) {
+        slot->level = true;
+        cell->kind = CELL_LEVEL;
+        return true;
+    }
     Reading reading = reading_of(input, slot->value);
     if (remarking) {
         binder_review(binder, schema, slot, &reading);

@@ -29,6 +29,7 @@ typedef struct {
     uint32_t count, version;
     bool lenient;     /* every name is known, and takes any value */
     bool overflowing; /* its new names are read as keys, and do not become inputs */
+    bool hasty;       /* set by its owner: a known level is not read again to see what it is */
     TermList terms;
 
     Row row;

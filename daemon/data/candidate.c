@@ -40,6 +40,7 @@ Status candidate_name_inputs(CandidateBinder *candidate, Heap *heap, const Field
             add_name(end, x->names.size ? at.name
                                         : (Slice){digits, number_format_integer(position, digits)});
     }
+    candidate->binder.hasty = true;
     candidate->x = (Fields){.shape = SHAPE_OBJECT,
                             .count = x->count,
                             .names = {candidate->names, (size_t)(end - candidate->names)},

@@ -28,9 +28,9 @@ static const double SHORTFALL = 0.5, ALARM = 6, MOST_EVIDENCE = 1;
 /* In shares of a weight's prior variance: how far it is taken to drift with such a change, and in
  * every AGEING_PERIOD lessons, used or not. */
 static const double UPHEAVAL = 0.3, AGEING = 0.002;
-static const double KEPT_AFTER_CHANGE = 500;
 static const double BUSY_SHARE = 0.2, LEAST_PRACTICE = 0.25;
-enum { AGEING_PERIOD = 1024, YOUTH = 2000 };
+/* In lessons. */
+enum { AGEING_PERIOD = 1024, KEPT_AFTER_CHANGE = 500, YOUTH = 2000 };
 
 static void *create(const Setup *setup) {
     Bandit *bandit = heap_alloc(setup->heap, 1, sizeof *bandit);
@@ -180,7 +180,7 @@ static bool learn_facets(Bandit *bandit, double reward) {
     double chance = link_chance(link, blend(bandit, crosses, towers));
     if (finds_change(bandit, place, chance)) {
         crosses_loosen(&bandit->crosses, UPHEAVAL);
-        replay_keep(&bandit->towers.replay, (uint32_t)KEPT_AFTER_CHANGE);
+        replay_keep(&bandit->towers.replay, KEPT_AFTER_CHANGE);
     } else if (bandit->crosses.steps % AGEING_PERIOD == 0) {
         crosses_loosen(&bandit->crosses, AGEING);
     }

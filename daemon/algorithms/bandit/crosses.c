@@ -15,8 +15,9 @@ enum {
 static const double BIAS_VARIANCE = 1, OWN_VARIANCE = 0.5, ID_VARIANCE = 0.3, CROSS_VARIANCE = 2.5;
 static const double MATCH_VARIANCE = 0.3;
 /* Factors on those, by the kind of facet. */
-static const double NUMBER_FACTOR = 1, KNOT_FACTOR = 0.5, CODE_FACTOR = 0.1, TEXT_FACTOR = 10;
+static const double KNOT_FACTOR = 0.5, CODE_FACTOR = 0.1, TEXT_FACTOR = 10;
 static const double FADED = 0.3; /* of a group's first variance */
+/* Doubt about a facet of the context is half worth a try once it has come so often. */
 static const double HALF_STAKE = 100;
 static const double MOST_SCORE = 1e4;
 
@@ -37,7 +38,6 @@ static bool is_constant(Source source) {
 static double factor_of(Source source) {
     uint32_t part = source_part(source);
     return source_is_text(source) ? TEXT_FACTOR
-           : part == PART_NUMBER  ? NUMBER_FACTOR
            : part == PART_KNOT    ? KNOT_FACTOR
            : part == TERM_CODE    ? CODE_FACTOR
                                   : 1;

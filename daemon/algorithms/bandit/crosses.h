@@ -60,9 +60,10 @@ void crosses_init(Crosses *crosses, const Setup *setup, uint32_t entries);
 void crosses_forget(Crosses *crosses, uint32_t input);
 void crosses_codec(Crosses *crosses, Codec *codec);
 
-/* The next three follow it. Each is false when memory runs out. */
+/* Sets the facets' stakes. The next three follow it. Each is false when memory runs out. */
 void crosses_consider(Crosses *crosses, Facets *context);
-/* The variance leaves out that of the context's own effect. */
+/* The variance is what is worth exploring: none of the context's own effect, and little of its
+ * rare facets'. */
 bool crosses_appraise(Crosses *crosses, const Facets *option, Belief *belief);
 bool crosses_explain(Crosses *crosses, const Facets *option, double scale, const Credit *credit);
 /* Gives the score from before learning. */

@@ -1,14 +1,14 @@
 #include "algorithms/bandit/facets.h"
 
 enum {
+    KNOTS = 6,
     WIDEST_WITH_KNOTS = 64, /* cells */
     MOST_SLOTS = 64,        /* later ones are all alike */
     MOST_CROSSED = 1024     /* of a context's facets */
 };
 
-static const double KNOTS = 6;
 static const double FARTHEST = 4; /* deviations */
-static const double PAIR_VALUE = 0.3, MOST_RARITY = 100;
+static const double PAIR_VALUE = 0.3;
 /* Keeps the same key on the two sides apart, as the input for overflowing keys can be on both. */
 static const uint64_t CANDIDATE_SALT = 0x9e3779b97f4a7c15u;
 
@@ -83,8 +83,7 @@ static const Term *add_text(const Walk *walk, const Term *first) {
         const Entry *entry = table_find(walk->rules->table, facet->key);
         double rarity =
             maths_log(((double)walk->rules->lessons + 2) / ((entry ? entry->rows : 0) + 1.0));
-        facet->value =
-            maths_clamp(rarity, 0.01, MOST_RARITY) * (term->kind == TERM_WORD ? 1 : PAIR_VALUE);
+        facet->value = maths_clamp(rarity, 0.01, 100) * (term->kind == TERM_WORD ? 1 : PAIR_VALUE);
         facet->crossed &= !walk->candidate || term->kind == TERM_WORD;
         squares += facet->value * facet->value;
     }

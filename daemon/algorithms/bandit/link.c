@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-enum { EPOCH = 1024 /* changes; the range spans the last two epochs */ };
+/* In changes. The range spans the last two epochs. */
+enum { EPOCH = 1024, RUN = 2 * LINK_LATEST };
 
 static const double LARGEST = 1e300, LEAST_WIDTH = 1e-300;
 /* One reward widens the range by no more than this factor, so a wild one counts for little. */
@@ -10,12 +11,13 @@ static const double MOST_WIDENING = 4;
 static const double HORIZON = 2000, LEAST_MEAN = 1e-6, LEAST_GAIN = 1e-3, MOST_OFFSET = 30;
 /* The share of the rewards' variance that is always taken for noise. */
 static const double LEAST_NOISE = 0.05;
-/* In natural logarithms of a change's size: the most that one counts for, the gap from the usual
- * that casts doubt on the unit, and the gap that settles it. */
-static const double MOST_SURPRISE = 6, DOUBTFUL = 1, CERTAIN = 3;
-/* The margin, in typical sizes of a rare reward, and at most in mean rewards. */
+/* The unit has changed once a run of changes are all this many times larger, or all smaller, than
+ * they usually vary. */
+static const double UNIT_FACTOR = 1.5;
+/* The margin, for rewards of two values, and the most that it may be in mean rewards. It fades for
+ * rewards of many sizes, whose means it would blur. */
 static const double MARGIN = 0.05, MOST_MARGIN = 2;
-static const double LATELY = 16, RESTART_COUNT = 100;
+static const double RESTART_COUNT = 100;
 
 static double logit(double p) {
     return maths_log(p / (1 - p));
@@ -103,39 +105,50 @@ static void begin(Link *link, double reward) {
     link->fit = (Fit){.mean = mean, .variance = variance, .squares = variance};
     anchor(&link->fit, 0);
     link->fit.spread = usual_spread(&link->fit);
-    link->calm_fit = link->fit;
 }
 
+static double magnitude(Range range) {
+    return -range.low > range.high ? -range.low : range.high;
+}
+
+/* The scores keep their meaning within the range, which becomes that of the latest rewards. */
 static bool restart(Link *link) {
     Range range = {link->latest[0], link->latest[0]};
     for (size_t i = 1; i < LINK_LATEST; i++) {
         range = including(range, link->latest[i]);
     }
-    if (!is_wide(range)) {
+    /* Smaller changes among rewards as large as ever only show that the worst are not chosen. */
+    bool scaled = link->larger ? magnitude(range) > UNIT_FACTOR * link->calm_magnitude
+                               : magnitude(range) * UNIT_FACTOR < link->calm_magnitude;
+    link->run = 0;
+    if (!scaled || !is_wide(range)) {
         return false;
     }
     link->range = link->epoch = link->last_epoch = range;
     link->fit = link->calm_fit;
     link->count = (uint64_t)maths_clamp((double)link->count, 0, RESTART_COUNT);
-    link->changes %= LINK_LATEST;
+    link->latest[0] = link->latest[link->changes % LINK_LATEST];
+    link->changes = 0;
     return true;
 }
 
-/* Follows the size of the changes, which a rare event and a better policy both leave alone. */
+/* Follows the size of the changes, which does not depend on how often a rare reward comes. */
 static bool finds_new_unit(Link *link, double change) {
-    double size = maths_log(change), count = (double)link->changes;
-    if (link->changes <= LINK_LATEST) {
-        link->lately = link->usual += (size - link->usual) / count;
-        return false;
-    }
-    size = maths_clamp(size, link->usual - MOST_SURPRISE, link->usual + MOST_SURPRISE);
-    link->lately += (size - link->lately) / LATELY;
-    double gap = fabs(link->lately - link->usual);
-    link->usual += (size - link->usual) / (gap < DOUBTFUL ? maths_clamp(count, 1, EPOCH) : EPOCH);
-    if (gap < DOUBTFUL / 2) {
+    double gap = maths_log(change) - link->usual;
+    double share = 1 / maths_clamp((double)link->changes, 1, EPOCH);
+    bool odd = link->changes > LINK_LATEST && fabs(gap) > link->scatter + maths_log(UNIT_FACTOR);
+    if (!odd || link->run == 0 || link->larger != (gap > 0)) {
+        link->run = 0;
         link->calm_fit = link->fit;
+        link->calm_magnitude = magnitude(link->range);
     }
-    return gap > CERTAIN && restart(link);
+    link->run += odd;
+    link->larger = gap > 0;
+    if (link->run <= 2) {
+        link->usual += share * gap;
+        link->scatter += share * ((link->changes > 1 ? fabs(gap) : 0) - link->scatter);
+    }
+    return link->run == RUN && restart(link);
 }
 
 static void fit_range(Link *link, double reward) {
@@ -227,6 +240,9 @@ void link_codec(Link *link, Codec *codec) {
         fit_codec(&link->fit, codec);
         fit_codec(&link->calm_fit, codec);
         bounded_codec(&link->usual, -1000, 1000, codec);
-        bounded_codec(&link->lately, -1000, 1000, codec);
+        bounded_codec(&link->scatter, 0, 2000, codec);
+        codec_double(codec, &link->calm_magnitude);
+        codec_u32(codec, &link->run, RUN - 1);
+        codec_bool(codec, &link->larger);
     }
 }

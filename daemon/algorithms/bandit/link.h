@@ -32,10 +32,16 @@ typedef struct {
 /* A zeroed Link has seen nothing. A change is a reward that differs from the one before. */
 typedef struct {
     Range range, epoch, last_epoch;
-    Fit fit, calm_fit; /* the second is from before the unit was last in doubt */
-    double latest[LINK_LATEST];
-    double usual, lately; /* means of the logarithm of a change's size */
+    Fit fit;
     uint64_t count, changes;
+
+    /* To find a change of unit. */
+    double latest[LINK_LATEST];
+    double usual, scatter; /* the mean of the logarithm of a change's size; its mean deviation */
+    uint32_t run;          /* changes in a row that were far from the usual, */
+    bool larger;           /* and on which side */
+    Fit calm_fit;          /* these two are from before that run */
+    double calm_magnitude;
 } Link;
 
 /* True if the unit has changed, so that earlier rewards no longer fit it. */

@@ -3,13 +3,12 @@
 enum { MATURITY = 2000 /* steps of descent */, UTILITY_SAMPLES = 128, UTILITY_SPAN = 2048 };
 
 static const double STEP_SIZE = 0.005, TASTE_PACE = 2, INPUT_SCALE = 2;
-static const double ACTIVATION = 5;
 static const double UTILITY_DECAY = 0.995;
 static const double MOST_SCORE = 1e4, MOST_ERROR = 100;
 
 bool towers_init(Towers *towers, const Setup *setup, const Crosses *crosses, uint32_t features) {
     NetworkDesign design = {.features = features,
-                            .activation = (Activation)ACTIVATION,
+                            .activation = ACTIVATION_HARD_SWISH,
                             .optimizer = OPTIMIZER_RMSPROP,
                             .output_bias = true,
                             .seed = setup->seed,
