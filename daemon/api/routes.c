@@ -6,7 +6,10 @@
 #include "api/catalogue.h"
 #include "api/challengers.h"
 #include "api/checkpoints.h"
+#include "api/decision_log.h"
 #include "api/describe.h"
+#include "api/estimates.h"
+#include "api/forget.h"
 #include "api/inputs.h"
 #include "api/insight.h"
 #include "api/logs.h"
@@ -56,6 +59,10 @@ static Status on_choose(Exchange *exchange, Error *error) {
 static Status on_reward(Exchange *exchange, Error *error) {
     return decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_REWARD,
                            &exchange->call, error);
+}
+
+static Status on_evaluate(Exchange *exchange, Error *error) {
+    return decode_policy(&exchange->decoder, body_of(exchange), &exchange->call, error);
 }
 
 static Status on_create(Exchange *exchange, Error *error) {
@@ -205,6 +212,9 @@ const Route routes[] = {
      .text_id = true},
     {"DELETE", L "/pending/{id}", ROLE_LEARN, pending_on_drop, &op_drop_pending, present_nothing,
      .text_id = true},
+    {"GET", L "/decisions", ROLE_LEARN, decision_log_on_list, &op_decisions, present_decisions,
+     .queries = QUERY_AFTER | QUERY_LIMIT},
+    {"POST", L "/evaluate", ROLE_READ, on_evaluate, &op_evaluate, .present = present_evaluation},
     {"GET", L "/challengers", ROLE_READ, NULL, &op_inspect, .present = present_challengers},
     {"GET", L "/challengers/{challenger}", ROLE_READ, NULL, &op_inspect,
      .present = present_challenger},
@@ -221,6 +231,7 @@ const Route routes[] = {
      .present = present_nothing},
     {"POST", L "/checkpoints/{id}/restore", ROLE_FULL, NULL, &op_restore, present_restore,
      .queries = QUERY_DROP_KEYS},
+    {"POST", L "/forget", ROLE_FULL, forget_on_request, &op_forget, .present = present_forgotten},
     {"GET", L "/snapshot", ROLE_FULL, NULL, &op_export, .present = present_snapshot},
     {"PUT", L "/snapshot", ROLE_FULL, on_import, &op_import, .present = present_learner},
     {"GET", "/v1/learners", ROLE_READ, on_list, .queries = QUERY_AFTER | QUERY_LIMIT},

@@ -4,6 +4,7 @@
 #include "engine/event_time.h"
 #include "engine/pass.h"
 #include "engine/reasons.h"
+#include "engine/unread.h"
 
 /* So many candidates of one example have their warnings worded. */
 enum { MOST_REMARKED = 4 };
@@ -110,10 +111,14 @@ static Status rank(Pass *pass, Round *round, Example *example, Error *error) {
     return round->expected.failed ? error_no_memory(error) : STATUS_OK;
 }
 
-static Status repeat(Pass *pass, Round *round, const Example *example, const Example *held,
+static Status repeat(Pass *pass, Round *round, const Example *example, Example *held,
                      Error *error) {
     Slate slate;
     Candidate *candidates;
+    if (!unread_blank(pass->work->learner, &held->x, &pass->held_values) ||
+        !unread_blank_slate(pass->work->learner, &held->slate, &round->packed)) {
+        return error_no_memory(error);
+    }
     TRY(slate_unpack(held->slate, &round->heap, &slate, &candidates, error));
     if (fields_fingerprint(&held->x) != fields_fingerprint(&example->x) ||
         slate_fingerprint(&slate, candidates) !=

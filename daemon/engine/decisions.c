@@ -1,5 +1,7 @@
 #include "engine/decisions.h"
 
+#include "engine/unread.h"
+
 /* One decision, unpacked. */
 typedef struct {
     Heap heap;
@@ -65,7 +67,15 @@ Status decisions_check(Model *model, const Example *example, Plan *plan, Error *
     return status;
 }
 
-void decisions_finish(const Learner *learner, Example *example, Draft *rewards) {
+void backing_finish(Backing *backing) {
+    draft_finish(&backing->rewards);
+    buffer_finish(&backing->values);
+    buffer_finish(&backing->slate);
+}
+
+/* An input may have come to be ignored while the decision waited. */
+bool decisions_finish(Learner *learner, Example *example, Backing *backing) {
+    Draft *rewards = &backing->rewards;
     double usual = learner_setting(learner, COMMON_DEFAULT_REWARD);
     Outing outing;
     bool sound = outing_read(example, &outing), any = false;
@@ -76,6 +86,8 @@ void decisions_finish(const Learner *learner, Example *example, Draft *rewards) 
     }
     example->y = any ? draft_fields(rewards, SHAPE_ARRAY) : (Fields){0};
     example->slate.size -= outing.slate.ranking.size;
+    return !draft_failed(rewards) && unread_blank(learner, &example->x, &backing->values) &&
+           unread_blank_slate(learner, &example->slate, &backing->slate);
 }
 
 /* The champion's picks, or a challenger's; none if it had made none. */

@@ -17,9 +17,17 @@ bool decisions_forecast(const Learner *learner, const Offer *offer, const Slate 
  * `plan`, it is as for model_check_update. */
 Status decisions_check(Model *model, const Example *example, Plan *plan, Error *error);
 
+/* What backs a decision that has been finished. Zero it. */
+typedef struct {
+    Draft rewards;
+    Buffer values, slate;
+} Backing;
+
+void backing_finish(Backing *backing);
+
 /* Makes a waiting decision a finished one, with `default_reward` where none came; `y` is then
- * SHAPE_NONE if no slot has a reward. `rewards` is empty, and backs it. */
-void decisions_finish(const Learner *learner, Example *example, Draft *rewards);
+ * SHAPE_NONE if no slot has a reward. False when memory runs out. */
+bool decisions_finish(Learner *learner, Example *example, Backing *backing);
 
 /* Scores and learns one that has been checked. `fell` tells that the learner has just fallen below
  * the baseline. */

@@ -3,6 +3,7 @@
 #include "engine/event_time.h"
 #include "engine/pass.h"
 #include "engine/quantiles.h"
+#include "engine/unread.h"
 
 static const char SORTED_LABELS[] =
     "labels are coming sorted, in clumps of one kind, so this one will be learned among the next "
@@ -25,6 +26,9 @@ static Status find_held(Pass *pass, const Example *example, Example *held, Error
                              task_names[pass->model->setup.task]);
     }
     *held = waiting_find(&pass->waiting, example);
+    if (!unread_blank(pass->work->learner, &held->x, &pass->held_values)) {
+        return error_no_memory(error);
+    }
     if (held->x.shape != SHAPE_NONE && example->x.shape != SHAPE_NONE &&
         fields_fingerprint(&held->x) != fields_fingerprint(&example->x)) {
         return error_set(error, STATUS_CONFLICT, "id_conflict",

@@ -71,6 +71,17 @@ static Status challengers_section(void *owner, Codec *codec, Error *error) {
     return challengers_codec(&learner->challengers, learner->model, codec, error);
 }
 
+static bool has_gaps(const void *learner) {
+    return ((const Learner *)learner)->gaps.count;
+}
+
+static Status gaps_section(void *owner, Codec *codec, Error *error) {
+    (void)error;
+    Learner *learner = owner;
+    gaps_codec(&learner->gaps, &learner->heap, codec);
+    return STATUS_OK;
+}
+
 static bool has_earnings(const void *learner) {
     const Earnings *earnings = ((const Learner *)learner)->earnings;
     return earnings && earnings->all.tails.count > 0;
@@ -103,6 +114,7 @@ static const Section SECTIONS[] = {
     {10, has_time, time_section},
     {11, has_label_counts, label_counts_section},
     {20, has_challengers, challengers_section},
+    {30, has_gaps, gaps_section},
     {40, has_earnings, earnings_section},
     {41, has_draws, draws_section},
     {0},

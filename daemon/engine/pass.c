@@ -2,6 +2,7 @@
 
 #include "engine/batch.h"
 #include "engine/event_time.h"
+#include "engine/unread.h"
 
 enum { LARGEST_REPLY = 512 << 20, BYTES_PER_OUTPUT = 32, LARGEST_CHANGE = 768 << 20 };
 
@@ -44,6 +45,15 @@ static Status check_task(const Pass *pass, const Example *example, Error *error)
                          task_names[pass->model->setup.task]);
 }
 
+static Status blank_if_stored(Pass *pass, Example *example, Error *error) {
+    Learner *learner = pass->work->learner;
+    bool stored = pass->work->command->kind != COMMAND_PREDICT || example->id.size;
+    return !stored || (unread_blank(learner, &example->x, &pass->values) &&
+                       unread_blank_slate(learner, &example->slate, &pass->slate))
+               ? STATUS_OK
+               : error_no_memory(error);
+}
+
 static Status each_example(Pass *pass, Step *step, Error *error) {
     const Command *command = pass->work->command;
     BatchReader reader = batch_start(command->packed);
@@ -51,6 +61,7 @@ static Status each_example(Pass *pass, Step *step, Error *error) {
         Example example;
         Status status = batch_read(&reader, &example, error);
         status = status ? status : check_task(pass, &example, error);
+        status = status ? status : blank_if_stored(pass, &example, error);
         status = status ? status : step(pass, &example, error);
         if (status != STATUS_OK && !(command->skip && blames_example(status))) {
             pass->work->result->example = blames_example(status) ? i : NONE;
@@ -76,13 +87,17 @@ static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
     pass.work = work;
     pass.model = model;
     pass.plan = plan;
-    pass.quantiles = pass.forecast = (Buffer){0};
+    pass.quantiles = pass.forecast = pass.values = pass.slate = pass.held_values = (Buffer){0};
     pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};
     Status status = waiting_start(&pass.waiting, work, plan, error);
     status = status ? status : each_example(&pass, step, error);
     waiting_finish(&pass.waiting);
     annotation_finish(&pass.annotation);
-    if (pass.quantiles.data || pass.forecast.data) {
+    if (pass.quantiles.data || pass.forecast.data || pass.values.data || pass.slate.data ||
+        pass.held_values.data) {
+        buffer_finish(&pass.values);
+        buffer_finish(&pass.slate);
+        buffer_finish(&pass.held_values);
         buffer_finish(&pass.quantiles);
         buffer_finish(&pass.forecast);
     }

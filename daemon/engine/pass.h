@@ -14,8 +14,9 @@ typedef struct {
     Plan *plan; /* set in a rehearsal, which only checks */
     Waiting waiting;
     Annotation annotation;
-    Buffer quantiles, forecast; /* back those of the example in hand */
-    uint64_t numbers;           /* that the reply will have, as far as is known */
+    /* These back the parts of the example in hand, and of what is stored for its id. */
+    Buffer quantiles, forecast, values, slate, held_values;
+    uint64_t numbers; /* that the reply will have, as far as is known */
 } Pass;
 
 /* Handles one example. An error that blames it must leave no trace of it. */

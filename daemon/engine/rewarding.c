@@ -42,12 +42,12 @@ static Status settle(Pass *pass, Example decision, Error *error) {
     if (held) {
         return STATUS_OK;
     }
-    Draft rewards = {0};
-    decisions_finish(pass->work->learner, &decision, &rewards);
-    Status status = draft_failed(&rewards) ? error_no_memory(error)
-                    : pass->plan           ? STATUS_OK
-                                           : emit(pass, &decision, error);
-    draft_finish(&rewards);
+    Backing backing = {0};
+    Status status = !decisions_finish(pass->work->learner, &decision, &backing)
+                        ? error_no_memory(error)
+                    : pass->plan ? STATUS_OK
+                                 : emit(pass, &decision, error);
+    backing_finish(&backing);
     return status ? status : waiting_end_rewarded(&pass->waiting, error);
 }
 

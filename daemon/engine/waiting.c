@@ -9,6 +9,7 @@
 #include "engine/expiry.h"
 #include "engine/notices.h"
 #include "engine/pending.h"
+#include "engine/unread.h"
 
 /* So much that has fallen due is ended within a call, besides an allowance for each of its
  * examples. The rest follows in the steps of COMMAND_EXPIRE. */
@@ -205,15 +206,16 @@ static Entry *oldest_labelled(Waiting *waiting) {
 
 static Status end_decision(Waiting *waiting, const Entry *entry, Event *event, Error *error) {
     const Work *work = waiting->work;
-    Draft rewards = {0};
+    Backing backing = {0};
     event->example.id = entry->held.id;
-    decisions_finish(work->learner, &event->example, &rewards);
-    Status status = draft_failed(&rewards) ? error_no_memory(error) : STATUS_OK;
+    Status status = decisions_finish(work->learner, &event->example, &backing)
+                        ? STATUS_OK
+                        : error_no_memory(error);
     if (status == STATUS_OK && event->example.y.shape != SHAPE_NONE) {
         status = decisions_check(work->learner->model, &event->example, NULL, error);
         status = status ? status : work_emit(work, event, &(Consequence){0}, error);
     }
-    draft_finish(&rewards);
+    backing_finish(&backing);
     waiting->lateness.labels.rejected += status == STATUS_INVALID && entry->held.labelled;
     TRY(status == STATUS_INVALID ? STATUS_OK : status);
     if (keeps_order(work->learner) || !expiry_keeps_order(work->learner, &waiting->ledger)) {
@@ -245,7 +247,12 @@ static Status end(Waiting *waiting, Entry *entry, Error *error) {
         waiting->lateness.labels.rejected += entry->held.labelled;
         return status == STATUS_INVALID ? STATUS_OK : status;
     }
-    return work_emit(waiting->work, &event, &(Consequence){0}, error);
+    Buffer values = {0}; /* an input may have come to be ignored while the id waited */
+    status = unread_blank(waiting->work->learner, &event.example.x, &values)
+                 ? work_emit(waiting->work, &event, &(Consequence){0}, error)
+                 : error_no_memory(error);
+    buffer_finish(&values);
+    return status;
 }
 
 static Entry *oldest_if_rewarded(Waiting *waiting) {

@@ -23,6 +23,8 @@ typedef struct {
 Forecast forecast_read(Slice bytes);
 
 uint64_t forecast_step(Slice bytes);
+/* The same forecast with another step. `room` is emptied, and backs it. */
+Slice forecast_at_step(Slice bytes, uint64_t step, Buffer *room);
 
 /* Each writes the next member, and empties the draft. */
 void forecast_add_draft(Draft *draft, Shape shape, Buffer *out);
