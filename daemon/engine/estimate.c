@@ -31,6 +31,10 @@ void evidence_add(Evidence *evidence, Trial trial) {
     if (trial.weight < LIGHTEST) {
         return;
     }
+    evidence->reach[HIGH] =
+        evidence->weight > 0 ? fmax(evidence->reach[HIGH], trial.reward) : trial.reward;
+    evidence->reach[LOW] =
+        evidence->weight > 0 ? fmax(evidence->reach[LOW], -trial.reward) : -trial.reward;
     evidence->heaviest = fmax(evidence->heaviest, trial.weight);
     evidence->weight += trial.weight;
     evidence->mean += trial.weight / evidence->weight * (trial.reward - evidence->mean);
@@ -148,20 +152,24 @@ static double beta_top(double a, double b) {
 /* One end of the interval, mirrored if it is the lower, had a term of this weight come too. The
  * weights' squares say how many such terms there were, and so how extreme its reward may be. */
 static double end_with(Evidence evidence, const Tails *tails, int side, double weight) {
-    double missed = missed_in(tails, side, evidence.squares / (weight * weight));
+    double extreme = tails->sides[side].extremes[0];
+    double missed = missed_in(tails, side, evidence.squares / (weight * weight)) +
+                    fmax(evidence.reach[side] - extreme, 0);
     double beyond = never_seen(tails, side), unseen = sign_of(side) * evidence.mean + beyond;
     evidence_add(&evidence, (Trial){weight, sign_of(side) * missed});
     if (beyond > 0) {
         evidence_add(&evidence, (Trial){1, sign_of(side) * unseen});
     }
     double mean = sign_of(side) * evidence.mean;
-    double near = fmax(fmax(tails->sides[side].extremes[0], unseen), mean);
-    double far = fmin(-tails->sides[!side].extremes[0], mean);
+    double near = fmax(extreme, evidence.reach[side]);
+    double far = -fmax(tails->sides[!side].extremes[0], evidence.reach[!side]);
     double range = near - far, share = (mean - far) / range, rest = (near - mean) / range;
     double error = length_of(evidence.deviation, evidence.centre - evidence.mean) / range *
                    sqrt(evidence.squares) / evidence.weight;
     double size = share * rest / (error * error);
-    return size > 0 && size < LARGEST ? far + range * beta_top(share * size, rest * size) : mean;
+    return share > 0 && rest > 0 && size < LARGEST
+               ? far + range * beta_top(share * size, rest * size)
+               : mean;
 }
 
 /* The largest term that is missing may have the heaviest weight, or a usual one and a rarer reward.
@@ -221,6 +229,8 @@ void evidence_codec(Evidence *evidence, Codec *codec) {
     figure_codec(&evidence->squares, 0, LARGEST, codec);
     figure_codec(&evidence->centre, -LARGEST, LARGEST, codec);
     figure_codec(&evidence->deviation, 0, LARGEST, codec);
+    figure_codec(&evidence->reach[HIGH], -LARGEST, LARGEST, codec);
+    figure_codec(&evidence->reach[LOW], -LARGEST, LARGEST, codec);
 }
 
 void tails_codec(Tails *tails, Codec *codec) {

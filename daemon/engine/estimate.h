@@ -27,6 +27,8 @@ typedef struct {
     double count, heaviest;
     double weight, mean;
     double squares, centre, deviation; /* as those two, and the spread, by squared weights */
+    /* The greatest reward, and the least negated. With slots they may lie beyond any real one. */
+    double reach[2];
 } Evidence;
 
 /* The rewards above the mean or, negated, those below it. */

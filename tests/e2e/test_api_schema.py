@@ -70,7 +70,8 @@ def shows(actual, expected):
 
 
 def test_the_manuals_examples_are_true(daemon):
-    pages = MANUAL + (ROOT / "docs/late-labels.md").read_text()
+    pages = MANUAL + "".join((ROOT / "docs" / name).read_text()
+                             for name in ("late-labels.md", "choice.md"))
     blocks = re.findall(r"```http\n(.*?)\n```", pages, re.S)
     calls = "\n\n".join(blocks).split("\n\n")
     assert len(calls) > 15

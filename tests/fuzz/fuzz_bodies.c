@@ -22,6 +22,7 @@ static const struct {
     {"POST", SUBJECT "/choose?on_error=skip", 'O', true},
     {"POST", SUBJECT "/reward", 'r', false},
     {"POST", SUBJECT "/reward?on_error=skip", 'R', true},
+    {"POST", SUBJECT "/evaluate", 'e', false},
     {"POST", SUBJECT "/checkpoints", 'k', false},
     {"PATCH", SUBJECT, 'm', false},
     {"PUT", SUBJECT "/challengers/c", 'h', false},

@@ -33,6 +33,7 @@ static const char *const USES[][3] = {
     {"POST", SUBJECT "/reward", "{\"id\": \"waiting\", \"reward\": [1, 0]}"},
     {"POST", SUBJECT "/choose",
      "{" X ", \"candidates\": [0, {\"id\": 1, " NEW_X "}], \"explain\": true}"},
+    {"GET", SUBJECT "/decisions"},
     {"PATCH", SUBJECT,
      "{\"inputs\": [{\"name\": \"size\", \"type\": \"category\"}],"
      " \"params\": {\"metrics_window\": 3, \"trace_keep\": 2}}"},

@@ -26,6 +26,7 @@ const char *const calls_views[] = {"",
                                    "/pending?held=true",
                                    "/pending/3",
                                    "/challengers",
+                                   "/decisions",
                                    NULL};
 
 static uint32_t below(Clients *clients, uint32_t bound) {
@@ -127,8 +128,21 @@ static void label(Clients *clients, Draw *draw) {
     teach(clients, draw, FORM_LABEL);
 }
 
+static void evaluate(Clients *clients, Draw *draw) {
+    Buffer *out = aim(draw, "POST", "/evaluate");
+    buffer_add_text(out, "{\"decisions\": [");
+    for (uint32_t id = 1; id <= 8; id++) {
+        buffer_printf(out, "{\"id\": %u, \"choice\": %s}%s", id, below(clients, 2) ? "0" : "\"b\"",
+                      id < 8 ? ", " : "]}");
+    }
+}
+
 static void predict(Clients *clients, Draw *draw) {
-    write_examples(clients, draw, FORM_QUESTION);
+    if (clients->names[draw->name].task == TASK_CHOICE && below(clients, 2)) {
+        evaluate(clients, draw);
+    } else {
+        write_examples(clients, draw, FORM_QUESTION);
+    }
 }
 
 static void drop_pending(Clients *clients, Draw *draw) {
@@ -314,6 +328,8 @@ static void forget(Clients *clients, Draw *draw) {
                                          "\"colour\": \"c3\"",
                                          "\"tags\": \"t1\"",
                                          "\"shop\": 77",
+                                         "\"candidate.tags\": \"t2\"",
+                                         "\"(candidate id)\": 3",
                                          "\"size\": 2.5",
                                          "\"when\": \"soon\""};
     Buffer *out = aim(draw, "POST", "/forget");

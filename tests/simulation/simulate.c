@@ -32,7 +32,8 @@ int main(int argc, char **argv) {
                                                     "steps beyond the history",
                                                     "slots",
                                                     "rewards kept in order",
-                                                    "challengers of a choice"};
+                                                    "challengers of a choice",
+                                                    "evaluations"};
     if (argc != 2 && argc != 3) {
         fputs("Usage: simulate FIRST COUNT, or simulate SEED\n", stderr);
         return 2;

@@ -92,6 +92,7 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_SLOTS] = "\"slot_probabilities\":[",
                                                    [SIGHT_ORDER_KEPT] = "rewards now wait",
                                                    [SIGHT_DUEL] = "\"champion\":{\"value\":",
+                                                   [SIGHT_EVALUATION] = "\"unknown\":",
                                                    [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
     for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
         totals->sights[sight] +=

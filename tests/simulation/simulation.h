@@ -27,6 +27,7 @@ typedef enum {
     SIGHT_SLOTS,
     SIGHT_ORDER_KEPT,
     SIGHT_DUEL,
+    SIGHT_EVALUATION,
     SIGHT_COUNT
 } Sight;
 
