@@ -59,6 +59,21 @@ static void expect_plain_run(Subject *subject, int index) {
     REQUIRE(conclude(subject) == plain_run(index), "%s: differs from its twin", subject->title);
 }
 
+static void add_credit(void *to, uint32_t context_input, uint32_t candidate_input, double amount) {
+    buffer_add(to, (double[]){context_input, candidate_input, amount}, 3 * sizeof(double));
+}
+
+static void report_choice(Subject *subject, Fields x, Buffer *out) {
+    Model *model = subject->model;
+    const Chooser *chooser = model->algorithm->chooser;
+    Offer offer = plain_offer(x);
+    if (appraisal_make(model, &offer, (Appraisal[3]){{0}}, &subject->error) == STATUS_OK) {
+        Option last = {offer.candidates[2].id, &model->candidate.binder.row};
+        chooser->explain(model->state, &last, 1, &(Credit){add_credit, out});
+    }
+    chooser->utilities(model->state, &(Credit){add_credit, out});
+}
+
 /* Asks for every report, and returns a hash of the answers. */
 static uint64_t report(Subject *subject, Fields x) {
     Model *model = subject->model;
@@ -77,7 +92,10 @@ static uint64_t report(Subject *subject, Fields x) {
     Prediction prediction = {0};
     algorithm->importance(model->state, by_input);
     buffer_add(&out, by_input, size);
-    if (model_predict(model, &x, &prediction, &subject->error) == STATUS_OK && prediction.count) {
+    if (algorithm->chooser) {
+        report_choice(subject, x, &out);
+    } else if (model_predict(model, &x, &prediction, &subject->error) == STATUS_OK &&
+               prediction.count) {
         double *shares = by_input + LIMIT_INPUTS + 1;
         json_number(&out, algorithm->explain(model->state, &model->binder.row, 0, shares));
         buffer_add(&out, shares, size);
@@ -210,8 +228,25 @@ static double explained_figure(const Model *model, Prediction prediction, uint32
     return centred;
 }
 
+static void expect_lead_adding_up(Subject *subject, Fields x) {
+    Offer offer = plain_offer(x);
+    Appraisal made[3];
+    Buffer shares = {0};
+    ck_assert(appraisal_make(subject->model, &offer, made, &subject->error) == STATUS_OK &&
+              appraisal_explain(subject->model, &offer, 1, &shares, &subject->error) == STATUS_OK);
+    double lead = made[1].score - (made[0].score + made[1].score + made[2].score) / 3, sum = 0;
+    for (size_t i = 0; i < shares.size / sizeof(Share); i++) {
+        sum += ((const Share *)shares.data)[i].amount;
+    }
+    EXPECT(subject, fabs(sum - lead) < 1e-3 * (1 + fabs(lead)), "(%g, %g)", sum, lead);
+    buffer_finish(&shares);
+}
+
 static void expect_adding_up(Subject *subject, Fields x) {
     Model *model = subject->model;
+    if (model->algorithm->chooser) {
+        expect_lead_adding_up(subject, x);
+    }
     Prediction prediction = subject_predict(subject, x);
     for (uint32_t output = 0; output < prediction.count; output++) {
         double shares[MOST_INPUTS] = {0}, whole = explained_figure(model, prediction, output);

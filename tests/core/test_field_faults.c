@@ -22,12 +22,28 @@ static double play(Subject *subject, Fields x, uint32_t right, double prize) {
     return chance;
 }
 
+/* Returns 1 if it chose rightly, and else 0. */
+static double pick(Subject *subject, Fields x, uint32_t right, double prize) {
+    Offer offer = plain_offer(x);
+    Appraisal appraisals[3];
+    uint32_t chosen = 0;
+    REQUIRE(subject_try_choose(subject, &offer, appraisals, &chosen) == STATUS_OK &&
+                subject_try_reward(subject, x, &offer.candidates[chosen],
+                                   chosen == right ? prize : 0) == STATUS_OK,
+            "%s", subject->error.detail);
+    EXPECT(subject, isfinite(appraisals[chosen].reward), "(%g)", appraisals[chosen].reward);
+    return chosen == right;
+}
+
 /* Teaches that the answer to `x` is high or low, in the terms of the subject's task: the number 11
- * or 9, or the class or action 1 or 0. Returns a squared error that is 1 for an even guess. */
+ * or 9, or the class, action or candidate 1 or 0. Returns a squared error that is 1 for an even
+ * guess. */
 static double teach(Subject *subject, Fields x, bool high) {
     double chance;
     if (task_of(subject) == TASK_CONTROL) {
         chance = play(subject, x, high, 1);
+    } else if (task_of(subject) == TASK_CHOICE) {
+        chance = pick(subject, x, high, 1);
     } else if (task_of(subject) == TASK_CLASSIFICATION) {
         Prediction said = subject_update(subject, x, scalar("%d", high));
         uint32_t right = outputs_find(&subject->model->outputs, value_number(high));
@@ -58,7 +74,8 @@ static void teach_absurd(Subject *subject, double value, bool as_target) {
         subject_update(subject, object("a=3 b=1"), scalar("%g", value));
     } else {
         for (uint32_t action = 0; action < 3; action++) {
-            play(subject, object("a=3 b=1"), action, value);
+            (task_of(subject) == TASK_CHOICE ? pick : play)(subject, object("a=3 b=1"), action,
+                                                            value);
         }
     }
 }
@@ -267,14 +284,14 @@ static void add_for_tasks(TCase *tests, const TTest *test, unsigned tasks) {
 }
 
 const char *test_suite(TCase *tests) {
-    unsigned all = TASKS_SUPERVISED | TASKS(TASK_CONTROL);
+    unsigned all = TASKS_SUPERVISED | TASKS(TASK_CONTROL) | TASKS(TASK_CHOICE);
     add_for_tasks(tests, recovers_from_an_absurd_value, all);
     add_for_tasks(tests, stays_finite_after_tiny_values, all);
     add_for_tasks(tests, takes_any_weight, TASKS_SUPERVISED);
     add_for_tasks(tests, needs_no_scaling, TASKS_SUPERVISED);
     add_for_tasks(tests, stays_sane_when_a_constant_moves, all);
     add_for_tasks(tests, learns_a_small_difference_on_a_large_offset, all);
-    add_for_tasks(tests, predicts_nothing_before_it_learns, all);
+    add_for_tasks(tests, predicts_nothing_before_it_learns, all & ~TASKS(TASK_CHOICE));
     add_for_tasks(tests, knows_zero_and_false_as_labels, TASKS(TASK_CLASSIFICATION));
     add_for_tasks(tests, learns_a_late_class_and_keeps_the_others, TASKS(TASK_CLASSIFICATION));
     add_for_tasks(tests, accepts_inputs_that_come_and_go, all);

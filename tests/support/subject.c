@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "algorithms/registry.h"
-#include "base/hash.h"
+#include "base/random.h"
 
 enum { BUDGET = 256 << 20 };
 
@@ -157,6 +157,12 @@ Prediction subject_update(Subject *subject, Fields x, Fields y) {
 
 Prediction subject_predict(Subject *subject, Fields x) {
     Prediction prediction = {0};
+    if (subject->model->algorithm->chooser) {
+        Offer offer = plain_offer(x);
+        require_ok(subject,
+                   appraisal_make(subject->model, &offer, (Appraisal[3]){{0}}, &subject->error));
+        return prediction;
+    }
     require_ok(subject, model_predict(subject->model, &x, &prediction, &subject->error));
     return sound(subject, prediction);
 }
@@ -171,6 +177,34 @@ Status subject_try_act(Subject *subject, Turn turn, Outcome *outcome) {
         note(subject, outcome->decision.probabilities, model->outputs.count);
     }
     return STATUS_OK;
+}
+
+Offer plain_offer(Fields x) {
+    static const Candidate PLAIN[] = {{.id = {"0", 1}}, {.id = {"1", 1}}, {.id = {"2", 1}}};
+    return (Offer){x, PLAIN, COUNT_OF(PLAIN)};
+}
+
+Status subject_try_choose(Subject *subject, const Offer *offer, Appraisal *appraisals,
+                          uint32_t *chosen) {
+    TRY(appraisal_make(subject->model, offer, appraisals, &subject->error));
+    double total = 0;
+    for (const Appraisal *one = appraisals; one < appraisals + offer->count; one++) {
+        note(subject, (double[]){one->reward, one->score, one->doubt, one->weight}, 4);
+        total += one->weight;
+    }
+    Random random = random_start(subject->model->setup.seed + 3, subject->model->step);
+    double left = random_unit(&random);
+    for (*chosen = 0; *chosen + 1 < offer->count; ++*chosen) {
+        left -= 0.99 * appraisals[*chosen].weight / total + 0.01 / offer->count;
+        if (left < 0) {
+            break;
+        }
+    }
+    return STATUS_OK;
+}
+
+Status subject_try_reward(Subject *subject, Fields x, const Candidate *chosen, double reward) {
+    return appraisal_learn(subject->model, &x, chosen, 0, reward, &subject->error);
 }
 
 Status subject_try_change(Subject *subject, Definition change) {

@@ -5,6 +5,7 @@
 
 #include <check.h>
 
+#include "engine/appraisal.h"
 #include "engine/episodes.h"
 #include "support/notation.h"
 
@@ -52,9 +53,17 @@ uint64_t subject_state(Subject *subject);
 
 Status subject_try_update(Subject *subject, Example example, Prediction *prediction);
 Prediction subject_update(Subject *subject, Fields x, Fields y);
+/* For choice, it appraises the plain offer, and predicts nothing. */
 Prediction subject_predict(Subject *subject, Fields x);
 Status subject_try_act(Subject *subject, Turn turn, Outcome *outcome);
+/* Draws a candidate by the weights, with a floor of 1%. */
+Status subject_try_choose(Subject *subject, const Offer *offer, Appraisal *appraisals,
+                          uint32_t *chosen);
+Status subject_try_reward(Subject *subject, Fields x, const Candidate *chosen, double reward);
 Status subject_try_change(Subject *subject, Definition change);
+
+/* The candidates "0", "1" and "2", which have no inputs. */
+Offer plain_offer(Fields x);
 
 /* Whether every value is finite and, unless the task is regression, they are probabilities. */
 bool subject_is_sound(const Subject *subject, Prediction prediction);

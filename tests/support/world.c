@@ -95,9 +95,36 @@ static Status act(World *world, Subject *subject, Scene *scene) {
     return STATUS_OK;
 }
 
+static Status choose(World *world, Subject *subject, Scene *scene) {
+    static const char *const PASSING[] = {"p", "q", "red", "s", "t"};
+    Offer offer = plain_offer(scene->x);
+    Candidate candidates[4] = {offer.candidates[0], offer.candidates[1], offer.candidates[2]};
+    offer.candidates = candidates;
+    if (world->messy) {
+        uint32_t age = (uint32_t)(world->time / 30 % COUNT_OF(PASSING));
+        Fields x = object("size=%u c=%s", age, age % 2 ? "blue" : "grey");
+        candidates[offer.count++] =
+            (Candidate){slice_of(PASSING[age]), .x = world->reversed ? reversed(&x) : x};
+    }
+    Appraisal appraisals[COUNT_OF(candidates)];
+    uint32_t chosen;
+    TRY(subject_try_choose(subject, &offer, appraisals, &chosen));
+    world->sound = true;
+    for (const Appraisal *one = appraisals; one < appraisals + offer.count; one++) {
+        world->sound &=
+            isfinite(one->reward + one->score + one->doubt) && one->weight >= 0 && one->weight <= 1;
+    }
+    world->loss = (chosen != scene->answer) / FIXED_ANSWER_ERROR;
+    double extra = world->messy ? (chosen == 3) * 0.8 + 0.2 * random_normal(&scene->random) : 0;
+    return subject_try_reward(subject, scene->x, &candidates[chosen],
+                              (chosen == scene->answer) + extra);
+}
+
 Status world_try_step(World *world, Subject *subject) {
     Scene scene = scene_of(world);
-    TRY(subject->episodes ? act(world, subject, &scene) : update(world, subject, &scene));
+    TRY(subject->model->algorithm->chooser ? choose(world, subject, &scene)
+        : subject->episodes                ? act(world, subject, &scene)
+                                           : update(world, subject, &scene));
     world->time++;
     return STATUS_OK;
 }

@@ -1,7 +1,8 @@
 /* One small problem posed as any task, so that the same test can drive every algorithm.
  *
  * The inputs `a` (-1, 0 or 1) and `c` (a colour) decide a number, and one of three answers that
- * serves as the class or as the rewarded action. An agent plays three episodes in turn. */
+ * serves as the class, or as the rewarded action or candidate. An agent plays three episodes in
+ * turn. */
 #ifndef COPPICE_TESTS_WORLD_H
 #define COPPICE_TESTS_WORLD_H
 
@@ -27,7 +28,7 @@ typedef struct {
 /* The inputs of the next call. */
 Fields world_inputs(const World *world);
 
-/* One update, or one turn. */
+/* One update, turn, or choice with its reward. */
 Status world_try_step(World *world, Subject *subject);
 
 /* Requires `steps` sound replies, and returns their mean loss. */

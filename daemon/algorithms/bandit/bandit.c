@@ -22,7 +22,7 @@ static const Param PARAMS[PARAM_COUNT] = {
 };
 
 /* The blend starts as if it had had this much information, and remembers so many lessons. */
-static const double FIRST_INFORMATION = 10, BLEND_HORIZON = 2000, FIRST_SHARE = 0.1;
+static const double FIRST_INFORMATION = 20, BLEND_HORIZON = 2000, FIRST_SHARE = 0.1;
 /* Tastes have changed once rewards are e^ALARM times as likely under scores SHORTFALL lower. */
 static const double SHORTFALL = 0.5, ALARM = 6, MOST_EVIDENCE = 1;
 /* In shares of a weight's prior variance: how far it is taken to drift with such a change, and in

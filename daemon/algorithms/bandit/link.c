@@ -17,7 +17,7 @@ static const double UNIT_FACTOR = 1.5;
 /* The margin, for rewards of two values, and the most that it may be in mean rewards. It fades for
  * rewards of many sizes, whose means it would blur. */
 static const double MARGIN = 0.05, MOST_MARGIN = 2;
-static const double RESTART_COUNT = 100;
+static const double RESTART_COUNT = 100, WILD = 100, MOST_SURPRISE = 8;
 
 static double logit(double p) {
     return maths_log(p / (1 - p));
@@ -72,6 +72,12 @@ double link_dispersion(const Link *link) {
     return maths_clamp(fit->squares / fit->spread, maths_clamp(least, 1e-9, 1), 1);
 }
 
+double link_explained(const Link *link) {
+    const Fit *fit = &link->fit;
+    double width = 1 - 2 * fit->margin;
+    return maths_clamp(1 - fit->squares / (width * width * fit->variance), 0, 1);
+}
+
 /* Has `score` stand for the mean reward. The gain makes a unit of score half a deviation of the
  * rewards, or one logit if that is less, so that priors need not know the range. */
 static void anchor(Fit *fit, double score) {
@@ -111,12 +117,24 @@ static double magnitude(Range range) {
     return -range.low > range.high ? -range.low : range.high;
 }
 
-/* The scores keep their meaning within the range, which becomes that of the latest rewards. */
-static bool restart(Link *link) {
+static Range latest_range(const Link *link) {
     Range range = {link->latest[0], link->latest[0]};
     for (size_t i = 1; i < LINK_LATEST; i++) {
         range = including(range, link->latest[i]);
     }
+    return range;
+}
+
+/* The first rewards set the range with nothing to judge them by, so the next ones review it. */
+static bool began_wildly(const Link *link) {
+    Range latest = latest_range(link);
+    return link->changes == RUN &&
+           (link->range.high - link->range.low) / WILD > latest.high - latest.low;
+}
+
+/* The scores keep their meaning within the range, which becomes that of the latest rewards. */
+static bool restart(Link *link) {
+    Range range = latest_range(link);
     /* Smaller changes among rewards as large as ever only show that the worst are not chosen. */
     bool scaled = link->larger ? magnitude(range) > UNIT_FACTOR * link->calm_magnitude
                                : magnitude(range) * UNIT_FACTOR < link->calm_magnitude;
@@ -145,6 +163,7 @@ static bool finds_new_unit(Link *link, double change) {
     link->run += odd;
     link->larger = gap > 0;
     if (link->run <= 2) {
+        gap = link->changes > LINK_LATEST ? maths_clamp(gap, -MOST_SURPRISE, MOST_SURPRISE) : gap;
         link->usual += share * gap;
         link->scatter += share * ((link->changes > 1 ? fabs(gap) : 0) - link->scatter);
     }
@@ -175,18 +194,20 @@ static double share_of_latest(const Link *link) {
 
 bool link_observe(Link *link, double reward) {
     reward = maths_clamp(reward, -LARGEST, LARGEST);
+    bool restarted = began_wildly(link);
+    *link = restarted ? (Link){0} : *link;
     if (link->count++ == 0) {
         link->range = (Range){reward, reward};
         link->latest[0] = reward;
     }
     double change = fabs(reward - link->latest[link->changes % LINK_LATEST]);
-    bool restarted = false, ready = link_is_ready(link);
+    bool ready = link_is_ready(link);
     if (change > LEAST_WIDTH) {
         link->latest[++link->changes % LINK_LATEST] = reward;
         if (!ready) {
             begin(link, reward);
         }
-        restarted = finds_new_unit(link, change);
+        restarted |= finds_new_unit(link, change);
         fit_range(link, reward);
     }
     if (ready) {

@@ -57,6 +57,8 @@ static inline bool link_is_ready(const Link *link) {
 
 double link_place(const Link *link, double reward);
 double link_dispersion(const Link *link);
+/* The share of the rewards' variance that predictions have lately explained. */
+double link_explained(const Link *link);
 
 /* The mean place that a score stands for. */
 static inline double link_chance(const Link *link, double score) {

@@ -1,6 +1,6 @@
 #include "algorithms/bandit/replay.h"
 
-enum { MOST_LESSONS = 8192, MOST_ITEMS = 1 << 17 };
+enum { MOST_LESSONS = 8192, MOST_ITEMS = 1 << 17, FIRST_ROOM = 64 };
 
 static const float LARGEST_VALUE = 1000;
 
@@ -8,25 +8,50 @@ static ReplayLesson *lesson_at(const Replay *replay, uint64_t number) {
     return &replay->lessons[number % MOST_LESSONS];
 }
 
-static bool reserve(Replay *replay, uint64_t lessons, uint64_t items) {
+static ReplayItem *item_at(const Replay *replay, uint64_t number) {
+    return &replay->items[number & (replay->room - 1)];
+}
+
+static uint64_t items_start(const Replay *replay) {
+    return replay_count(replay) ? lesson_at(replay, replay->first)->start : replay->items_end;
+}
+
+static bool make_room(Replay *replay, uint32_t more) {
+    replay_keep(replay, MOST_LESSONS - 1);
+    while (replay->items_end + more - items_start(replay) > MOST_ITEMS) {
+        replay->first++;
+    }
+    uint64_t start = items_start(replay);
+    uint32_t room = replay->room ? replay->room : FIRST_ROOM;
+    while (room < replay->items_end + more - start) {
+        room *= 2;
+    }
+    if (room > replay->room) {
+        ReplayItem *items = heap_alloc(replay->heap, room, sizeof *items);
+        if (!items) {
+            return false;
+        }
+        for (uint64_t at = start; at < replay->items_end; at++) {
+            items[at & (room - 1)] = *item_at(replay, at);
+        }
+        heap_free(replay->heap, replay->items);
+        replay->items = items;
+        replay->room = room;
+    }
     return HEAP_RESERVE(replay->heap, replay->lessons,
-                        lessons < MOST_LESSONS ? lessons : MOST_LESSONS) &&
-           HEAP_RESERVE(replay->heap, replay->items, items < MOST_ITEMS ? items : MOST_ITEMS);
+                        replay->end < MOST_LESSONS ? replay->end + 1 : MOST_LESSONS);
 }
 
 /* Adds a lesson whose items are yet to be written. NULL when memory runs out. */
 static ReplayLesson *push(Replay *replay, ReplayLesson lesson) {
-    lesson.start = replay->items_end;
-    replay->items_end += lesson.counts[SIDE_CONTEXT] + lesson.counts[SIDE_CANDIDATE];
-    if (!reserve(replay, replay->end + 1, replay->items_end)) {
+    uint32_t count = lesson.counts[SIDE_CONTEXT] + lesson.counts[SIDE_CANDIDATE];
+    if (!make_room(replay, count)) {
         return NULL;
     }
-    replay_keep(replay, MOST_LESSONS - 1);
     ReplayLesson *kept = lesson_at(replay, replay->end++);
     *kept = lesson;
-    while (replay->items_end - lesson_at(replay, replay->first)->start > MOST_ITEMS) {
-        replay->first++;
-    }
+    kept->start = replay->items_end;
+    replay->items_end += count;
     return kept;
 }
 
@@ -40,7 +65,7 @@ bool replay_add(Replay *replay, const Vector sides[SIDES], double reward, uint64
     uint64_t at = lesson->start;
     for (const Vector *side = sides; side < sides + SIDES; side++) {
         for (uint32_t i = 0; i < side->count; i++) {
-            replay->items[at++ % MOST_ITEMS] = (ReplayItem){side->index[i], side->value[i]};
+            *item_at(replay, at++) = (ReplayItem){side->index[i], side->value[i]};
         }
     }
     return true;
@@ -53,7 +78,7 @@ double replay_recall(const Replay *replay, uint32_t age, const Roster rosters[SI
     for (int side = 0; side < SIDES; side++) {
         uint32_t count = 0;
         for (uint32_t i = 0; i < lesson->counts[side]; i++) {
-            ReplayItem item = replay->items[at++ % MOST_ITEMS];
+            ReplayItem item = *item_at(replay, at++);
             const Member *member = &rosters[side].members[item.row];
             sides[side].index[count] = item.row;
             sides[side].value[count] = item.value;
@@ -73,7 +98,7 @@ static void items_codec(Replay *replay, const ReplayLesson *lesson, const Roster
     uint64_t at = lesson->start;
     for (int side = 0; side < SIDES; side++) {
         for (uint32_t i = 0; i < lesson->counts[side]; i++) {
-            ReplayItem *item = &replay->items[at++ % MOST_ITEMS];
+            ReplayItem *item = item_at(replay, at++);
             codec_u32(codec, &item->row, rosters[side].count - 1);
             codec_floats(codec, &item->value, 1);
             codec_require(codec, fabsf(item->value) <= LARGEST_VALUE);

@@ -25,6 +25,7 @@ typedef struct {
     ReplayItem *items;
     uint64_t first, end; /* among all the lessons ever kept */
     uint64_t items_end;
+    uint32_t room; /* for items: 0 or a power of two */
 } Replay;
 
 static inline uint32_t replay_count(const Replay *replay) {

@@ -3,6 +3,7 @@
 enum { MATURITY = 2000 /* steps of descent */, UTILITY_SAMPLES = 128, UTILITY_SPAN = 2048 };
 
 static const double STEP_SIZE = 0.005, TASTE_PACE = 2, INPUT_SCALE = 2;
+static const double CLEAR_SIGNAL = 0.3, PACE_YOUTH = 200, LEAST_PACE = 0.05;
 static const double UTILITY_DECAY = 0.995;
 static const double MOST_SCORE = 1e4, MOST_ERROR = 100;
 
@@ -175,7 +176,11 @@ static void descend(Towers *towers, const Link *link, double reward, double rate
     network_forward(network, &towers->sides[SIDE_CONTEXT]);
     double wrong = rate * (link_chance(link, network->result[0]) - link_place(link, reward));
     float error = fabs(wrong) < 1e-6 ? 0 : (float)maths_clamp(wrong, -MOST_ERROR, MOST_ERROR);
-    network_descend(network, &error, (float)STEP_SIZE, true);
+    /* Once rewards have proved to be mostly noise, large steps would only shake it. */
+    double pace = maths_clamp(link_explained(link) / CLEAR_SIGNAL +
+                                  1 / (1 + (double)towers->crosses->steps / PACE_YOUTH),
+                              LEAST_PACE, 1);
+    network_descend(network, &error, (float)(STEP_SIZE * pace), true);
     for (uint32_t j = 0; j < network->out_width; j++) {
         towers->taste[j] = error * network->active[j];
         network->rate[j] *= (float)TASTE_PACE;
