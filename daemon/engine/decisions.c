@@ -133,6 +133,14 @@ static Status teach(Model *model, const Unpacked *decision, Error *error) {
     return STATUS_OK;
 }
 
+Status decisions_teach(Model *model, const Example *example, Error *error) {
+    Unpacked decision;
+    Status status = unpack(model, example, &decision, error);
+    status = status ? status : teach(model, &decision, error);
+    heap_finish(&decision.heap);
+    return status;
+}
+
 static Status teach_challenger(Challenger *challenger, Unpacked *decision, Trial champion,
                                const Tails *tails, Error *error) {
     Picks picks;

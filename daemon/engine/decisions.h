@@ -29,6 +29,9 @@ void backing_finish(Backing *backing);
  * SHAPE_NONE if no slot has a reward. False when memory runs out. */
 bool decisions_finish(Learner *learner, Example *example, Backing *backing);
 
+/* Teaches a model one that has been checked, and scores nothing. */
+Status decisions_teach(Model *model, const Example *example, Error *error);
+
 /* Scores and learns one that has been checked. `fell` tells that the learner has just fallen below
  * the baseline. */
 Status decisions_learn(Learner *learner, const Example *example, bool *fell, Error *error);

@@ -3,7 +3,8 @@ engine_sources = files('annotation.c', 'answers.c', 'batch.c', 'effects.c', 'eng
   'quantiles.c', 'samples.c', 'turns.c', 'waiting.c', 'work.c')
 engine_sources += files('appraisal.c', 'choosing.c', 'decisions.c', 'duel.c', 'earnings.c',
   'estimate.c', 'evaluation.c', 'favourites.c', 'pass.c', 'policy.c', 'reasons.c', 'rewarding.c')
-engine_sources += files('challenge.c', 'challengers.c', 'comparison.c', 'contest.c', 'moves.c')
+engine_sources += files('challenge.c', 'challengers.c', 'comparison.c', 'contest.c', 'moves.c',
+  'tutor.c')
 engine_sources += files('curves.c', 'odds.c', 'probabilities.c', 'sections.c')
 engine_sources += files('clumps.c', 'event_time.c', 'label_order.c', 'lateness.c', 'pending.c')
 engine_sources += files('tasks/choice.c', 'tasks/classification.c', 'tasks/control.c',

@@ -1,8 +1,8 @@
 /* The finished decisions in a learner's kept history: pages of them, and estimates from them. */
 #include "engine/evaluation.h"
 #include "engine/events.h"
+#include "runtime/kept.h"
 #include "runtime/runtime.h"
-#include "runtime/tenant.h"
 
 /* A page ends once its decisions amount to this, whatever its limit. */
 enum { LARGEST_PAGE = 8 << 20 };
@@ -50,17 +50,11 @@ static bool visit_row(const JournalRow *row, void *context) {
     return !walk->ended;
 }
 
-static bool find_start(const CheckpointRow *row, void *seq) {
-    if (row->kind == CHECKPOINT_HISTORY) {
-        *(uint64_t *)seq = row->seq;
-    }
-    return row->kind != CHECKPOINT_HISTORY;
-}
-
 /* From walk->seq, or from the start of the history if that is later. */
 static Status take_walk(Walk *walk, Tenant *tenant, Error *error) {
     Store *store = tenant->runtime->store;
-    uint64_t learner = tenant->current.id, start = UINT64_MAX;
+    uint64_t learner = tenant->current.id;
+    CheckpointRow start;
     if (!tenant->learner->earnings) {
         return error_invalid(error, "wrong_task",
                              "only a learner with \"task\": \"choice\" makes decisions; this one "
@@ -68,11 +62,11 @@ static Status take_walk(Walk *walk, Tenant *tenant, Error *error) {
                              tenant->current.task);
     }
     tenant_settle(tenant);
-    TRY(store_list_checkpoints(store, learner, find_start, &start, error));
-    if (start == UINT64_MAX) {
+    TRY(kept_find_oldest(tenant->runtime, learner, &start, error));
+    if (start.id == 0) {
         return STATUS_OK;
     }
-    walk->seq = walk->seq > start ? walk->seq : start;
+    walk->seq = walk->seq > start.seq ? walk->seq : start.seq;
     walk->error = error;
     TRY(store_read_kept(store, learner, walk->seq, visit_row, walk, error));
     TRY(walk->ended ? STATUS_OK

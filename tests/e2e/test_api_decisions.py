@@ -104,6 +104,16 @@ def test_a_page_is_evaluated_as_a_whole(create):
     assert holds(good, 1) and holds(bad, 0) and bad["high"] < 0.1 and good["low"] > 0.7
 
 
+def test_a_challenger_learns_the_kept_decisions_first(create):
+    learner = create("choice", params=KEEP)
+    learner.learn(log(30))
+    serve(learner, 2, size=10)
+    before = learner.post("/predict", QUESTION)
+    assert learner.request("PUT", "/challengers/same", {}).json["history"] == 50
+    learner.post("/challengers/same/promote")
+    assert learner.post("/predict", QUESTION) == before
+
+
 def is_on_disk(daemon, text):
     return any(text.encode() in path.read_bytes() for path in daemon.folder.glob("coppice.db*"))
 
