@@ -1,5 +1,6 @@
 #include "algorithms/bandit/bandit.h"
 
+#include "algorithms/bandit/erase.h"
 #include "algorithms/bandit/insight.h"
 #include "data/candidate.h"
 
@@ -231,6 +232,7 @@ const Algorithm bandit_algorithm = {
     .create = create,
     .grow = grow,
     .forget = forget,
+    .erase = bandit_erase,
     .codec = codec,
     .chooser = &CHOOSER,
     .feature = bandit_feature,

@@ -19,9 +19,17 @@ typedef struct {
     bool candidate;
 } Walk;
 
+uint64_t facets_candidate_key(uint64_t key) {
+    return key + CANDIDATE_SALT;
+}
+
+uint64_t facets_id_key(Slice id) {
+    return facets_candidate_key(hash_mix(hash_bytes(0, id)));
+}
+
 static Facet *add(const Walk *walk, uint64_t key, Source source, double value) {
     Facet *facet = &walk->facets->list[walk->facets->count];
-    *facet = (Facet){.key = walk->candidate ? key + CANDIDATE_SALT : key,
+    *facet = (Facet){.key = walk->candidate ? facets_candidate_key(key) : key,
                      .value = value,
                      .stake = 1,
                      .source = source,

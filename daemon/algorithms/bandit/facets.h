@@ -38,6 +38,10 @@ typedef struct {
 bool facets_of_context(Facets *facets, const FacetRules *rules, const Row *row);
 bool facets_of_option(Facets *facets, const FacetRules *rules, const Option *option, uint32_t slot);
 
+/* The keys of a candidate's facets: for one of its terms, and for its id. */
+uint64_t facets_candidate_key(uint64_t key);
+uint64_t facets_id_key(Slice id);
+
 /* Where the table has the weight of a pair of facets. The constant's key is 0, so a facet's own
  * weight is under its own key. */
 static inline uint64_t facets_pair_key(uint64_t context, uint64_t candidate) {

@@ -93,6 +93,27 @@ void replay_keep(Replay *replay, uint32_t count) {
     replay->first = replay_count(replay) > count ? replay->end - count : replay->first;
 }
 
+static bool has_row(const Replay *replay, const ReplayLesson *lesson, int side, uint32_t row) {
+    uint64_t start = lesson->start + (side == SIDE_CANDIDATE ? lesson->counts[SIDE_CONTEXT] : 0);
+    for (uint64_t at = start; at < start + lesson->counts[side]; at++) {
+        if (item_at(replay, at)->row == row) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void replay_erase(Replay *replay, int side, uint32_t row, uint64_t since) {
+    uint64_t kept = replay->first;
+    for (uint64_t number = replay->first; number < replay->end; number++) {
+        const ReplayLesson *lesson = lesson_at(replay, number);
+        if (lesson->step < since || !has_row(replay, lesson, side, row)) {
+            *lesson_at(replay, kept++) = *lesson;
+        }
+    }
+    replay->end = kept;
+}
+
 static void items_codec(Replay *replay, const ReplayLesson *lesson, const Roster rosters[SIDES],
                         Codec *codec) {
     uint64_t at = lesson->start;

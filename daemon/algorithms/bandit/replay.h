@@ -43,6 +43,9 @@ double replay_recall(const Replay *replay, uint32_t age, const Roster rosters[SI
 /* Forgets all but the latest. */
 void replay_keep(Replay *replay, uint32_t count);
 
+/* Forgets those that have the present holder of a row. After that it is fit only to be saved. */
+void replay_erase(Replay *replay, int side, uint32_t row, uint64_t since);
+
 void replay_codec(Replay *replay, const Roster rosters[SIDES], Codec *codec);
 
 #endif

@@ -252,6 +252,23 @@ void towers_forget(Towers *towers, uint32_t input) {
     roster_forget(&towers->rosters[SIDE_CANDIDATE], input);
 }
 
+bool towers_erase(Towers *towers, uint64_t key) {
+    for (int side = 0; side < SIDES; side++) {
+        for (uint32_t row = 1; row < towers->rosters[side].count; row++) {
+            Member *member = &towers->rosters[side].members[row];
+            if (member->key != key) {
+                continue;
+            }
+            replay_erase(&towers->replay, side, row, member->since);
+            *member = (Member){0};
+            if (!(side == SIDE_CONTEXT ? start_input : start_taste)(towers, row)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static void taste_codec(Towers *towers, uint32_t row, Codec *codec) {
     uint32_t width = towers->network.out_width;
     if (!codec_require(

@@ -29,6 +29,8 @@ typedef struct {
 
 bool towers_init(Towers *towers, const Setup *setup, const Crosses *crosses, uint32_t features);
 void towers_forget(Towers *towers, uint32_t input);
+/* Frees the row of a facet, and drops the lessons that had it. False when memory runs out. */
+bool towers_erase(Towers *towers, uint64_t key);
 void towers_codec(Towers *towers, Codec *codec);
 
 /* The next two follow it. */
