@@ -70,7 +70,7 @@ void coppice_client_give_up_when(coppice_client *client, int (*give_up)(void *co
  * random one, so that it can be repeated safely even after the program restarts. */
 void coppice_client_next_key(coppice_client *client, const char *key);
 
-/* ---- Examples: the body of one predict, update or act ---- */
+/* ---- Examples: the body of one predict, update, act, choose or reward ---- */
 
 coppice_example *coppice_example_new(void);
 void coppice_example_free(coppice_example *example);
@@ -120,6 +120,30 @@ void coppice_example_reset(coppice_example *example);
 void coppice_example_allow(coppice_example *example, const char *action);
 void coppice_example_allow_integer(coppice_example *example, int64_t action);
 
+/* For choose, and for a choice learner's predict and update; the example's own inputs are the
+ * context. Each adds one candidate, with a copy of the inputs of `inputs`, which may be NULL. */
+void coppice_example_candidate(coppice_example *example, const char *id,
+                               const coppice_example *inputs);
+
+/* How many places to fill. The reply then has "/choices" and "/slot_probabilities". */
+void coppice_example_slots(coppice_example *example, size_t slots);
+
+/* What the present system would pick. Each call names that for one more slot. */
+void coppice_example_baseline(coppice_example *example, const char *id);
+
+/* For reward, beside coppice_example_id and coppice_example_reward: the slot that earned it. */
+void coppice_example_slot(coppice_example *example, size_t slot);
+
+/* For update: what another system chose, with what chance, and what it earned. Each call is for
+ * one more slot. */
+void coppice_example_logged(coppice_example *example, const char *choice, double probability,
+                            double reward);
+
+/* For evaluate, beside coppice_example_id: what a policy would have picked, each call for one more
+ * slot; or, for a policy that draws, each call with one more candidate's chance. */
+void coppice_example_pick(coppice_example *example, const char *id);
+void coppice_example_pick_chance(coppice_example *example, const char *id, double probability);
+
 /* Sets any field of the HTTP API, including those newer than this library, to a JSON value. */
 void coppice_example_json(coppice_example *example, const char *field, const char *json);
 
@@ -151,6 +175,23 @@ coppice_status coppice_predict_batch(coppice_client *client, const char *learner
 coppice_status coppice_update_batch(coppice_client *client, const char *learner,
                                     const coppice_batch *batch, unsigned flags,
                                     coppice_reply *reply);
+
+/* Draws a candidate. The reply has its "/choice", and the "/id" that the reward is to name. */
+coppice_status coppice_choose(coppice_client *client, const char *learner,
+                              const coppice_example *example, coppice_reply *reply);
+coppice_status coppice_reward(coppice_client *client, const char *learner,
+                              const coppice_example *example, coppice_reply *reply);
+coppice_status coppice_choose_batch(coppice_client *client, const char *learner,
+                                    const coppice_batch *batch, unsigned flags,
+                                    coppice_reply *reply);
+coppice_status coppice_reward_batch(coppice_client *client, const char *learner,
+                                    const coppice_batch *batch, unsigned flags,
+                                    coppice_reply *reply);
+
+/* Estimates a policy from its picks, an example for each of the decisions that the view
+ * "decisions" lists. The reply has "/value", "/low" and "/high". */
+coppice_status coppice_evaluate(coppice_client *client, const char *learner,
+                                const coppice_batch *picks, coppice_reply *reply);
 
 /* `definition` is JSON, such as {"task": "regression"}. Succeeds too if that learner exists. */
 coppice_status coppice_create(coppice_client *client, const char *learner, const char *definition,
@@ -261,7 +302,8 @@ const char *coppice_reply_text(coppice_reply *reply, const char *pointer);
 size_t coppice_reply_count(coppice_reply *reply, const char *pointer);
 const char *coppice_reply_name(coppice_reply *reply, const char *pointer, size_t member);
 
-/* The probability of a class or action, which needs no escaping here. NAN if it is not listed. */
+/* The probability of a class, action or candidate, which needs no escaping here. NAN if it is not
+ * listed. */
 double coppice_reply_probability(coppice_reply *reply, const char *label);
 
 #ifdef __GNUC__

@@ -95,6 +95,47 @@ coppice_status coppice_update_batch(coppice_client *client, const char *learner,
     return send_batch(client, call_to("POST", learner, "/update"), batch, flags, reply);
 }
 
+coppice_status coppice_choose(coppice_client *client, const char *learner,
+                              const coppice_example *example, coppice_reply *reply) {
+    return send_example(client, call_to("POST", learner, "/choose"), example, reply);
+}
+
+coppice_status coppice_reward(coppice_client *client, const char *learner,
+                              const coppice_example *example, coppice_reply *reply) {
+    return send_example(client, call_to("POST", learner, "/reward"), example, reply);
+}
+
+coppice_status coppice_choose_batch(coppice_client *client, const char *learner,
+                                    const coppice_batch *batch, unsigned flags,
+                                    coppice_reply *reply) {
+    return send_batch(client, call_to("POST", learner, "/choose"), batch, flags, reply);
+}
+
+coppice_status coppice_reward_batch(coppice_client *client, const char *learner,
+                                    const coppice_batch *batch, unsigned flags,
+                                    coppice_reply *reply) {
+    return send_batch(client, call_to("POST", learner, "/reward"), batch, flags, reply);
+}
+
+coppice_status coppice_evaluate(coppice_client *client, const char *learner,
+                                const coppice_batch *picks, coppice_reply *reply) {
+    Call call = call_to("POST", learner, "/evaluate");
+    call.repeatable = true;
+    if (!picks) {
+        return send_bytes(client, call, NULL, 0, reply);
+    }
+    call.fault = picks->lines.failed ? FAULT_NO_MEMORY : picks->fault;
+    Text body = {0};
+    coppice_text_add(&body, "{\"decisions\":[");
+    for (const char *line = text_string(&picks->lines), *end; (end = strchr(line, '\n'));
+         line = end + 1) {
+        coppice_text_append(&body, line, (size_t)(end - line));
+        coppice_text_add(&body, end[1] ? "," : "");
+    }
+    coppice_text_add(&body, "]}");
+    return send_text(client, call, &body, reply);
+}
+
 coppice_status coppice_create(coppice_client *client, const char *learner, const char *definition,
                               coppice_reply *reply) {
     return send_json(client, call_to("PUT", learner, ""), definition, reply);

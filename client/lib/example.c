@@ -99,7 +99,7 @@ static Text *extend(coppice_example *example, const char *field, const char brac
 static Text *extend_named(coppice_example *example, const char *field, const char *name) {
     Text *out = extend(example, field, "{}");
     if (out && !name) {
-        fault_argument(&example->fault, "the name of an input or output is NULL");
+        fault_argument(&example->fault, "the name of an input, output or candidate is NULL");
     } else if (out) {
         coppice_text_quote(out, name);
         coppice_text_append(out, ":", 1);
@@ -126,7 +126,7 @@ static void put_input(coppice_example *example, Text *out, double value) {
 
 static void put_text(coppice_example *example, Text *out, const char *value) {
     if (out && !value) {
-        fault_argument(&example->fault, "a label, tag, id, episode or action is NULL");
+        fault_argument(&example->fault, "a label, tag, id, episode, action or candidate is NULL");
     } else if (out) {
         coppice_text_quote(out, value);
     }
@@ -277,9 +277,65 @@ void coppice_example_allow_integer(coppice_example *example, int64_t action) {
     }
 }
 
-/* A late label takes its inputs from the prediction, and an episode's end needs none. */
+static void write_value(const Member *member, Text *out) {
+    coppice_text_append(out, member->value.data, member->value.size);
+    coppice_text_append(out, &member->closer, member->closer != 0);
+    out->failed |= member->name.failed || member->value.failed;
+}
+
+void coppice_example_candidate(coppice_example *example, const char *id,
+                               const coppice_example *inputs) {
+    Text *out = extend(example, "candidates", "[]");
+    if (!out) {
+        return;
+    }
+    coppice_text_add(out, "{\"id\":");
+    put_text(example, out, id);
+    if (inputs && has(inputs, "x")) {
+        coppice_text_add(out, ",\"x\":");
+        write_value(&inputs->members[position_of(inputs, "x")], out);
+    }
+    coppice_text_add(out, "}");
+    fault_keep(&example->fault, inputs ? inputs->fault : (Fault){0});
+}
+
+void coppice_example_slots(coppice_example *example, size_t slots) {
+    put_number(example, replace(example, "slots"), (double)slots);
+}
+
+void coppice_example_baseline(coppice_example *example, const char *id) {
+    put_text(example, extend(example, "baseline", "[]"), id);
+}
+
+void coppice_example_slot(coppice_example *example, size_t slot) {
+    put_number(example, replace(example, "slot"), (double)slot);
+}
+
+void coppice_example_logged(coppice_example *example, const char *choice, double probability,
+                            double reward) {
+    coppice_example_pick(example, choice);
+    put_number(example, extend(example, "slot_probabilities", "[]"), probability);
+    put_number(example, extend(example, "reward", "[]"), reward);
+}
+
+void coppice_example_pick(coppice_example *example, const char *id) {
+    put_text(example, extend(example, "choices", "[]"), id);
+}
+
+void coppice_example_pick_chance(coppice_example *example, const char *id, double probability) {
+    put_number(example, extend_named(example, "probabilities", id), probability);
+}
+
+/* A late label, a reward and a policy's pick take their inputs from their id, and an episode's end
+ * needs none. */
 static bool needs_inputs(const coppice_example *example) {
-    return !(has(example, "id") && has(example, "y")) && !has(example, "terminated");
+    static const char *const LATER[] = {"y", "reward", "choice", "choices", "probabilities"};
+    for (size_t i = 0; i < sizeof LATER / sizeof *LATER && has(example, "id"); i++) {
+        if (has(example, LATER[i])) {
+            return false;
+        }
+    }
+    return !has(example, "terminated");
 }
 
 Fault coppice_example_write(const coppice_example *example, Text *out) {
@@ -293,9 +349,7 @@ Fault coppice_example_write(const coppice_example *example, Text *out) {
         coppice_text_add(out, i || pad ? "," : "");
         coppice_text_quote(out, text_string(&member->name));
         coppice_text_add(out, ":");
-        coppice_text_append(out, member->value.data, member->value.size);
-        coppice_text_append(out, &member->closer, member->closer != 0);
-        out->failed |= member->name.failed || member->value.failed;
+        write_value(member, out);
     }
     coppice_text_add(out, "}");
     return out->failed ? FAULT_NO_MEMORY : example->fault;
@@ -325,6 +379,12 @@ void coppice_batch_add(coppice_batch *batch, const coppice_example *example) {
         coppice_text_add(&batch->lines, "\n");
         batch->count++;
     }
+}
+
+void coppice_batch_add_line(coppice_batch *batch, const char *json) {
+    coppice_text_add(&batch->lines, json);
+    coppice_text_add(&batch->lines, "\n");
+    batch->count++;
 }
 
 size_t coppice_batch_count(const coppice_batch *batch) {

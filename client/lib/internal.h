@@ -62,6 +62,9 @@ coppice_status coppice_client_call(coppice_client *client, const Call *call, cop
 /* Adds the example's JSON, on one line, to `out`. */
 Fault coppice_example_write(const coppice_example *example, Text *out);
 
+/* Adds an example that is already JSON, on one line. */
+void coppice_batch_add_line(coppice_batch *batch, const char *json);
+
 void coppice_reply_clear(coppice_reply *reply);
 
 /* Records a failure, and returns `status`. */

@@ -50,6 +50,52 @@ static void label_late(void) {
     must(coppice_drop_pending(client, "late", "a/b?", reply));
 }
 
+static void offer(const char *visit) {
+    coppice_example *article = coppice_example_new();
+    coppice_example_clear(example);
+    coppice_example_id(example, visit);
+    coppice_input_text(example, "country", "NO");
+    coppice_input_text(article, "topic", "ski");
+    coppice_example_candidate(example, "a\"1", article);
+    coppice_example_candidate(example, "a2", NULL);
+    coppice_example_free(article);
+}
+
+static void choose(void) {
+    must(coppice_create(
+        client, "news",
+        "{\"task\": \"choice\", \"params\": {\"follow\": 1, \"keep_history\": 600}}", reply));
+    offer("v1");
+    coppice_example_slots(example, 2);
+    coppice_example_baseline(example, "a2");
+    must(coppice_choose(client, "news", example, reply));
+    show("/choice");
+    for (size_t slot = 0; slot < 2; slot++) {
+        coppice_example_clear(example);
+        coppice_example_id(example, "v1");
+        coppice_example_slot(example, slot);
+        coppice_example_reward(example, 3 * (double)slot);
+        must(coppice_reward(client, "news", example, reply));
+    }
+    offer("v2");
+    coppice_example_logged(example, "a2", 0.5, 1);
+    must(coppice_update(client, "news", example, reply));
+
+    coppice_batch *picks = coppice_batch_new();
+    coppice_example_clear(example);
+    coppice_example_id(example, "v1");
+    coppice_example_pick(example, "a2");
+    coppice_batch_add(picks, example);
+    coppice_example_clear(example);
+    coppice_example_id(example, "v2");
+    coppice_example_pick_chance(example, "a\"1", 0.25);
+    coppice_example_pick_chance(example, "a2", 0.75);
+    coppice_batch_add(picks, example);
+    must(coppice_evaluate(client, "news", picks, reply));
+    show("/value");
+    coppice_batch_free(picks);
+}
+
 int main(void) {
     client = coppice_client_new(NULL);
     example = coppice_example_new();
@@ -83,6 +129,7 @@ int main(void) {
     show("/all/total_ratio");
     show("/all/coverage");
     label_late();
+    choose();
 
     must(coppice_challenge(client, "old", "cheap", "{\"algorithm\": \"linear\"}", reply));
     show("/verdict");

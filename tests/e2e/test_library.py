@@ -79,3 +79,9 @@ def test_what_the_manual_says_to_read_is_what_the_daemon_sends(daemon):
     assert daemon.call("GET", "/v1/learners/old/challengers")["challengers"] == []
     assert (read["/exact"], read["/forgotten"]) == ("true", "2")
     assert daemon.call("GET", "/v1/learners/brief")["step"] == 1
+    live, logged = daemon.call("GET", "/v1/learners/news/decisions")["decisions"]
+    assert live["candidates"] == [{"id": 'a"1', "x": {"topic": "ski"}}, {"id": "a2"}]
+    assert (read["/choice"], live["reward"], logged["probability"]) == ("a2", [0, 3], 0.5)
+    assert float(read["/value"]) == daemon.call("POST", "/v1/learners/news/evaluate", {
+        "decisions": [{"id": "v1", "choice": "a2"},
+                      {"id": "v2", "probabilities": {'a"1': 0.25, "a2": 0.75}}]})["value"]
