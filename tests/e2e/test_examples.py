@@ -35,6 +35,15 @@ def test_a_program_learns_and_reports_a_refusal(guarded, language):
     assert refused.returncode == 1 and "token" in refused.stderr
 
 
+def test_the_news_site_hands_over_once_the_learner_is_ahead(guarded):
+    result = run([sys.executable, EXAMPLES / "news.py", "300"], guarded)
+    assert result.returncode == 0, result.stdout + result.stderr
+    _, first, *_, last, verdict = result.stdout.splitlines()
+    assert "cannot be told yet" in first and "country with candidate." in verdict
+    before, after = (float(line.split()[2].rstrip("%")) for line in (first, last))
+    assert after > 1.5 * before
+
+
 def test_the_curl_scripts_call_every_route(guarded):
     calls = ""
     for script in set(EXAMPLES.glob("*.sh")) - {EXAMPLES / "common.sh"}:
