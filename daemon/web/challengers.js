@@ -1,12 +1,19 @@
 // The challengers side by side with their champion, and the buttons that promote or delete one.
 import { card, dialog, failure, fill, h } from "./dom.js";
 import { number, signed, whole } from "./format.js";
+import { intervalText } from "./policies.js";
 
 const VERDICTS = { better: "span.good", worse: "span.bad", undecided: "span.quiet" };
 const STROKES = { better: "i", worse: "i.against", undecided: "i.undecided" };
 
+// A choice learner's losses are its rewards negated, and are shown as those.
+function differenceOf({ champion, difference: { low, high } }) {
+  return champion && low !== null ? { low: -high, high: -low } : { low, high };
+}
+
 // The interval about a line at zero. All share `scale`, so that they can be compared.
-function interval({ difference: { low, high }, verdict }, scale) {
+function interval(one, scale) {
+  const { low, high } = differenceOf(one), { verdict } = one;
   const place = (value) => 50 + 50 * value / scale;
   const style = { left: `${place(low)}%`, width: `${Math.max(place(high) - place(low), 2)}%` };
   return h("span.bar.interval", { "aria-hidden": "true" },
@@ -14,9 +21,11 @@ function interval({ difference: { low, high }, verdict }, scale) {
 }
 
 function figures(one) {
-  const { low, high } = one.difference;
+  const { low, high } = differenceOf(one);
   return h("dl", null, [
-    ["Loss", number(one.loss)], ["Champion's", number(one.champion_loss)],
+    ...one.champion ? [["Reward", number(one.value)], ["95% interval", intervalText(one)],
+      ["Champion's", number(one.champion.value)]]
+      : [["Loss", number(one.loss)], ["Champion's", number(one.champion_loss)]],
     ["Compared", `${whole(one.window)} of ${whole(one.count)}`],
     ["Difference", low === null ? "–" : `${signed(low)} to ${signed(high)}`],
   ].map(([term, value]) => h("div", null, h("dt.quiet", null, term), h("dd.figure", null, value))));
@@ -40,8 +49,10 @@ function traits(one, champion) {
 export function createChallengers(api, task, onChange) {
   const outcome = h("div", { role: "status" }), list = h("ul");
   const loss = task === "regression" ? "mean squared error" : "log loss";
-  const node = card("challengers", "Challengers",
-    h("span.quiet", null, `${loss} on the same recent examples; lower is better`), outcome, list);
+  const measure = task === "choice"
+    ? "what their best candidates would have earned lately; higher is better"
+    : `${loss} on the same recent examples; lower is better`;
+  const node = card("challengers", "Challengers", h("span.quiet", null, measure), outcome, list);
   let hasPrevious = false;
 
   async function change(verb, one, warning, done, method, route) {
@@ -76,7 +87,8 @@ export function createChallengers(api, task, onChange) {
   const tile = (one, champion, scale) => h("li", null,
     h("div.row", null, h("b.text", null, one.name), h(VERDICTS[one.verdict], null, one.verdict)),
     h("small.text", null, traits(one, champion)),
-    one.warnings.map((text) => h("p.bad", null, text)), figures(one), interval(one, scale),
+    one.warnings.map((text) => h("p.bad", null, text)),
+    one.warning && h("p.quiet", null, one.warning), figures(one), interval(one, scale),
     h("div.row", null,
       action(one.verdict === "better" ? "button.primary" : "button", "Promote", one, promote),
       action("button.link", "Delete", one, drop)));

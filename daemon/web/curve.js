@@ -5,7 +5,7 @@ import {
   axisLabel, BOTTOM, createPlot, LEFT, RIGHT, scaleOf, stepAxis, swatch, ticks,
 } from "./plot.js";
 
-const TOP = 8, MOST_TOLD = 4;
+const TOP = 8, MOST_TOLD = 4, LEAST_BAND = 10;
 
 export function createCurve(label) {
   const picture = svg("svg", { "aria-hidden": "true" });
@@ -14,7 +14,8 @@ export function createCurve(label) {
   // `points` have a step and a time. Each of `lines` is { kind, name, values }, with a value or
   // null for each point; `measure` has `format` and `tick` for them, and `floor` if 0 must show.
   // Each of `marks` is { step, kind, text }, and is told of at the point nearest to it.
-  function draw(span, points, lines, measure, marks = []) {
+  // Each of `bands` is { kind, from, low, high }, and is shaded from that step to the last.
+  function draw(span, points, lines, measure, marks = [], bands = []) {
     const { clientWidth: width, clientHeight: height } = plot.node;
     const values = lines.flatMap((line) => line.values).filter(Number.isFinite);
     const levels = ticks(Math.min(...values, measure.floor ? 0 : Infinity),
@@ -31,18 +32,25 @@ export function createCurve(label) {
     const told = (at) => marks.filter(({ step }) => nearest(x(step)) === at).slice(-MOST_TOLD);
     const dot = (line, at) => Number.isFinite(line.values[at]) && svg("circle",
       { class: `dot ${line.kind}`, cx: places[at], cy: y(line.values[at]), r: 3.5 });
-    const path = (line) => svg("polyline", {
+    // With `measure.gaps`, a line breaks where it has no value.
+    const path = (line) => svg("path", {
       class: `line ${line.kind}`,
-      points: line.values.flatMap((value, at) =>
-        (Number.isFinite(value) ? [`${places[at].toFixed(1)},${y(value).toFixed(1)}`] : []))
-        .join(" "),
+      d: line.values.map((value, at) => (!Number.isFinite(value) ? ""
+        : `${measure.gaps && !Number.isFinite(line.values[at - 1]) ? "M" : "L"}` +
+          `${places[at].toFixed(1)},${y(value).toFixed(1)}`)).join("").replace(/^L/, "M"),
     });
+    const shade = ({ kind, from, low, high }) => {
+      const left = Math.min(x(Math.max(from, span.from)), x(span.to) - LEAST_BAND);
+      const top = Math.max(y(high), TOP), bottom = Math.min(y(low), height - BOTTOM);
+      return svg("rect", { class: `band ${kind}`, x: left, width: x(span.to) - left, y: top,
+        height: Math.max(bottom - top, 0) });
+    };
 
     fill(picture,
       svg("g", null, levels.map((level) => [
         svg("line", { class: "grid", x1: LEFT, x2: width - RIGHT, y1: y(level), y2: y(level) }),
         axisLabel(y(level), measure.tick(level))]), stepAxis(span, x, height)),
-      svg("g", null, marks.map(flag)),
+      svg("g", null, bands.map(shade), marks.map(flag)),
       [...lines].reverse().map((line) => [path(line), dot(line, points.length - 1)]));
 
     plot.setGrid({

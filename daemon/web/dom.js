@@ -94,6 +94,9 @@ export function card(name, title, tools, ...body) {
     body);
 }
 
+export const tile = (name, figure, note) =>
+  h("div.card.tile", null, h("dt", null, name), h("dd.big", null, figure), h("dd", null, note));
+
 export const empty = (text) => h("p.empty", null, text);
 
 export const failure = (error) => h("p.error", { role: "alert" }, error.message);

@@ -1,14 +1,24 @@
 // A learner's alarms and changes: fetched once each, and listed newest first.
 import { card, growingList, h, table } from "./dom.js";
 import { moment, whole } from "./format.js";
+import { swatch } from "./plot.js";
 
 const MOST_KEPT = 1000;
 const ALARMS = { drift: "Loss rose", input_drift: "Input drift", below_baseline: "Below baseline" };
 
-export const isAlarm = ({ kind }) => Object.hasOwn(ALARMS, kind);
+const isAlarm = ({ kind }) => Object.hasOwn(ALARMS, kind);
 
-export const eventTitle = (event) => (isAlarm(event) ? ALARMS[event.kind]
+const eventTitle = (event) => (isAlarm(event) ? ALARMS[event.kind]
   : event.kind.charAt(0).toUpperCase() + event.kind.slice(1));
+
+// Those within `span`, as a curve's marks, and the keys to their colours.
+export const eventMarks = (events, span) =>
+  events.filter(({ step }) => step >= span.from && step <= span.to).map((event) =>
+    ({ step: event.step, kind: isAlarm(event) ? "alarm" : "change",
+      text: eventTitle(event) + ("input" in event ? `: ${event.input}` : "") }));
+
+export const eventKeys = (marks) => [["alarm", "Alarm"], ["change", "Change"]]
+  .filter(([kind]) => marks.some((mark) => mark.kind === kind)).map((key) => swatch(...key));
 
 // Gives a function that brings them up to date. The last one held is asked for again: if it has
 // gone, the name is now another learner's.

@@ -27,6 +27,9 @@ export function number(value, format = plain) {
 
 export const precise = (value) => number(value, fine);
 
+export const amountTick = (value) =>
+  (value >= 1e4 && value < 1e12 ? compact(value) : precise(value));
+
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
 
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,5 +1,6 @@
 // One learner's page: loads what its panels show, and only when something may have changed.
 import { learnerApi } from "./api.js";
+import { createCandidates, createPairs } from "./candidates.js";
 import { createChallengers } from "./challengers.js";
 import { createCheckpoints } from "./checkpoints.js";
 import { card, choice, empty, failure, fill, h, table } from "./dom.js";
@@ -11,6 +12,7 @@ import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
 import { createPending, loadPending } from "./pending.js";
+import { createPolicies } from "./policies.js";
 import { createClasses, createScores, tiles } from "./scores.js";
 import { createTerms, isWordy } from "./terms.js";
 import { createThresholds } from "./thresholds.js";
@@ -23,20 +25,22 @@ const IDLE_REFRESH_MS = 15000;
 function createPanels(api, task, onChange) {
   const openFeature = (id) => showFeature(api, id);
   const figures = h("dl.tiles"), settings = h("div");
-  const scores = createScores(task), experts = createExperts(), events = createEvents();
+  const chooses = task === "choice", scores = chooses ? createPolicies() : createScores(task);
+  const candidates = chooses && createCandidates(), pairs = chooses && createPairs();
+  const experts = createExperts(), events = createEvents();
   const heatmap = createHeatmap(openFeature);
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
   const terms = createTerms(api), inputs = createInputs(terms.choose);
   const checkpoints = createCheckpoints(api, onChange), forget = createForget(api, onChange);
-  const pending = createPending(api, onChange);
+  const pending = createPending(api, task, onChange);
   const challengers = createChallengers(api, task, onChange);
   const classes = task === "classification" && createClasses();
   const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
-    h("div.stack", null, challengers.node, scores.node, events.node, thresholds && thresholds.node,
-      experts.node, heatmap.node, terms.node, features.node, pending.node, checkpoints.node,
-      forget.node),
-    h("div.stack", null, inputs.node, trial.node, classes && classes.node,
+    h("div.stack", null, challengers.node, scores.node, chooses && candidates.node, events.node,
+      thresholds && thresholds.node, experts.node, heatmap.node, terms.node, features.node,
+      pending.node, checkpoints.node, forget.node),
+    h("div.stack", null, inputs.node, chooses && pairs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
 
@@ -47,7 +51,7 @@ function createPanels(api, task, onChange) {
     inputs.show(lists.inputs);
     terms.show(definition, lists.inputs);
     // Words say more of a learner that reads them than its networks do.
-    const above = lists.inputs.some(isWordy) ? scores.node : heatmap.node;
+    const above = lists.inputs.some(isWordy) ? (candidates || scores).node : heatmap.node;
     if (above.nextSibling !== terms.node) {
       above.after(terms.node);
     }
@@ -56,6 +60,10 @@ function createPanels(api, task, onChange) {
     checkpoints.show(lists.checkpoints);
     forget.show(lists.checkpoints);
     challengers.show(definition, lists.challengers);
+    if (chooses) {
+      candidates.show(metrics.candidates);
+      pairs.show(lists.pairs);
+    }
     if (classes) {
       classes.show(metrics);
       thresholds.show(definition);
@@ -91,7 +99,7 @@ export function createLearner(name, wake) {
     if (data) {
       const { span, features, experts } = data;
       const samples = [...timeline.traces(span), { step: span.to, time: null, features, experts }];
-      panels.scores.show(span, timeline.scores(span), data.events);
+      panels.scores.show(span, timeline.scores(span), data, recent);
       panels.experts.show(span, samples);
       panels.heatmap.show(span, samples);
       if (panels.thresholds) {
@@ -102,7 +110,7 @@ export function createLearner(name, wake) {
 
   async function load() {
     loadedAt = performance.now();
-    const [{ challengers }, definition, metrics, { features }, { experts }, { inputs },
+    const [{ challengers }, definition, metrics, { features }, { experts }, { inputs, pairs },
       { checkpoints }] = await Promise.all([api.get("/challengers"),
       ...["", "/metrics", "/features", "/experts", "/inputs", "/checkpoints"].map(api.get),
       timeline.loadScores()]);
@@ -110,7 +118,7 @@ export function createLearner(name, wake) {
     const span = spanOf(definition, recent);
     await timeline.loadTraces(span);
     const pending = await loadPending(api, definition, metrics);
-    data = { definition, metrics, features, experts, inputs, checkpoints, span, pending,
+    data = { definition, metrics, features, experts, inputs, pairs, checkpoints, span, pending,
       challengers, events };
     if (!panels || panels.task !== definition.task) {
       panels = createPanels(api, definition.task, reload);

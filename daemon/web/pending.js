@@ -1,4 +1,4 @@
-// The oldest of the ids that wait for their labels, each of which can be dropped.
+// The oldest of the ids that wait for their labels or rewards, each of which can be dropped.
 import { card, dialog, failure, fill, growingList, h, table } from "./dom.js";
 import { counted, moment, whole } from "./format.js";
 
@@ -8,15 +8,18 @@ const MOST_SHOWN = 80;
 export const loadPending = async (api, { task }, metrics) => (task === "control" || !metrics.pending
   ? [] : (await api.get(`/pending?limit=${MOST_SHOWN}`)).pending);
 
-const spelled = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const given = (value) => (value === null ? h("span.quiet", null, "none yet")
+  : h("span.text", null, typeof value === "string" ? value : JSON.stringify(value)));
 
-export function createPending(api, onChange) {
+export function createPending(api, task, onChange) {
+  const chooses = task === "choice", awaited = chooses ? "reward" : "label";
   const summary = h("p.quiet"), advice = h("p.bad");
   const outcome = h("div", { role: "status" });
 
   async function drop({ id }) {
     const answer = await dialog("Drop this id?",
-      h("p", null, h("span.text", null, id), " will never be learned, with or without a label."),
+      h("p", null, h("span.text", null, id),
+        ` will never be learned, with or without a ${awaited}.`),
       [h("button", null, "Cancel"), h("button.primary", { value: "yes" }, "Drop")]);
     if (answer === "yes") {
       try {
@@ -29,10 +32,11 @@ export function createPending(api, onChange) {
     }
   }
 
-  const list = growingList(5, (ids) => table(["Id", "Predicted", "Label", "Due", "Actions"],
+  const headings = chooses ? ["Chosen", "Choice", "Reward"] : ["Predicted", "Label"];
+  const list = growingList(5, (ids) => table(["Id", ...headings, "Due", "Actions"],
     ids.map((one) => [h("span.text", null, one.id), moment(one.time),
-      one.held ? h("span.text", null, spelled(one.y)) : h("span.quiet", null, "none yet"),
-      moment(one.due),
+      ...chooses ? [h("span.text", null, (one.choices || [one.choice]).join(", "))] : [],
+      given(chooses ? one.reward : one.y), moment(one.due),
       h("button.link", {
         "data-key": `drop ${one.id}`, "aria-label": `Drop ${one.id}`, onclick: () => drop(one),
       }, "Drop")])));
@@ -46,7 +50,7 @@ export function createPending(api, onChange) {
       + "Set label_delay to learn in order of prediction.");
     advice.hidden = !sorted;
     fill(summary, `${counted(pending, "id")}, oldest first`,
-      held !== undefined && ` · ${counted(held, "label")} held`,
+      held !== undefined && ` · ${counted(held, awaited)} held`,
       rejected > 0 && h("span.bad", null, ` · ${whole(rejected)} no longer fitted when due`),
       Number.isFinite(definition.time) && ` · the event clock says ${moment(definition.time)}`);
     list.show(ids);

@@ -35,8 +35,12 @@ function intervals([lows, highs]) {
     outputName(name), `80% interval: ${number(low)} to ${number(partsOf(highs)[at][1])}`)));
 }
 
+export const cautions = ({ ignored, warnings = [] }) => [
+  warnings.map((text) => h("p.bad", null, `Warning: ${text}.`)),
+  ignored && h("p.bad", null, `Never learned from, so ignored: ${ignored.join(", ")}`)];
+
 export function answer(reply, task) {
-  const { prediction, probabilities, quantiles, explanation, ignored, warnings = [] } = reply;
+  const { prediction, probabilities, quantiles, explanation } = reply;
   if (prediction === null) {
     return empty("It has nothing to go on yet.");
   }
@@ -44,7 +48,5 @@ export function answer(reply, task) {
     : partsOf(prediction).map(([name, value]) => h("div", null, outputName(name), precise(value)));
   return [h("div.big", { id: "prediction" }, headline), quantiles && intervals(quantiles),
     probabilities && bars(Object.entries(probabilities), percent, false, 5),
-    warnings.map((text) => h("p.bad", null, `Warning: ${text}.`)),
-    ignored && h("p.bad", null, `Never learned from, so ignored: ${ignored.join(", ")}`),
-    explanation && reasons(explanation, task)];
+    cautions(reply), explanation && reasons(explanation, task)];
 }

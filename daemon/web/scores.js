@@ -1,13 +1,13 @@
 // Test-then-train scores: the headline figures, the curve beside its baselines, and the classes.
 import { createCurve } from "./curve.js";
-import { card, choice, empty, fill, growingList, h, table } from "./dom.js";
-import { eventTitle, isAlarm } from "./events.js";
-import { compact, counted, number, percent, precise, whole } from "./format.js";
+import { card, choice, empty, fill, growingList, h, table, tile } from "./dom.js";
+import { eventKeys, eventMarks } from "./events.js";
+import { amountTick, counted, number, percent, whole } from "./format.js";
 import { swatch } from "./plot.js";
+import { policyTiles } from "./policies.js";
 
-const errorTick = (value) => (value >= 1e4 && value < 1e12 ? compact(value) : precise(value));
 const measureOf = (key, name, rest) =>
-  ({ key, name, format: number, tick: errorTick, floor: true, ...rest });
+  ({ key, name, format: number, tick: amountTick, floor: true, ...rest });
 
 const TASKS = {
   classification: {
@@ -29,9 +29,6 @@ const TASKS = {
 
 const AMOUNTS = [{ key: "total_ratio", name: "Predicted ÷ actual" },
   { key: "coverage", name: "In 80% interval" }];
-
-const tile = (name, figure, note) =>
-  h("div.card.tile", null, h("dt", null, name), h("dd.big", null, figure), h("dd", null, note));
 
 function bestBaseline(baselines, { key, rises }, metrics) {
   const [[name, score] = []] = Object.entries(baselines)
@@ -56,9 +53,13 @@ export function tiles({ task, step }, metrics, rate) {
   const scoreTile = ({ key, name, format }) =>
     tile(recent.count ? `${name}, last ${whole(recent.count)}` : name, format(recent[key]),
       all.count ? `${format(all[key])} overall` : "nothing scored yet");
-  const waiting = task !== "control" && pending > 0 ? ` · ${whole(pending)} await labels` : "";
+  const awaited = task === "choice" ? "rewards" : "labels";
+  const waiting = task !== "control" && pending > 0 ? ` · ${whole(pending)} await ${awaited}` : "";
   const pace = rate > 0 ? `${number(rate)} a second` : rate === 0 ? "idle" : "learned so far";
   const steps = tile("Steps", whole(step), pace + waiting);
+  if (task === "choice") {
+    return [policyTiles(metrics), steps];
+  }
   const first = scoreTile(TASKS[task].measures[0]);
   if (task === "control") {
     return [first, tile("Episodes", whole(all.episodes), "finished"),
@@ -79,13 +80,9 @@ export function createScores(task) {
     : "The curve begins with the first scored example.");
   let measure = measures[0], redraw = null;
 
-  function show(span, points, events) {
-    redraw = () => show(span, points, events);
-    const marks = events.filter(({ step }) => step >= span.from && step <= span.to).map((event) =>
-      ({ step: event.step, kind: isAlarm(event) ? "alarm" : "change",
-        text: eventTitle(event) + ("input" in event ? `: ${event.input}` : "") }));
-    const keys = [["alarm", "Alarm"], ["change", "Change"]]
-      .filter(([kind]) => marks.some((mark) => mark.kind === kind));
+  function show(span, points, { events }) {
+    redraw = () => show(span, points, { events });
+    const marks = eventMarks(events, span);
     const lines = [
       { kind: "model", name: "This learner", values: points.map((point) => point[measure.key]) },
       ...Object.entries(baselines).map(([kind, name]) =>
@@ -94,8 +91,7 @@ export function createScores(task) {
     none.hidden = lines.length > 0;
     curve.node.hidden = legend.hidden = lines.length === 0;
     if (lines.length) {
-      fill(legend, lines.map((line) => swatch(line.kind, line.name)),
-        keys.map((key) => swatch(...key)),
+      fill(legend, lines.map((line) => swatch(line.kind, line.name)), eventKeys(marks),
         h("span.aside", null, `${measure.rises ? "Higher" : "Lower"} is better · by step`));
       curve.draw(span, points, lines, measure, marks);
     }

@@ -59,13 +59,16 @@ export function createTerms(api) {
 
   function offerChoices() {
     const labels = definition.classes || definition.actions;
-    const outputs = (labels || definition.outputs).map((name) => [String(name), `on ${name}`]);
+    const outputs = (labels || definition.outputs || [])
+      .map((name) => [String(name), `on ${name}`]);
     const listed = names.filter((name, at) => at < MOST_INPUTS || name === chosen);
     offer(input, listed.sort().map((name) => [name, name]),
       names.includes(chosen) ? chosen : names[0]);
     offer(output, labels ? [["", "on what each favours"], ...outputs] : outputs, output.value);
     output.hidden = outputs.length < 2;
-    fill(units, `Effects are ${labels ? "on the log probability" : "in the target's units"}`);
+    const amounts =
+      definition.task === "choice" ? "on a candidate's score" : "in the target's units";
+    fill(units, `Effects are ${labels ? "on the log probability" : amounts}`);
   }
 
   function choose(name) {

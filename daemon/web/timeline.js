@@ -6,7 +6,7 @@ const COLUMNS = 160;
 const RECENT_SAMPLES = 100;
 const MOST_POINTS = 4000;
 const PARALLEL = 4;
-const MEANS = ["accuracy", "log_loss", "mae", "rmse", "mean_return"];
+const MEANS = ["accuracy", "log_loss", "mae", "rmse", "mean_return", "mean_reward"];
 
 function mergeScores(parts) {
   const scored = parts.filter((part) => part.count > 0);
@@ -20,12 +20,20 @@ function mergeScores(parts) {
   return merged;
 }
 
+// A policy's value is a mean by weight, and not by count.
+function mergeEstimates(parts) {
+  const weight = parts.reduce((sum, part) => sum + part.weight, 0);
+  const total = parts.reduce((sum, part) => sum + part.value * part.weight, 0);
+  return { value: weight > 0 ? total / weight : null, weight };
+}
+
 // One point for the examples of several in a row.
 function merge(points) {
-  const { step, time, baselines } = points[points.length - 1];
-  const merged = Object.keys(baselines)
-    .map((name) => [name, mergeScores(points.map((point) => point.baselines[name]))]);
-  return { ...mergeScores(points), step, time, baselines: Object.fromEntries(merged) };
+  const last = points[points.length - 1];
+  const each = (group, join) => Object.fromEntries(Object.keys(last[group] || {})
+    .map((name) => [name, join(points.map((point) => point[group][name]))]));
+  return { ...mergeScores(points), step: last.step, time: last.time,
+    baselines: each("baselines", mergeScores), policies: each("policies", mergeEstimates) };
 }
 
 function groupBy(items, keyOf) {

@@ -1,116 +1,48 @@
 // A form that asks for a prediction and shows its explanation. It changes nothing in the learner.
 import { card, choice, failure, fill, h } from "./dom.js";
+import { askedFor, createFields } from "./fields.js";
+import { createOffer, ranking } from "./offer.js";
 import { answer, INTERVAL } from "./prediction.js";
 
-const MOST_FIELDS = 24, MOST_HINTS = 50;
-const LITERAL = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$/;
-
-const isRead = (input, way) => input.type === way || input.read_as.includes(way);
-
-function kindOf(input) {
-  if (isRead(input, "tags")) {
-    return "tags";
-  }
-  return isRead(input, "text") && !isRead(input, "category") ? "text" : "value";
-}
-
-// Leaves out what the learner makes for itself. An array is asked for once: as tags, or by its
-// positions if some of them hold numbers.
-function askedFor(definition, described) {
-  const names = new Set(definition.inputs.map(({ name }) => name));
-  const arrayOf = ({ name }) => name.match(/^(.+)\.\d+$/s)?.[1];
-  const numeric = new Set(described.filter(({ numbers }) => numbers > 0).map(arrayOf));
-  const sets = new Set(described.filter((input) => isRead(input, "tags") &&
-    (input.type === "tags" || !numeric.has(input.name))).map(({ name }) => name));
-  return described.filter((input) => names.has(input.name) && input.type !== "ignore" &&
-    !isRead(input, "keys") && !sets.has(arrayOf(input)) &&
-    (!isRead(input, "tags") || sets.has(input.name)));
-}
-
-const levelsOf = ({ levels }) => Object.entries(levels).sort((a, b) => b[1] - a[1]);
-
-// A value that the input might well have, so that the form works untouched.
-function typical(input) {
-  const { numbers, times, mean, deviation } = input;
-  if (kindOf(input) !== "value") {
-    return "";
-  }
-  const [level, count] = levelsOf(input)[0] || ["", 0];
-  if (times > Math.max(numbers, count)) {
-    return new Date().toISOString().replace(/\.\d+/, "");
-  }
-  if (numbers <= count) {
-    return level;
-  }
-  // Only zeros and ones have this variance, and their mean is not a value they take.
-  const binary = Math.abs(deviation ** 2 - mean * (1 - mean)) < 1e-6 * deviation ** 2;
-  const decimals = binary ? 0 : 1 - Math.floor(Math.log10(deviation || Math.abs(mean) / 1e5 || 1));
-  return String(Number(mean.toFixed(Math.min(Math.max(decimals, 0), 100))));
-}
-
-// A number goes as it was typed, so that no digit is lost, and bare, since quotes bring a warning.
-function jsonOf(input, text) {
-  if (isRead(input, "tags")) {
-    return JSON.stringify(text.split(",").map((tag) => tag.trim()).filter(Boolean));
-  }
-  return isRead(input, "number") && LITERAL.test(text) ? text : JSON.stringify(text);
+// What the form asks for. Its `json` is what the JSON box starts with, and `members` turns the text
+// of either into members of the request.
+function createExample() {
+  const fields = createFields();
+  let quantiles = null;
+  return {
+    node: fields.node,
+    json: () => fields.json(),
+    members: (x) => `"quantiles":${JSON.stringify(quantiles)},"x":${x}`,
+    show(inputs, metrics) {
+      quantiles = Number.isFinite(metrics.all.coverage) ? INTERVAL : null;
+      fields.show(inputs);
+    },
+  };
 }
 
 export function createTrial(api, task) {
-  const fields = new Map(), grid = h("div.fields"), note = h("p.quiet");
+  const chooses = task === "choice", question = chooses ? createOffer() : createExample();
   const source = h("textarea",
     { hidden: true, rows: 8, spellcheck: "false", "aria-label": "Inputs as JSON" });
   const result = h("div.result", { role: "status" });
-  let inputs = [], quantiles = null, time = null, asked = 0, made = 0;
+  let time = null, asked = 0;
 
-  function fromFields() {
-    const members = inputs.map((input) => `\n  ${JSON.stringify(input.name)}: ` +
-      jsonOf(input, fields.has(input.name) ? fields.get(input.name).value : typical(input)));
-    return `{${members.join(",")}\n}`;
-  }
-
-  function addField(input) {
-    const kind = kindOf(input), list = `levels-${made++}`;
-    const box = kind === "text" ? h("textarea", { rows: 3, dir: "auto", placeholder: "any text" })
-      : h("input", {
-        value: typical(input), list, placeholder: kind === "tags" ? "one, another" : "missing",
-      });
-    fields.set(input.name, box);
-    grid.append(h("label", { "data-kind": kind },
-      h("span.name", { title: input.name }, input.name), box,
-      kind === "value" && h("datalist", { id: list },
-        levelsOf(input).slice(0, MOST_HINTS).map(([value]) => h("option", { value })))));
-  }
-
-  // A field stays as long as its input is of the same kind, so that a refresh takes nothing from
-  // the user's hands.
   function show(definition, described, metrics) {
-    inputs = askedFor(definition, described);
-    quantiles = Number.isFinite(metrics.all.coverage) ? INTERVAL : null;
     // An event clock requires a time, though a prediction without an id does not move it.
     time = definition.clock === "event" ? definition.time ?? 0 : null;
-    for (const [name, box] of fields) {
-      const { kind } = box.parentNode.dataset;
-      if (!inputs.some((input) => input.name === name && kindOf(input) === kind)) {
-        fields.delete(name);
-        box.parentNode.remove();
-      }
-    }
-    inputs.filter(({ name }) => !fields.has(name)).slice(0, MOST_FIELDS - fields.size)
-      .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).forEach(addField);
-    fill(note, inputs.length > MOST_FIELDS && "The other inputs take typical values; see JSON.");
+    question.show(askedFor(definition, described), metrics);
   }
 
   async function onsubmit(event) {
     event.preventDefault();
-    const turn = ++asked, x = source.hidden ? fromFields() : source.value;
+    const turn = ++asked, text = source.hidden ? question.json() : source.value;
     let shown;
     try {
-      // Parsed so that the text can be nothing but x, and sent as typed to keep long integers.
-      JSON.parse(x);
-      const body =
-        `{"explain":true,"quantiles":${JSON.stringify(quantiles)},"time":${time},"x":${x}}`;
-      shown = answer(await api.send("POST", "/predict", body), task);
+      // Parsed so that the text can be only one value, and sent as typed to keep long integers.
+      JSON.parse(text);
+      const body = `{"explain":true,"time":${time},${question.members(text)}}`;
+      const reply = await api.send("POST", "/predict", body);
+      shown = chooses ? ranking(reply) : answer(reply, task);
     } catch (error) {
       shown = failure(error instanceof SyntaxError ? Error(`Not JSON: ${error.message}`) : error);
     }
@@ -121,11 +53,13 @@ export function createTrial(api, task) {
 
   const mode = choice("Enter inputs as", [[false, "Form"], [true, "JSON"]], (json) => {
     if (json && source.hidden) {
-      source.value = fromFields();
+      source.value = question.json();
     }
     source.hidden = !json;
-    grid.hidden = note.hidden = json;
+    question.node.hidden = json;
   });
-  const form = h("form", { onsubmit }, grid, note, source, h("button.primary", null, "Predict"));
-  return { node: card("trial", "Try a prediction", mode, form, result), show };
+  const form = h("form", { onsubmit }, question.node, source,
+    h("button.primary", null, chooses ? "Rank" : "Predict"));
+  const title = chooses ? "Try a choice" : "Try a prediction";
+  return { node: card("trial", title, mode, form, result), show };
 }

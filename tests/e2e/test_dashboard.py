@@ -15,6 +15,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
+import visits
 from harness import ROOT, Learner, rows
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp;"
@@ -144,7 +145,7 @@ def test_every_file_is_served(daemon):
 def test_every_algorithm_and_task_shows_what_the_api_says(page, daemon, create):
     learners = [(task, trained(create, task, algorithm["name"]))
                 for algorithm in daemon.call("GET", "/v1/algorithms")["algorithms"]
-                for task in algorithm["tasks"]]
+                for task in algorithm["tasks"] if task != "choice"]
     assert len(learners) >= 9
     for task, learner in learners:
         page.open(daemon, learner.name)
@@ -166,6 +167,38 @@ def test_every_algorithm_and_task_shows_what_the_api_says(page, daemon, create):
         page.press("Predict")
         page.shows("#trial .result", "from a base of")
     assert all(name.startswith(daemon.url + "/") for name in page.requests())
+
+
+def test_a_choice_learner_shows_its_policies_and_ranks_an_offer(page, daemon, create):
+    learner = create("choice", seed=1, params={"trace_every": 20})
+    learner.request("PUT", "/challengers/rival", {"seed": 2})
+    learner.learn(visits.log(200, baseline="a2"))
+    offer = {"x": {MARKUP: MARKUP}, "candidates": [MARKUP]}
+    learner.learn([{**offer, "choice": MARKUP, "probability": 1, "reward": 1}] * 2)
+    learner.post("/choose", offer)
+    page.open(daemon, learner.name)
+    page.shows("#scores", "95% interval")
+    metrics = learner.get("/metrics")
+    tip = page.read_plot("#scores", Keys.END)
+    for name, estimate in metrics["policies"].items():
+        assert f"{estimate['low']:.3g} to {estimate['high']:.3g}" in page.text("#scores table")
+        assert f"{name.title()}\n{estimate['value']:.3g}" in tip
+    assert len(page.texts("#scores .line")) == 4 and len(page.texts("#scores .band")) == 3
+    assert page.texts("#candidates td .text") == [one["id"] for one in metrics["candidates"]]
+    assert "country × topic" in page.text("#pairs") and MARKUP in page.text("#pending")
+    rival = learner.get("/challengers/rival")
+    assert f"Reward\n{rival['value']:.3g}" in page.text("#challengers")
+
+    page.press("Add a candidate")
+    page.type(".candidate input", MARKUP)
+    page.press("Rank")
+    page.shows("#trial .result", "Strongest pairs")
+    assert sorted(page.texts("#trial td .text")) == [MARKUP, "new-2", "new-3"]
+    page.press("JSON")
+    page.type("#trial textarea", '{"candidates": ["only"]}')
+    page.press("Rank")
+    page.shows("#prediction", "only")
+    assert not page.texts("main img") and learner.get("/metrics") == metrics
 
 
 def test_a_threshold_follows_the_pointer_and_the_keys(page, daemon, create):
