@@ -21,14 +21,16 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
       'reader/column.c', 'reader/date.c', 'reader/fields.c', 'reader/frame.c', 'reader/layout.c',
       'reader/name.c', 'reader/notes.c', 'reader/problem.c', 'reader/record.c', 'reader/rows.c',
       'reader/source.c', 'reader/survey.c', 'reader/tags.c', 'reader/instant.c',
+      'reader/decision.c', 'reader/dsjson.c', 'reader/entries.c', 'reader/log.c',
+      'reader/namespaces.c',
       include_directories: client_includes, link_with: libcoppice.get_static_lib(),
       dependencies: [client_deps, dependency('libutf8proc'),
         cc.find_library('csv', has_headers: 'csv.h')])])
 
 # Linked statically, so that it runs from any prefix with no word to the dynamic linker.
 coppice = executable('coppice',
-  'cli/challengers.c',
   'cli/forget.c',
+  'cli/challengers.c', 'cli/choose.c', 'cli/evaluate.c', 'cli/logged.c', 'cli/policies.c',
   'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
   'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',
   'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/terms.c',

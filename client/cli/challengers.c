@@ -37,6 +37,27 @@ Exit command_challenge(Session *session) {
     return start(session, session->arguments.operands[1]);
 }
 
+/* A choice learner's losses are only its rewards negated, so the table has those instead. */
+static void show_as_rewards(cJSON *one) {
+    static const char *const LEFT_OUT[] = {"loss",      "champion_loss", "difference",
+                                           "effective", "warning",       "champion"};
+    if (*text_at(one, "/warning")) {
+        print_note("%s: %s", text_at(one, "/name"), text_at(one, "/warning"));
+    }
+    cJSON *champion = cJSON_Duplicate(coppice_json_at(one, "/champion/value"), false);
+    double low = cJSON_GetNumberValue(coppice_json_at(one, "/difference/low"));
+    double high = cJSON_GetNumberValue(coppice_json_at(one, "/difference/high"));
+    for (size_t i = 0; i < sizeof LEFT_OUT / sizeof *LEFT_OUT; i++) {
+        cJSON_DeleteItemFromObjectCaseSensitive(one, LEFT_OUT[i]);
+    }
+    cJSON_AddItemToObject(one, "champion", champion);
+    cJSON *gain = cJSON_AddObjectToObject(one, "gain");
+    cJSON_AddItemToObject(gain, "low",
+                          isnan(high) ? cJSON_CreateNull() : cJSON_CreateNumber(0 - high));
+    cJSON_AddItemToObject(gain, "high",
+                          isnan(low) ? cJSON_CreateNull() : cJSON_CreateNumber(0 - low));
+}
+
 /* The definitions would not fit on a line, and the warnings get lines of their own. */
 static void show_challengers(cJSON *reply) {
     static const char *const LEFT_OUT[] = {"seed",  "params",  "inputs",
@@ -53,6 +74,9 @@ static void show_challengers(cJSON *reply) {
         }
         for (size_t i = 0; i < sizeof LEFT_OUT / sizeof *LEFT_OUT; i++) {
             cJSON_DeleteItemFromObjectCaseSensitive(one, LEFT_OUT[i]);
+        }
+        if (coppice_json_at(one, "/champion")) {
+            show_as_rewards(one);
         }
     }
     print_table(list);

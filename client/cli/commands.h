@@ -2,7 +2,7 @@
 #ifndef COPPICE_CLI_COMMANDS_H
 #define COPPICE_CLI_COMMANDS_H
 
-#include "cli/session.h"
+#include "cli/feed.h"
 
 /* manage.c */
 Exit command_create(Session *session);
@@ -23,6 +23,9 @@ Exit command_import(Session *session);
  * `categories` (or NULL) names inputs to declare as such unless --type speaks of them. */
 void manage_definition(const Session *session, const char *task, const Record *categories,
                        Text *json);
+
+/* Whether the options say anything of a definition, beyond its task. */
+bool manage_is_asked(const Session *session);
 
 /* One line on a learner, from its description. */
 void manage_summary(cJSON *learner);
@@ -66,7 +69,19 @@ Exit command_thresholds(Session *session);
 /* single.c */
 Exit command_update(Session *session);
 Exit command_act(Session *session);
-Exit single_predict(Session *session);
+
+/* Sends the one example that the options give, and shows the reply. */
+typedef coppice_status ExampleCall(coppice_client *, const char *, const coppice_example *,
+                                   coppice_reply *);
+Exit single_send(Session *session, ExampleCall *call);
+
+/* choose.c */
+Exit command_choose(Session *session);
+Exit command_reward(Session *session);
+Exit command_decisions(Session *session);
+
+/* The rest of predict, once its intake has opened a choice learner's offers. */
+Exit choose_rank_file(Feed *feed);
 
 /* learn.c */
 Exit command_learn(Session *session);
@@ -74,6 +89,7 @@ Exit command_replay(Session *session);
 
 /* One file each. */
 Exit command_predict(Session *session);
+Exit command_evaluate(Session *session);
 Exit command_demo(Session *session);
 Exit command_move(Session *session);
 

@@ -77,7 +77,7 @@ static Verdict next_row(Feed *feed, Row *row, Problem *problem) {
     double first = options_number(&feed->intake.session->arguments, OPT_FROM_LINE, 0);
     ReadResult result;
     do {
-        result = reader_next(feed->intake.reader, row, problem);
+        result = intake_next(&feed->intake, row, problem);
     } while ((result == READ_OK && (double)row->line < first) ||
              (result == READ_BAD_ROW && (double)problem->line < first));
     if (result == READ_END) {
@@ -107,8 +107,7 @@ Exit feed_rehearse(Feed *feed) {
         }
         feed->total += verdict == ROW_GOOD;
     }
-    reader_rewind(feed->intake.reader);
-    return EXIT_OK;
+    return intake_rewind(&feed->intake);
 }
 
 static void add_json(Text *json, const Field *field) {
@@ -195,8 +194,8 @@ static void build_example(const Feed *feed, const Row *row, Text *json) {
 
 static void skip(Feed *feed, const Problem *problem) {
     if (feed->bad++ < COMPLAINT_LIMIT) {
-        print_note("%s, line %zu: skipped: %s", feed->intake.label, problem->line,
-                   problem->message);
+        print_note("%s, %s %zu: skipped: %s", feed->intake.label, intake_unit(&feed->intake),
+                   problem->line, problem->message);
     }
 }
 
@@ -215,7 +214,8 @@ void feed_pass_on_warnings(Feed *feed, size_t line) {
     for (cJSON *entry = list ? list->child : NULL; entry; entry = entry->next) {
         const char *text = coppice_json_text(entry);
         if (text && warnings_admit(&feed->warnings, text)) {
-            print_note("Warning: %s, line %zu: %s", feed->intake.label, line, text);
+            print_note("Warning: %s, %s %zu: %s", feed->intake.label, intake_unit(&feed->intake),
+                       line, text);
         }
     }
 }
@@ -263,10 +263,10 @@ static Exit report_refusal(Feed *feed, coppice_status status, size_t count) {
     double example = coppice_reply_number(reply, "/example");
     if (status != COPPICE_REFUSED || !(example >= 0 && example < (double)count)) {
         if (feed->intake.learns && (status == COPPICE_UNREACHABLE || status == COPPICE_TIMEOUT)) {
-            print_error(
-                "lines %zu to %zu got no sure answer: they were learned whole or not at all, "
-                "as the step in \"coppice show\" will tell",
-                feed->lines[0], feed->lines[count - 1]);
+            print_error("%s %zu to %zu got no sure answer: they were learned whole or not at all, "
+                        "as the step in \"coppice show\" will tell",
+                        *intake_unit(&feed->intake) == 'l' ? "lines" : "entries", feed->lines[0],
+                        feed->lines[count - 1]);
         }
         return session_check(feed->intake.session, status);
     }
@@ -284,7 +284,8 @@ static Exit flush(Feed *feed) {
     if (!count) {
         return EXIT_OK;
     }
-    coppice_status status = (feed->intake.learns ? coppice_update_batch : coppice_predict_batch)(
+    BatchCall *usual = feed->intake.learns ? coppice_update_batch : coppice_predict_batch;
+    coppice_status status = (feed->call ? feed->call : usual)(
         session->client, session->name, feed->batch,
         session_option(session, OPT_SKIP_BAD) ? COPPICE_SKIP_BAD : 0, session->reply);
     coppice_batch_clear(feed->batch);
@@ -294,7 +295,7 @@ static Exit flush(Feed *feed) {
     take_replies(feed, count);
     feed->next_line = feed->lines[count - 1] + 1;
     record_clear(&feed->kept, 0);
-    if (feed->intake.learns || !isatty(STDOUT_FILENO)) {
+    if (!feed->answer || !isatty(STDOUT_FILENO)) {
         print_progress(feed->sent, feed->total);
     }
     return fflush(stdout) == 0 ? EXIT_OK : EXIT_FAILED;
@@ -313,8 +314,12 @@ static Exit queue(Feed *feed, const Row *row, Text *scratch) {
         const Field *field = row_field(row, record_cell(&feed->intake.kept_names, i));
         record_add(&feed->kept, field ? field->text : "", field ? strlen(field->text) : 0);
     }
-    build_example(feed, row, scratch);
-    coppice_batch_add(feed->batch, feed->intake.session->example);
+    if (feed->intake.log) {
+        coppice_batch_add_line(feed->batch, row->fields->json);
+    } else {
+        build_example(feed, row, scratch);
+        coppice_batch_add(feed->batch, feed->intake.session->example);
+    }
     bool full = coppice_batch_count(feed->batch) == feed->batch_limit ||
                 coppice_batch_bytes(feed->batch) + feed->kept.store.size >= BATCH_BYTES;
     return full ? flush(feed) : EXIT_OK;
@@ -345,7 +350,7 @@ static Exit pump(Feed *feed, Text *scratch) {
 Exit feed_visit(Feed *feed, RowVisitor *visit, void *context) {
     Row row;
     Problem problem;
-    reader_begin(feed->intake.reader, NULL, NULL);
+    intake_begin(&feed->intake, NULL, NULL);
     for (Verdict verdict; (verdict = next_row(feed, &row, &problem)) != ROW_NONE;) {
         if (verdict == ROW_FATAL) {
             return intake_fail(&feed->intake, &problem);
@@ -364,15 +369,16 @@ Exit feed_run(Feed *feed) {
     feed->batch_limit = (size_t)fmin(options_number(arguments, OPT_BATCH, BATCH_ROWS), BATCH_BYTES);
     feed->batch = memory_check(coppice_batch_new());
     feed->lines = memory_resize(NULL, feed->batch_limit, sizeof *feed->lines);
-    feed->total = reader_is_sample(feed->intake.reader) ? 0 : feed->total;
+    feed->total = intake_is_sample(&feed->intake) ? 0 : feed->total;
     session_be_patient(feed->intake.session);
     session_catch_signals();
-    reader_begin(feed->intake.reader, on_idle, feed);
+    intake_begin(&feed->intake, on_idle, feed);
     print_progress(0, feed->total);
     Text scratch = {0};
     Exit status = pump(feed, &scratch);
     coppice_text_finish(&scratch);
     print_progress_end();
+    intake_note_losses(&feed->intake);
     if (feed->warnings.withheld) {
         print_note("Warning: %zu more like those above were not shown.", feed->warnings.withheld);
     }

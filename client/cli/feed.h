@@ -1,4 +1,4 @@
-/* A file's rows on their way to a learner, in batches: what learn, predict and replay share. */
+/* A file's rows on their way to a learner, in batches: what the commands that read files share. */
 #ifndef COPPICE_CLI_FEED_H
 #define COPPICE_CLI_FEED_H
 
@@ -10,6 +10,9 @@ enum { SECONDS_A_DAY = 86400 };
 
 typedef struct Feed Feed;
 
+typedef coppice_status BatchCall(coppice_client *, const char *, const coppice_batch *, unsigned,
+                                 coppice_reply *);
+
 /* The caller sets the first group of fields, zeroes the rest, and opens the intake. */
 struct Feed {
     /* Judges a row, before anything is sent and again as it is sent. Gives READ_OK, READ_BAD_ROW,
@@ -18,8 +21,9 @@ struct Feed {
     /* Hears of each reply in turn, selected in the session. May be NULL. */
     void (*answer)(Feed *feed, size_t item, const char *json);
     void *context;
-    bool labels;   /* the targets are classes */
-    bool is_trial; /* the learner will not be kept, so there is nothing to resume */
+    BatchCall *call; /* NULL for update or predict, as the intake says */
+    bool labels;     /* the targets are classes */
+    bool is_trial;   /* the learner will not be kept, so there is nothing to resume */
 
     Intake intake;
     size_t total; /* the rows to send, if known */

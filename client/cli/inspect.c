@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cli/commands.h"
+#include "cli/policies.h"
 #include "cli/terms.h"
 
 static Exit show_view(Session *session, const char *view, void (*show)(cJSON *)) {
@@ -22,7 +23,7 @@ static Exit get_json(Session *session, const char *path) {
     return session_check(session, coppice_reply_accept(session->reply, FORM_JSON));
 }
 
-enum { PAGE = 100 };
+enum { PAGE = 100, PAIRS_SHOWN = 20 };
 
 /* A list that the daemon may give in pages. */
 typedef struct {
@@ -104,7 +105,8 @@ Exit command_list(Session *session) {
     return show_listing(session, (Listing){"/v1/learners", "learners", "after", NULL});
 }
 
-/* Each baseline shrinks to its first score, so that a point fits on a line. */
+/* Each baseline shrinks to its first score, and each policy to its value, so that a point fits on a
+ * line. */
 static void show_history(cJSON *points) {
     for (cJSON *point = points->child; point; point = point->next) {
         cJSON *baselines = cJSON_DetachItemFromObjectCaseSensitive(point, "baselines");
@@ -117,6 +119,12 @@ static void show_history(cJSON *points) {
             }
         }
         cJSON_Delete(baselines);
+        cJSON *policies = cJSON_DetachItemFromObjectCaseSensitive(point, "policies");
+        for (const cJSON *one = policies ? policies->child : NULL; one; one = one->next) {
+            cJSON_AddItemToObject(point, one->string,
+                                  cJSON_Duplicate(coppice_json_at(one, "/value"), false));
+        }
+        cJSON_Delete(policies);
     }
     print_table(points);
 }
@@ -143,7 +151,12 @@ Exit command_inputs(Session *session) {
         return fail(EXIT_USAGE, "--class needs an input, as in: coppice inputs %s INPUT",
                     session->name);
     }
-    return show_listing(session, (Listing){"inputs", "inputs", NULL, show_inputs});
+    CHECK(show_listing(session, (Listing){"inputs", "inputs", NULL, show_inputs}));
+    if (!session->json) {
+        double limit = options_number(&session->arguments, OPT_LIMIT, PAIRS_SHOWN);
+        policies_show_pairs(session_at(session, "/pairs"), (int)fmin(limit, PAGE));
+    }
+    return EXIT_OK;
 }
 
 static void show_experts(cJSON *experts) {
@@ -333,6 +346,10 @@ void inspect_classes(const cJSON *metrics) {
 }
 
 static void show_metrics(cJSON *metrics) {
+    if (coppice_json_at(metrics, "/policies")) {
+        policies_show_metrics(metrics);
+        return;
+    }
     inspect_scores(metrics);
     inspect_classes(metrics);
     cJSON_DeleteItemFromObjectCaseSensitive(metrics, "all");

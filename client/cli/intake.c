@@ -9,10 +9,14 @@
 
 enum { NAMES_SHOWN = 20, ROWS_SEARCHED = 1000 };
 
+const char *intake_unit(const Intake *intake) {
+    return intake->log ? log_unit(intake->log) : "line";
+}
+
 static void tell(const Intake *intake, const Problem *problem, bool is_error) {
     char place[32] = "";
     if (problem->line) {
-        snprintf(place, sizeof place, ", line %zu", problem->line);
+        snprintf(place, sizeof place, ", %s %zu", intake_unit(intake), problem->line);
     }
     (is_error ? print_error : print_note)("%s%s: %s", intake->label, place, problem->message);
 }
@@ -63,7 +67,8 @@ static void gather_names(Intake *intake) {
     }
 }
 
-static Exit open_reader(Intake *intake, const char *path) {
+/* It takes `source` over, unless it fails for an option. */
+static Exit open_reader(Intake *intake, Source **source) {
     const Session *session = intake->session;
     const Record *values = session->arguments.values;
     const char *format = session_option(session, OPT_FORMAT);
@@ -81,7 +86,6 @@ static Exit open_reader(Intake *intake, const char *path) {
         .decimal = !decimal          ? 0
                    : *decimal == 'c' ? ','
                                      : '.',
-        .encoding = session_option(session, OPT_ENCODING),
         .missing = session_option(session, OPT_MISSING),
         .header_line = (size_t)fmin(options_number(&session->arguments, OPT_HEADER_LINE, 0), 1e15),
         .columns = &values[OPT_COLUMNS],
@@ -94,7 +98,8 @@ static Exit open_reader(Intake *intake, const char *path) {
     CHECK(choose_separator(session_option(session, OPT_TAG_SEPARATOR), "--tag-separator",
                            &options.tag_separator));
     Problem problem;
-    intake->reader = reader_open(path, &options, &problem);
+    intake->reader = reader_adopt(*source, &options, &problem);
+    *source = NULL;
     if (!intake->reader || reader_survey(intake->reader, &problem) != READ_OK) {
         return intake_fail(intake, &problem);
     }
@@ -257,6 +262,83 @@ static void note_absent_inputs(const Intake *intake) {
     record_finish(&filled);
 }
 
+static Exit open_source(Intake *intake, const char *path, Source **source) {
+    Problem problem;
+    intake->label = strcmp(path, "-") ? path : "standard input";
+    *source = source_open(path, session_option(intake->session, OPT_ENCODING), &problem);
+    return *source ? EXIT_OK : intake_fail(intake, &problem);
+}
+
+static void open_log(Intake *intake, Source *source, EntryKind kind) {
+    const Session *session = intake->session;
+    LogOptions options = {
+        .decisions = kind == ENTRIES_DECISIONS,
+        .ignored = kind == ENTRIES_PICKS ? NULL : &session->arguments.values[OPT_IGNORE],
+        .first = options_number(&session->arguments, OPT_FROM_LINE, 0),
+        .has_default_reward = session_option(session, OPT_DEFAULT_REWARD),
+        .default_reward = options_number(&session->arguments, OPT_DEFAULT_REWARD, 0),
+        .first_is_baseline = session_option(session, OPT_FIRST_BASELINE)};
+    intake->log = log_open(source, &options);
+}
+
+Exit intake_open_entries(Intake *intake, Session *session, const char *path, EntryKind kind) {
+    *intake = (Intake){.session = session, .learns = true};
+    Source *source;
+    CHECK(open_source(intake, path, &source));
+    open_log(intake, source, kind);
+    return EXIT_OK;
+}
+
+static Exit refuse_options(const Intake *intake, OptionSet options, const char *reason) {
+    for (Option option = 0; option < OPT_URL; option++) {
+        if (options >> option & 1 && session_option(intake->session, option)) {
+            return fail(EXIT_USAGE, "--%s %s", options_name(option), reason);
+        }
+    }
+    return EXIT_OK;
+}
+
+/* Settles whether the file is for a choice learner, and that the options and the learner agree. */
+static Exit find_kind(const Intake *intake, Source *source, bool *is_log) {
+    const Session *session = intake->session;
+    const char *own = coppice_json_text(coppice_json_at(intake->known.learner, "/task"));
+    const char *asked = session_option(session, OPT_TASK);
+    *is_log = (own && !strcmp(own, "choice")) || (asked && !strcmp(asked, "choice")) ||
+              (intake->learns && !session_option(session, OPT_TARGET) && log_is_next(source));
+    if (!*is_log) {
+        return refuse_options(intake, WITH_RANGE(DEFAULT_REWARD, FIRST_BASELINE),
+                              "is for a log of decisions, which this file is not");
+    }
+    if (own && (strcmp(own, "choice") != 0 || (asked && strcmp(own, asked) != 0))) {
+        return fail(EXIT_FAILED, "%s exists, and its task is %s%s", session->name, own,
+                    asked ? "" : "; a log of decisions needs a choice learner");
+    }
+    if (asked && strcmp(asked, "choice") != 0) {
+        return fail(EXIT_USAGE, "%s is a log of decisions, so its task is choice", intake->label);
+    }
+    return refuse_options(intake,
+                          WITH(TARGET) | WITH(CLASSES) | WITH_RANGE(ID_COLUMN, QUANTILES) |
+                              (WITH_RANGE(SEPARATOR, COLUMNS) & ~WITH(ENCODING)),
+                          "does not apply to a choice learner's files, which hold the JSON of its "
+                          "calls; see: man coppice");
+}
+
+static Exit open_rows(Intake *intake, Source **source) {
+    bool is_log = false;
+    CHECK(find_kind(intake, *source, &is_log));
+    if (is_log) {
+        open_log(intake, *source, intake->learns ? ENTRIES_DECISIONS : ENTRIES_CALLS);
+        *source = NULL;
+        return EXIT_OK;
+    }
+    gather_names(intake);
+    CHECK(open_reader(intake, source));
+    CHECK(assign_columns(intake));
+    reader_notes(intake->reader, intake_note, intake);
+    note_absent_inputs(intake);
+    return EXIT_OK;
+}
+
 Exit intake_open(Intake *intake, Session *session, bool learns) {
     *intake = (Intake){.session = session, .learns = learns};
     const char *path = intake->session->arguments.operands[1];
@@ -266,15 +348,52 @@ Exit intake_open(Intake *intake, Session *session, bool learns) {
                     "see: coppice %s --help",
                     session->name, intake->session->arguments.command->name);
     }
-    path = path ? path : "-";
-    intake->label = strcmp(path, "-") ? path : "standard input";
+    Source *source;
     CHECK(known_fetch(&intake->known, session, learns));
-    gather_names(intake);
-    CHECK(open_reader(intake, path));
-    CHECK(assign_columns(intake));
-    reader_notes(intake->reader, intake_note, intake);
-    note_absent_inputs(intake);
-    return EXIT_OK;
+    CHECK(open_source(intake, path ? path : "-", &source));
+    Exit status = open_rows(intake, &source);
+    source_close(source);
+    return status;
+}
+
+ReadResult intake_next(const Intake *intake, Row *row, Problem *problem) {
+    return intake->log ? log_next(intake->log, row, problem)
+                       : reader_next(intake->reader, row, problem);
+}
+
+void intake_begin(const Intake *intake, SourceIdle *idle, void *context) {
+    if (intake->log) {
+        source_begin(log_source(intake->log), idle, context);
+        log_restart(intake->log);
+    } else {
+        reader_begin(intake->reader, idle, context);
+    }
+}
+
+bool intake_is_sample(const Intake *intake) {
+    return intake->log ? source_is_sample(log_source(intake->log))
+                       : reader_is_sample(intake->reader);
+}
+
+Exit intake_rewind(const Intake *intake) {
+    if (!intake->log) {
+        reader_rewind(intake->reader);
+        return EXIT_OK;
+    }
+    const char *absent = intake_is_sample(intake) ? NULL : log_never_ignored(intake->log);
+    source_rewind(log_source(intake->log));
+    log_restart(intake->log);
+    return absent ? fail(EXIT_BAD_INPUT,
+                         "%s: no entry has the field \"%s\"; to leave out an input, declare it "
+                         "with --type %s=ignore",
+                         intake->label, absent, absent)
+                  : EXIT_OK;
+}
+
+void intake_note_losses(Intake *intake) {
+    if (intake->log) {
+        log_notes(intake->log, intake_note, intake);
+    }
 }
 
 void intake_finish(Intake *intake) {
@@ -282,6 +401,7 @@ void intake_finish(Intake *intake) {
                          &intake->time,    &intake->label_time, &intake->weight,
                          &intake->ignored, &intake->expected};
     reader_close(intake->reader);
+    log_close(intake->log);
     for (size_t i = 0; i < sizeof records / sizeof(Record *); i++) {
         record_finish(records[i]);
     }

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/feed.h"
+#include "cli/logged.h"
 #include "cli/remarks.h"
 #include "cli/replay.h"
 #include "cli/targets.h"
@@ -100,15 +101,6 @@ static Exit choose_task(Feed *feed, Targets *targets) {
     }
     print_note("Inferred %s: %s. --task overrides this.", task_name(targets->task), reason);
     return EXIT_OK;
-}
-
-static bool defines_something(const Session *session) {
-    for (Option option = OPT_ALGORITHM; option <= OPT_CLASSES; option++) {
-        if (session_option(session, option)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* With an existing learner, this only has the daemon compare the options with its definition. */
@@ -234,7 +226,7 @@ static Exit prepare(Session *session, Feed *feed, Learning *learning) {
         feed->is_trial = trial_is_needed(session);
     }
     if (feed->is_trial) {
-        CHECK(trial_start(&learning->trial, session));
+        CHECK(trial_start(&learning->trial, session, "no daemon answers at " COPPICE_DEFAULT_URL));
         print_note("No daemon answers at " COPPICE_DEFAULT_URL ", so this is a trial.");
     }
     CHECK(intake_open(&feed->intake, session, true));
@@ -244,6 +236,9 @@ static Exit prepare(Session *session, Feed *feed, Learning *learning) {
             EXIT_FAILED,
             "%s exists; to teach it more, or to make another, give the name: coppice %s NAME %s",
             session->name, session->arguments.command->name, feed->intake.label);
+    }
+    if (feed->intake.log) {
+        return EXIT_OK;
     }
     CHECK(check_targets(feed));
     CHECK(choose_task(feed, targets));
@@ -265,7 +260,13 @@ static void note_trial(const Feed *feed) {
 
 static Exit learn(Session *session, Feed *feed, Learning *learning) {
     Targets *targets = &learning->targets;
-    if (!feed->intake.known.learner || defines_something(feed->intake.session)) {
+    if (feed->intake.log) {
+        feed->judge = NULL;
+        CHECK(logged_learn(feed));
+        note_trial(feed);
+        return EXIT_OK;
+    }
+    if (!feed->intake.known.learner || manage_is_asked(feed->intake.session)) {
         CHECK(create(feed, targets->task));
     }
     /* The last reply is the new learner's definition. Whoever gave --param has chosen. */
@@ -291,7 +292,7 @@ static Exit replay(Session *session, Feed *feed, Learning *learning) {
     if (!feed->intake.known.learner && !record_has(params, CLOCK)) {
         record_add(params, CLOCK, strlen(CLOCK));
     }
-    if (defines_something(session)) {
+    if (manage_is_asked(session)) {
         CHECK(create(feed, learning->targets.task));
     }
     CHECK(replay_send(feed, &learning->chronicle));

@@ -7,19 +7,24 @@
 
 #define READING WITH_RANGE(IGNORE, COLUMNS)
 #define DEFINING WITH_RANGE(TASK, CLASSES)
+#define OFFERING WITH_RANGE(CANDIDATE, BASELINE)
+#define READING_LOGS WITH_RANGE(DEFAULT_REWARD, SKIP_BAD)
+#define READING_CALLS (WITH_RANGE(IGNORE, BATCH) | WITH(ENCODING))
 #define STEPS WITH_RANGE(FROM_STEP, LIMIT)
 
 static const Command commands[] = {
-    {"learn", "NAME [FILE]", "Learn from CSV, TSV or JSON Lines",
+    {"learn", "NAME [FILE]", "Learn from CSV, TSV, JSON Lines or a log",
      "coppice learn prices houses.csv --target price\n"
-     "  coppice learn tickets.csv --target team --type labels=tags   # names it \"tickets\"",
-     WITH(TARGET) | DEFINING | WITH(ID_COLUMN) | WITH(TIME_COLUMN) | WITH(WEIGHT_COLUMN) | READING,
+     "  coppice learn tickets.csv --target team --type labels=tags   # names it \"tickets\"\n"
+     "  coppice learn news decisions.dsjson   # or as \"coppice decisions --json\" writes them",
+     WITH(TARGET) | DEFINING | WITH(ID_COLUMN) | WITH(TIME_COLUMN) | WITH(WEIGHT_COLUMN) | READING |
+         READING_LOGS,
      command_learn},
     {"predict", "NAME [FILE]", "Predict for a file's rows, or for one example",
      "coppice predict prices new.csv --keep address --quantiles 0.1,0.9 > predictions.csv\n"
      "  coppice predict prices -x rooms=3 -x town=Oslo --explain",
      WITH(INPUT) | WITH(ID) | WITH(TIME) | WITH(ID_COLUMN) | WITH(TIME_COLUMN) |
-         WITH_RANGE(KEEP, QUANTILES) | READING,
+         WITH_RANGE(KEEP, QUANTILES) | OFFERING | READING,
      command_predict},
     {"replay", "NAME [FILE]", "Backtest on history, as it would have run live",
      "coppice replay fraud orders.csv --target fraud --time-column ordered \\\n"
@@ -28,11 +33,27 @@ static const Command commands[] = {
          (READING & ~WITH_RANGE(FROM_LINE, BATCH)),
      command_replay},
     {"update", "NAME", "Learn from one example", "coppice update prices -x rooms=3 -y 410000",
-     WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(TIME) | WITH(WEIGHT) | WITH(QUANTILES) | WITH(KEY),
+     WITH(INPUT) | WITH(Y) | WITH(ID) | WITH(TIME) | WITH(WEIGHT) | WITH(QUANTILES) | WITH(KEY) |
+         WITH(REWARD) | WITH(CANDIDATE) | WITH_RANGE(BASELINE, PROBABILITY),
      command_update},
     {"act", "NAME", "Take one step of an episode",
      "coppice act pilot --episode e1 -x angle=0.1 --reward 1",
      WITH(INPUT) | WITH_RANGE(EPISODE, KEY), command_act},
+    {"choose", "NAME [FILE]", "Draw one of some candidates",
+     "coppice choose news --id visit-1 -x country=NO -c a1 \\\n"
+     "      -c '{\"id\": \"a2\", \"x\": {\"topic\": \"ski\"}}'",
+     WITH(INPUT) | WITH(ID) | WITH(TIME) | WITH(EXPLAIN) | WITH(KEY) | OFFERING | READING_CALLS,
+     command_choose},
+    {"reward", "NAME [FILE]", "Tell what a choice earned",
+     "coppice reward news --id visit-1 --reward 1",
+     WITH(ID) | WITH(TIME) | WITH(REWARD) | WITH(KEY) | WITH(SLOT) | READING_CALLS, command_reward},
+    {"decisions", "NAME", "List the finished decisions that are kept",
+     "coppice decisions news --json > log.jsonl", WITH(LIMIT), command_decisions},
+    {"evaluate", "NAME|LOG [POLICY]", "Estimate what policies would have earned",
+     "coppice evaluate ./decisions.dsjson --first-is-baseline   # needs no daemon\n"
+     "  coppice decisions news --json | jq -c '{id, choice: .candidates[0].id}' |\n"
+     "      coppice evaluate news -",
+     WITH_RANGE(ALGORITHM, TYPE) | READING_LOGS | WITH(ENCODING), command_evaluate},
     {"pending", "NAME [ID]", "List the ids that wait, or show one", NULL, WITH(HELD) | WITH(LIMIT),
      command_pending},
     {"drop-pending", "NAME ID", "Drop a waiting id without learning it", NULL, 0,

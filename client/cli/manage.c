@@ -100,6 +100,15 @@ void manage_definition(const Session *session, const char *task, const Record *c
     memory_check(json->failed ? NULL : json);
 }
 
+bool manage_is_asked(const Session *session) {
+    for (Option option = OPT_ALGORITHM; option <= OPT_CLASSES; option++) {
+        if (session_option(session, option)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void manage_summary(cJSON *learner) {
     const char *revision = coppice_json_text(coppice_json_at(learner, "/revision"));
     print_line(
@@ -116,7 +125,8 @@ Exit command_create(Session *session) {
         return fail(EXIT_USAGE, "--checkpoint needs --clone");
     }
     if (!path && !session_option(session, OPT_TASK) && !session_option(session, OPT_CLONE)) {
-        return fail(EXIT_USAGE, "give --task classification, regression or control; or --clone");
+        return fail(EXIT_USAGE,
+                    "give --task classification, regression, control or choice; or --clone");
     }
     Text json = {0};
     manage_definition(session, NULL, NULL, &json);

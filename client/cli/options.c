@@ -34,7 +34,8 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_TARGET] = {"target", TEXTS, "COLUMN", "what to predict; repeat for several outputs", 't'},
     [OPT_INPUT] = {"input", PAIRS, "NAME=VALUE", "one input; repeat for more", 'x'},
     [OPT_Y] = {"y", TEXTS, "VALUE", "the target; repeat for several outputs", 'y'},
-    [OPT_TASK] = {"task", CHOICE, "classification|regression|control", "the kind of learner", 0},
+    [OPT_TASK] = {"task", CHOICE, "classification|regression|control|choice", "the kind of learner",
+                  0},
     [OPT_ALGORITHM] = {"algorithm", TEXT, "NAME", "one of those in: coppice algorithms", 0},
     [OPT_REVISION] = {"revision", POSITIVE, "N", "the algorithm's revision (its newest)", 0},
     [OPT_SEED] = {"seed", WHOLE, "N", "the seed of its random choices", 0},
@@ -48,7 +49,7 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_DEFINITION] = {"definition", TEXT, "FILE", "send this JSON file as the definition", 0},
     [OPT_COPY] = {"copy", FLAG, "", "start as a copy of the champion", 0},
     [OPT_EMPTY] = {"empty", FLAG, "", "do not learn the kept history first", 0},
-    [OPT_ID] = {"id", TEXT, "ID", "joins a prediction to the label that comes later", 0},
+    [OPT_ID] = {"id", TEXT, "ID", "joins a call to the label or reward that comes later", 0},
     [OPT_TIME] = {"time", TEXT, "TIME", "for an event clock: RFC 3339 or Unix seconds", 0},
     [OPT_WEIGHT] = {"weight", AMOUNT, "W", "scales the update; 0 only scores it", 0},
     [OPT_ID_COLUMN] = {"id-column", TEXT, "COLUMN", "ids that join predictions to late labels", 0},
@@ -63,12 +64,24 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_TERMS] = {"terms", FLAG, "", "show the words and tags that weighed most", 0},
     [OPT_QUANTILES] = {"quantiles", LEVELS, "P,Q", "also give these quantiles, such as 0.1,0.9", 0},
     [OPT_EPISODE] = {"episode", TEXT, "NAME", "the episode that this step belongs to", 0},
-    [OPT_REWARD] = {"reward", NUMBER, "R", "the reward for the last action", 0},
+    [OPT_REWARD] = {"reward", NUMBER, "R", "what the choice, or the last action, earned", 0},
     [OPT_TERMINATED] = {"terminated", FLAG, "", "the episode has reached its end", 0},
     [OPT_TRUNCATED] = {"truncated", FLAG, "", "the episode was cut short", 0},
     [OPT_RESET] = {"reset", FLAG, "", "abandon the episode and start it anew", 0},
     [OPT_AVAILABLE] = {"available", LIST, "A,B", "choose among these actions only", 0},
     [OPT_KEY] = {"key", TEXT, "KEY", "an idempotency key: repeating it changes nothing", 0},
+    [OPT_CANDIDATE] = {"candidate", TEXTS, "ID", "or its JSON, with id and x; repeat for more",
+                       'c'},
+    [OPT_SLOTS] = {"slots", POSITIVE, "N", "how many places to fill", 0},
+    [OPT_BASELINE] = {"baseline", TEXTS, "ID", "what the present system picks; repeat for slots",
+                      0},
+    [OPT_CHOICE] = {"choice", TEXT, "ID", "the candidate that another system chose", 0},
+    [OPT_PROBABILITY] = {"probability", AMOUNT, "P", "the chance with which it did", 0},
+    [OPT_SLOT] = {"slot", WHOLE, "N", "the slot that earned it, from 0", 0},
+    [OPT_DEFAULT_REWARD] = {"default-reward", NUMBER, "R", "in a log, for decisions without one",
+                            0},
+    [OPT_FIRST_BASELINE] = {"first-is-baseline", FLAG, "",
+                            "in a log, the first candidate is the baseline", 0},
     [OPT_IGNORE] = {"ignore", TEXTS, "COLUMN", "leave this column out; repeat for more", 0},
     [OPT_SKIP_BAD] = {"skip-bad", FLAG, "", "skip and count bad rows instead of stopping", 0},
     [OPT_FROM_LINE] = {"from-line", POSITIVE, "N", "start at this line, to resume a run", 0},
@@ -337,6 +350,10 @@ void options_finish(Arguments *arguments) {
     for (Option option = 0; option < OPT_COUNT; option++) {
         record_finish(&arguments->values[option]);
     }
+}
+
+const char *options_name(Option option) {
+    return specs[option].name;
 }
 
 const char *options_text(const Arguments *arguments, Option option) {

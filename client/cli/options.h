@@ -62,6 +62,14 @@ typedef enum {
     OPT_RESET,
     OPT_AVAILABLE,
     OPT_KEY,
+    OPT_CANDIDATE,
+    OPT_SLOTS,
+    OPT_BASELINE,
+    OPT_CHOICE,
+    OPT_PROBABILITY,
+    OPT_SLOT,
+    OPT_DEFAULT_REWARD,
+    OPT_FIRST_BASELINE,
     OPT_IGNORE,
     OPT_SKIP_BAD,
     OPT_FROM_LINE,
@@ -138,6 +146,9 @@ void options_finish(Arguments *arguments);
 
 /* Help for one command, or with NULL for the program. */
 void options_help(FILE *out, const Command *commands, const Command *command);
+
+/* Without its dashes. */
+const char *options_name(Option option);
 
 /* The option's value, or NULL. Numbers were checked when they were parsed. */
 const char *options_text(const Arguments *arguments, Option option);

@@ -164,6 +164,9 @@ static void write_row(Feed *feed, size_t item, const char *json) {
 static Exit predict(Session *session, Feed *feed, Output *output) {
     const char *id = session_option(session, OPT_ID_COLUMN);
     CHECK(intake_open(&feed->intake, session, false));
+    if (feed->intake.log) {
+        return choose_rank_file(feed);
+    }
     if (id && !feed->intake.kept_names.count) {
         id = record_cell(&feed->intake.id, 0);
         record_add(&feed->intake.kept_names, id, strlen(id));
@@ -180,10 +183,15 @@ static Exit predict(Session *session, Feed *feed, Output *output) {
 }
 
 Exit command_predict(Session *session) {
-    if (session_option(session, OPT_INPUT) || session_option(session, OPT_ID)) {
+    if (session_option(session, OPT_INPUT) || session_option(session, OPT_ID) ||
+        session_option(session, OPT_CANDIDATE)) {
         return session->arguments.operands[1]
-                   ? fail(EXIT_USAGE, "-x and --id give one example, and so cannot go with a file")
-                   : single_predict(session);
+                   ? fail(EXIT_USAGE,
+                          "-x, -c and --id give one example, and so cannot go with a file")
+                   : single_send(session, coppice_predict);
+    }
+    if (session_option(session, OPT_SLOTS) || session_option(session, OPT_BASELINE)) {
+        return fail(EXIT_USAGE, "--slots and --baseline go with candidates, as in -c a1 -c a2");
     }
     if (session_option(session, OPT_TIME)) {
         return fail(EXIT_USAGE, "--time is for one example; a file needs --time-column");

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/known.h"
+#include "cli/policies.h"
 #include "cli/terms.h"
 #include "reader/tags.h"
 
@@ -56,6 +57,36 @@ static void add_words(coppice_example *example, const char *field, const Record 
     coppice_text_finish(&json);
 }
 
+/* Its JSON if it starts as an object does, and else its id. */
+static void add_candidate(Text *json, const char *word) {
+    (*word == '{' ? coppice_text_add : coppice_text_quote)(json, word);
+}
+
+static Exit add_offer(const Session *session) {
+    const Record *values = session->arguments.values, *candidates = &values[OPT_CANDIDATE];
+    for (size_t i = 0; i < candidates->count; i++) {
+        const char *word = record_cell(candidates, i);
+        cJSON *parsed = cJSON_ParseWithOpts(word, NULL, true);
+        bool broken = *word == '{' && !parsed;
+        cJSON_Delete(parsed);
+        if (broken) {
+            return fail(EXIT_USAGE, "the candidate %.80s is not valid JSON", word);
+        }
+    }
+    if (candidates->count == 1 && *record_cell(candidates, 0) != '{' &&
+        strchr(record_cell(candidates, 0), ',')) {
+        print_note("\"%.80s\" is one candidate; for several, write -c before each",
+                   record_cell(candidates, 0));
+    }
+    add_words(session->example, "candidates", candidates, add_candidate, true);
+    add_words(session->example, "baseline", &values[OPT_BASELINE], coppice_text_quote, false);
+    add_words(session->example, "choice", &values[OPT_CHOICE], coppice_text_quote, false);
+    add_words(session->example, "probability", &values[OPT_PROBABILITY], session_add_value, false);
+    add_words(session->example, "slots", &values[OPT_SLOTS], session_add_value, false);
+    add_words(session->example, "slot", &values[OPT_SLOT], session_add_value, false);
+    return EXIT_OK;
+}
+
 /* 3.10 may be a number or a level, NA a country, and a|b two tags. Only the learner can tell. */
 static bool depends_on_learner(const Record *pairs, const Record *targets) {
     Spelling spelling;
@@ -96,14 +127,54 @@ static void name_quantiles(cJSON *reply, const Record *levels) {
     cJSON_Delete(quantiles);
 }
 
-static void show_answer(cJSON *reply) {
-    terms_show_below(reply, coppice_json_at(reply, "/explanation"));
+/* A row for each candidate, in order of rank. It takes what it shows out of the reply. */
+static cJSON *tabulate_ranking(cJSON *reply) {
+    enum { SHOWN = 20 };
+    static const char *const COLUMNS[][2] = {{"probabilities", "probability"},
+                                             {"expected_rewards", "expected_reward"}};
+    cJSON *table = memory_check(cJSON_CreateArray()), *id = coppice_json_at(reply, "/ranking/0");
+    for (int rank = 0; id && rank < SHOWN; id = id->next, rank++) {
+        cJSON *row = memory_check(cJSON_CreateObject());
+        cJSON_AddItemToArray(table, row);
+        cJSON_AddStringToObject(row, "candidate", coppice_json_text(id));
+        for (size_t i = 0; i < 2; i++) {
+            const cJSON *values = cJSON_GetObjectItemCaseSensitive(reply, COLUMNS[i][0]);
+            cJSON_AddItemToObject(
+                row, COLUMNS[i][1],
+                cJSON_Duplicate(cJSON_GetObjectItemCaseSensitive(values, coppice_json_text(id)),
+                                false));
+        }
+    }
+    if (id) {
+        print_note("These are the first %d candidates; --json has them all.", SHOWN);
+    }
+    cJSON_DeleteItemFromObjectCaseSensitive(reply, "ranking");
+    cJSON_DeleteItemFromObjectCaseSensitive(reply, COLUMNS[0][0]);
+    cJSON_DeleteItemFromObjectCaseSensitive(reply, COLUMNS[1][0]);
+    return table;
 }
 
-typedef coppice_status ExampleCall(coppice_client *, const char *, const coppice_example *,
-                                   coppice_reply *);
+static void show_choice(cJSON *reply) {
+    cJSON *pairs =
+        cJSON_DetachItemFromObjectCaseSensitive(coppice_json_at(reply, "/explanation"), "pairs");
+    cJSON *table = tabulate_ranking(reply);
+    print_fields(reply);
+    putchar('\n');
+    print_table(table);
+    policies_show_pairs(pairs, cJSON_GetArraySize(pairs));
+    cJSON_Delete(table);
+    cJSON_Delete(pairs);
+}
 
-static Exit send_example(Session *session, ExampleCall *call) {
+static void show_answer(cJSON *reply) {
+    if (coppice_json_at(reply, "/ranking")) {
+        show_choice(reply);
+    } else {
+        terms_show_below(reply, coppice_json_at(reply, "/explanation"));
+    }
+}
+
+Exit single_send(Session *session, ExampleCall *call) {
     static const struct {
         Option option;
         void (*set)(coppice_example *);
@@ -112,6 +183,7 @@ static Exit send_example(Session *session, ExampleCall *call) {
                  {OPT_RESET, coppice_example_reset}};
     const Record *values = session->arguments.values;
     coppice_example *example = session->example;
+    CHECK(add_offer(session));
     CHECK(add_values(session));
     session_add_questions(session);
     add_words(example, "weight", &values[OPT_WEIGHT], session_add_value, false);
@@ -135,20 +207,17 @@ static Exit send_example(Session *session, ExampleCall *call) {
     return session_show(session, COPPICE_OK, show_answer);
 }
 
-Exit single_predict(Session *session) {
-    return send_example(session, coppice_predict);
-}
-
 Exit command_update(Session *session) {
-    if (!session_option(session, OPT_Y)) {
-        return fail(EXIT_USAGE, "give the target with -y VALUE");
+    if (!session_option(session, OPT_Y) && !session_option(session, OPT_CANDIDATE)) {
+        return fail(EXIT_USAGE, "give the target with -y VALUE; or for a choice learner, the "
+                                "candidates with -c, and --choice, --probability and --reward");
     }
-    return send_example(session, coppice_update);
+    return single_send(session, coppice_update);
 }
 
 Exit command_act(Session *session) {
     if (!session_option(session, OPT_EPISODE)) {
         return fail(EXIT_USAGE, "name the episode with --episode NAME");
     }
-    return send_example(session, coppice_act);
+    return single_send(session, coppice_act);
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "cli/policies.h"
+
 /* What a summary has room for, and how many terms it chooses them from. */
 enum { INPUTS_SHOWN = 5, TEXTS_SHOWN = 2, GROUPS_SHOWN = 8, GROUP_BYTES = 64 };
 static const char SUMMARY_TERMS[] = "100";
@@ -181,6 +183,7 @@ Exit terms_summarise(Session *session, bool kept) {
         puts(":\n");
         print_table(inputs);
     }
+    policies_show_pairs(session_at(session, "/pairs"), INPUTS_SHOWN);
     Exit status = EXIT_OK;
     int texts = 0;
     for (const cJSON *input = inputs->child; input && status == EXIT_OK; input = input->next) {

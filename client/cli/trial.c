@@ -100,7 +100,7 @@ static void keep(const char *token, int log, int lifeline) {
 }
 
 /* The daemon picks its port, and logs it. If it fails instead, its last line says why. */
-static Exit connect_when_ready(Session *session, FILE *log, const char *token) {
+static Exit connect_when_ready(Session *session, FILE *log, const char *token, const char *reason) {
     static const char ready[] = "listening on ";
     char line[LOG_BYTES] = "coppiced stopped at once";
     while (fgets(line, sizeof line, log)) {
@@ -114,12 +114,12 @@ static Exit connect_when_ready(Session *session, FILE *log, const char *token) {
         }
     }
     return fail(EXIT_UNREACHABLE,
-                "no daemon answers at " COPPICE_DEFAULT_URL
-                ", and none could be started for a trial (%s); --url names another address",
-                line);
+                "%s, and none could be started for a trial (%s); with coppice learn, --url names "
+                "another address",
+                reason, line);
 }
 
-Exit trial_start(Trial *trial, Session *session) {
+Exit trial_start(Trial *trial, Session *session, const char *reason) {
     /* Every user of the machine can reach loopback, and the learner holds the file's rows. */
     uint64_t bits[2];
     int log[2], lifeline[2];
@@ -143,7 +143,7 @@ Exit trial_start(Trial *trial, Session *session) {
     close(lifeline[0]);
     *trial = (Trial){.keeper = keeper, .lifeline = lifeline[1]};
     FILE *lines = memory_check(fdopen(log[0], "r"));
-    Exit status = connect_when_ready(session, lines, token);
+    Exit status = connect_when_ready(session, lines, token, reason);
     fclose(lines);
     return status;
 }

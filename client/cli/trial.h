@@ -14,8 +14,9 @@ typedef struct {
 /* Whether the output is for a person, who names no daemon and has none at the default URL. */
 bool trial_is_needed(Session *session);
 
-/* Turns the session to the new daemon. Call trial_finish even after a failure. */
-Exit trial_start(Trial *trial, Session *session);
+/* Turns the session to the new daemon. `reason` begins the message if that cannot be started. Call
+ * trial_finish even after a failure. */
+Exit trial_start(Trial *trial, Session *session, const char *reason);
 
 /* Returns once the daemon and its files are gone. */
 void trial_finish(Trial *trial);

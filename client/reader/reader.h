@@ -57,6 +57,8 @@ const Field *row_field(const Row *row, const char *name);
 typedef struct Reader Reader;
 
 Reader *reader_open(const char *path, const ReaderOptions *options, Problem *problem);
+/* The same for a source that is open already, which the reader takes over even if it fails. */
+Reader *reader_adopt(Source *source, const ReaderOptions *options, Problem *problem);
 void reader_close(Reader *reader);
 
 /* Learns what the columns hold, and how. It gives READ_OK or READ_FAILED, and rewinds. */

@@ -146,6 +146,11 @@ static ReadResult start_table(Reader *reader, Problem *problem) {
 }
 
 Reader *reader_open(const char *path, const ReaderOptions *options, Problem *problem) {
+    Source *source = source_open(path, options->encoding, problem);
+    return source ? reader_adopt(source, options, problem) : NULL;
+}
+
+Reader *reader_adopt(Source *source, const ReaderOptions *options, Problem *problem) {
     Reader *reader = memory_check(calloc(1, sizeof *reader));
     reader->options = *options;
     reader->options.columns = options->columns ? options->columns : &no_names;
@@ -154,8 +159,8 @@ Reader *reader_open(const char *path, const ReaderOptions *options, Problem *pro
     reader->options.roles = options->roles ? options->roles : no_roles;
     reader->options.knows_na = options->knows_na ? options->knows_na : &no_names;
     reader->decimal_given = options->decimal;
-    reader->source = source_open(path, options->encoding, problem);
-    if (!reader->source || detect_format(reader, problem) != READ_OK ||
+    reader->source = source;
+    if (detect_format(reader, problem) != READ_OK ||
         (!reader_is_json(reader) && start_table(reader, problem) != READ_OK)) {
         reader_close(reader);
         return NULL;

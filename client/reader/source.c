@@ -247,7 +247,10 @@ static ReadResult refill(Source *source, Problem *problem) {
     source->scanned -= source->taken;
     source->taken = 0;
     if (source->decoded.size > SOURCE_LINE_LIMIT) {
-        return problem_fail(problem, source->number + 1, "the line is longer than 16 MiB");
+        return problem_fail(problem, source->number + 1, "the line is longer than 16 MiB%s",
+                            *source->decoded.data == '['
+                                ? "; split a JSON array into lines with: jq -c '.[]' FILE"
+                                : "");
     }
     if (source->undecodable) {
         return problem_fail(problem, source->number + 1,

@@ -3,6 +3,7 @@ here = meson.current_source_dir()
 corpora = {
   'bodies': [here / 'corpus/bodies/*'],
   'decoders': [here / 'corpus/decoders/*'],
+  'log': [here / 'corpus/log/*'],
   'reader': [here / 'corpus/reader/*'],
   'routing': [here / 'corpus/routing/*'],
   'snapshot': [here / 'corpus/snapshot/*', here / '../fixtures/*/*.snapshot'],
@@ -13,6 +14,7 @@ corpora = {
 
 promise_dep = declare_dependency(sources: 'promise.c', dependencies: check_dep)
 serverless = {
+  'log': [reader_dep, promise_dep],
   'reader': [reader_dep, promise_dep],
   'sparse': [support_dep, promise_dep],
   'times': [core_dep, promise_dep],
