@@ -82,6 +82,13 @@ static void write_param(const char *algorithm, Task task, const char *name, Buff
 
 /* It is a target, not a number, so it has no row in a table of parameters. */
 static void write_default_y(const char *algorithm, Buffer *out) {
+    bool applies = false;
+    for (Task task = 0; task < TASK_COUNT; task++) {
+        applies |= row_for(algorithm, task) && param_applies(&param_default_y, task);
+    }
+    if (!applies) {
+        return;
+    }
     json_open(out, '{');
     json_put_text(out, "name", param_default_y.name);
     json_put_text(out, "type", "target");

@@ -142,7 +142,12 @@ void pass_give_id(const Pass *pass, Example *example, uint64_t count, char room[
     }
     const Model *model = pass->model;
     uint64_t hash = hash_mix(hash_mix(hash_mix(model->setup.seed) + count) + model->step);
-    hash = hash_bytes(hash + fields_fingerprint(&example->x), example->slate);
+    hash = hash_mix(hash + fields_fingerprint(&example->y));
+    /* Steps come again after a forgetting, so the inputs count too; but not if some are ignored,
+     * since whether those are kept depends on the challengers, which must change no reply. */
+    if (model->schema.ignored == 0) {
+        hash = hash_bytes(hash + fields_fingerprint(&example->x), example->slate);
+    }
     for (size_t i = 0; i < MADE_ID_SIZE; i++, hash >>= 4) {
         room[i] = "0123456789abcdef"[hash & 15];
     }
