@@ -119,13 +119,22 @@ static Exit report(Session *session, Policy *policy, const Feed *log) {
     return EXIT_OK;
 }
 
+static void keep_decisions(Record *params) {
+    static const char KEEP[] = "keep_history=1e10";
+    for (size_t i = 0; i < params->count; i++) {
+        if (!strncmp(record_cell(params, i), KEEP, strlen("keep_history="))) {
+            return;
+        }
+    }
+    record_add(params, KEEP, strlen(KEEP));
+}
+
 /* It is always on a daemon of the command's own, so that a real one is left no learner. */
 static Exit evaluate_log(Session *session, Policy *policy, Feed *log, Trial *trial) {
-    static const char KEEP[] = "keep_history=1e9";
     CHECK(intake_open_entries(&log->intake, session, session->name, ENTRIES_DECISIONS));
     session->name = "log";
     if (policy->picks) {
-        record_add(&session->arguments.values[OPT_PARAM], KEEP, strlen(KEEP));
+        keep_decisions(&session->arguments.values[OPT_PARAM]);
     }
     CHECK(trial_start(trial, session, "a log is replayed on a daemon of this command's own"));
     CHECK(logged_send(log));

@@ -129,9 +129,11 @@ static ReadResult check_chances(const cJSON *decision, int slots, Problem *probl
     for (const cJSON *chance = chances ? chances->child : NULL; chance; chance = chance->next) {
         sound &= is_chance(chance);
     }
-    return sound ? READ_OK
-                 : problem_bad_row(problem, 0,
-                                   "a logged probability must be a number above 0 and at most 1");
+    return sound
+               ? READ_OK
+               : problem_bad_row(
+                     problem, 0,
+                     "a logged probability must be a number above 0 and at most 1, without quotes");
 }
 
 /* To pass over those without a reward would leave only the clicks. */

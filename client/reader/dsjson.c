@@ -124,8 +124,10 @@ static ReadResult put_action(const Event *event, const cJSON *number, int base, 
                              cJSON *parent, const char *name) {
     double index = cJSON_GetNumberValue(number) - base;
     if (!(index >= 0 && index < event->count) || index != floor(index)) {
-        return problem_bad_row(event->problem, 0, "%s must name one of the %d actions, from %d",
-                               field, event->count, base);
+        return problem_bad_row(
+            event->problem, 0,
+            "%s must name one of the %d actions by its number, from %d and without quotes", field,
+            event->count, base);
     }
     const cJSON *candidate = cJSON_GetArrayItem(event->candidates, (int)index);
     put(parent, name, cJSON_Duplicate(member(candidate, "id"), false));

@@ -35,6 +35,7 @@ bool log_is_next(Source *source) {
     Problem shown_later;
     ReadResult result = READ_BAD_ROW;
     bool found = false;
+    source_break_json(source, true);
     for (int i = 0; i < ENTRIES_SNIFFED && !found && result != READ_END && result != READ_FAILED;
          i++) {
         result = entries_next(&entries, &shown_later);
@@ -43,6 +44,7 @@ bool log_is_next(Source *source) {
         cJSON_Delete(entry);
     }
     entries_finish(&entries);
+    source_break_json(source, false);
     source_rewind(source);
     return found;
 }
@@ -51,6 +53,7 @@ Log *log_open(Source *source, const LogOptions *options) {
     Log *log = memory_check(calloc(1, sizeof *log));
     log->options = *options;
     log->entries.source = source;
+    source_break_json(source, true);
     Problem shown_later;
     ReadResult result;
     for (size_t last = 0; !log->crowded;) {

@@ -1,5 +1,6 @@
 #include "reader/source.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
@@ -22,7 +23,8 @@ struct Source {
     Text sample; /* a pipe's first bytes, or a file's first chunk */
     size_t replayed;
     bool rehearsing, pipe_ended, ended, undecodable, after_return, marked_utf8, midline;
-    iconv_t converter; /* for the whole input, if its encoding is known and is not UTF-8 */
+    bool breaks_json, broken; /* the last line given was a piece, ended by a zero in place of " */
+    iconv_t converter;        /* for the whole input, if its encoding is known and is not UTF-8 */
     iconv_t validator, windows;
     Text raw, decoded, mended;
     size_t taken, scanned; /* within `decoded` */
@@ -169,7 +171,8 @@ void source_rewind(Source *source) {
     coppice_text_cut(&source->raw, 0);
     coppice_text_cut(&source->decoded, 0);
     source->replayed = source->taken = source->scanned = source->number = 0;
-    source->ended = source->undecodable = source->after_return = source->midline = false;
+    source->ended = source->undecodable = source->after_return = source->midline = source->broken =
+        false;
 }
 
 void source_begin(Source *source, SourceIdle *idle, void *context) {
@@ -177,6 +180,10 @@ void source_begin(Source *source, SourceIdle *idle, void *context) {
     source->rehearsing = false;
     source->idle = idle;
     source->context = context;
+}
+
+void source_break_json(Source *source, bool breaks) {
+    source->breaks_json = breaks;
 }
 
 bool source_is_sample(const Source *source) {
@@ -247,10 +254,7 @@ static ReadResult refill(Source *source, Problem *problem) {
     source->scanned -= source->taken;
     source->taken = 0;
     if (source->decoded.size > SOURCE_LINE_LIMIT) {
-        return problem_fail(problem, source->number + 1, "the line is longer than 16 MiB%s",
-                            *source->decoded.data == '['
-                                ? "; split a JSON array into lines with: jq -c '.[]' FILE"
-                                : "");
+        return problem_fail(problem, source->number + 1, "the line is longer than 16 MiB");
     }
     if (source->undecodable) {
         return problem_fail(problem, source->number + 1,
@@ -325,8 +329,30 @@ static bool find_line_end(Source *source) {
     return source->scanned < size;
 }
 
+/* Moves `scanned` back to a quote between a brace and a name. That cannot be within a string, nor
+ * the end of one. */
+static bool find_break(Source *source) {
+    if (!source->breaks_json || source->scanned - source->taken < 2 * (size_t)CHUNK) {
+        return false;
+    }
+    const char *text = source->decoded.data;
+    for (size_t at = source->scanned - 2; at > source->scanned - 2 * (size_t)CHUNK; at--) {
+        if (text[at] == '"' && text[at - 1] == '{' &&
+            (isalpha((unsigned char)text[at + 1]) || text[at + 1] == '_')) {
+            source->scanned = at;
+            return source->broken = true;
+        }
+    }
+    return false;
+}
+
 ReadResult source_next(Source *source, Line *line, Problem *problem) {
-    while (!find_line_end(source)) {
+    if (source->broken) {
+        source->decoded.data[source->scanned = --source->taken] = '"';
+        source->broken = false;
+        source->number--;
+    }
+    while (!find_line_end(source) && !find_break(source)) {
         if (source->ended && !source->undecodable) {
             if (source->taken == source->decoded.size) {
                 return READ_END;

@@ -28,6 +28,10 @@ void source_close(Source *source);
 /* READ_OK, READ_END or READ_FAILED. */
 ReadResult source_next(Source *source, Line *line, Problem *problem);
 
+/* Whether a long line of JSON comes in pieces, which share its number, so that it may be of any
+ * length. A piece ends with the brace that opens an object. */
+void source_break_json(Source *source, bool breaks);
+
 /* Returns to the first line. */
 void source_rewind(Source *source);
 

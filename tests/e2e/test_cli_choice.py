@@ -98,6 +98,14 @@ def test_a_log_reads_the_same_however_it_was_saved(coppice, tmp_path):
         {**one, "candidates": [{"id": "a"}, {"id": "b"}]} for one in log] * len(forms)
 
 
+def test_an_array_on_one_line_may_be_longer_than_any_line(coppice, tmp_path):
+    log = [{**GOOD, "id": i, "x": {"a": "{"}, "pad": "{" * 100_000} for i in range(170)]
+    (tmp_path / "log").write_text(json.dumps(log))
+    coppice("learn", "a", tmp_path / "log", "--ignore", "pad", "--from-line", 161, *KEEP)
+    assert [(one["id"], one["x"]) for one in kept(coppice, "a")] == [
+        (str(i), {"a": "{"}) for i in range(160, 170)]
+
+
 def test_dsjson_is_taken_exactly_and_the_rest_is_named(coppice):
     run = coppice("learn", "a", DSJSON, *KEEP)
     assert "Learned 4 decisions; passed over 2." in run.stdout
