@@ -8,7 +8,7 @@
 enum { HIGH, LOW };
 
 static const double Z = 1.959963984540054; /* the normal quantile of 0.975 */
-static const double LIGHTEST = 1e-50, LARGEST = 1e300;
+static const double LIGHTEST = 1e-50, NEARLY_ONE = 0.99, LARGEST = 1e300;
 
 /* In deviations: how far the weights may fall short of their count, or pass it, by chance. */
 static const double SHORTFALL = 2.5, EXCESS = 5;
@@ -35,6 +35,9 @@ void evidence_add(Evidence *evidence, Trial trial) {
         evidence->weight > 0 ? fmax(evidence->reach[HIGH], trial.reward) : trial.reward;
     evidence->reach[LOW] =
         evidence->weight > 0 ? fmax(evidence->reach[LOW], -trial.reward) : -trial.reward;
+    if (trial.weight > NEARLY_ONE) {
+        evidence->pooled_mean += (trial.reward - evidence->pooled_mean) / ++evidence->pooled;
+    }
     evidence->heaviest = fmax(evidence->heaviest, trial.weight);
     evidence->weight += trial.weight;
     evidence->mean += trial.weight / evidence->weight * (trial.reward - evidence->mean);
@@ -149,20 +152,31 @@ static double beta_top(double a, double b) {
     return odds / (odds + b);
 }
 
+/* How many rewards like `missed` so many draws should have brought, up to 1. The log seldom tries a
+ * pick only after it has tried it often, so the heavy terms are not the only word on such picks:
+ * the lighter ones say how rare a success is among them. Half of theirs count, since the quantile
+ * allows for several times as many. */
+static double expected_among(const Evidence *evidence, int side, double draws, double missed,
+                             double far) {
+    double share = (sign_of(side) * evidence->pooled_mean - far) / (missed - far);
+    share = (evidence->pooled * share / 2 + 1) / (evidence->pooled + 1);
+    return missed > far ? maths_clamp(draws * share, 0, 1) : 1;
+}
+
 /* One end of the interval, mirrored if it is the lower, had a term of this weight come too. The
  * weights' squares say how many such terms there were, and so how extreme its reward may be. */
 static double end_with(Evidence evidence, const Tails *tails, int side, double weight) {
-    double extreme = tails->sides[side].extremes[0];
-    double missed = missed_in(tails, side, evidence.squares / (weight * weight)) +
-                    fmax(evidence.reach[side] - extreme, 0);
+    double extreme = tails->sides[side].extremes[0], draws = evidence.squares / (weight * weight);
+    double far = -fmax(tails->sides[!side].extremes[0], evidence.reach[!side]);
+    double missed = missed_in(tails, side, draws) + fmax(evidence.reach[side] - extreme, 0);
     double beyond = never_seen(tails, side), unseen = sign_of(side) * evidence.mean + beyond;
+    weight *= expected_among(&evidence, side, draws, missed, far);
     evidence_add(&evidence, (Trial){weight, sign_of(side) * missed});
     if (beyond > 0) {
         evidence_add(&evidence, (Trial){1, sign_of(side) * unseen});
     }
     double mean = sign_of(side) * evidence.mean;
     double near = fmax(extreme, evidence.reach[side]);
-    double far = -fmax(tails->sides[!side].extremes[0], evidence.reach[!side]);
     double range = near - far, share = (mean - far) / range, rest = (near - mean) / range;
     double error = length_of(evidence.deviation, evidence.centre - evidence.mean) / range *
                    sqrt(evidence.squares) / evidence.weight;
@@ -229,6 +243,8 @@ void evidence_codec(Evidence *evidence, Codec *codec) {
     figure_codec(&evidence->squares, 0, LARGEST, codec);
     figure_codec(&evidence->centre, -LARGEST, LARGEST, codec);
     figure_codec(&evidence->deviation, 0, LARGEST, codec);
+    figure_codec(&evidence->pooled, 0, NUMBER_EXACT_LIMIT, codec);
+    figure_codec(&evidence->pooled_mean, -LARGEST, LARGEST, codec);
     figure_codec(&evidence->reach[HIGH], -LARGEST, LARGEST, codec);
     figure_codec(&evidence->reach[LOW], -LARGEST, LARGEST, codec);
 }

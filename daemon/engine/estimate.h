@@ -4,7 +4,9 @@
  * A normal interval trusts the sample's variance, which is too small just when the few large terms
  * that decide the mean have not come. So each end here is a quantile of a beta distribution with
  * the moments of the sample and of one more large term. For equal weights and rewards of 0 or 1
- * that is the interval of Clopper and Pearson, and for rare ones that of Fay and Feuer. */
+ * that is the interval of Clopper and Pearson, and for rare ones that of Fay and Feuer, but that
+ * the extra term is lighter where the policy's other trials show that a heavy success is unlikely.
+ */
 #ifndef COPPICE_ENGINE_ESTIMATE_H
 #define COPPICE_ENGINE_ESTIMATE_H
 
@@ -27,6 +29,7 @@ typedef struct {
     double count, heaviest;
     double weight, mean;
     double squares, centre, deviation; /* as those two, and the spread, by squared weights */
+    double pooled, pooled_mean; /* of the trials that weigh about 1 or more, each counting once */
     /* The greatest reward, and the least negated. With slots they may lie beyond any real one. */
     double reach[2];
 } Evidence;

@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import collections
 import http.client
+import json
 import math
 import random
 import statistics
@@ -33,9 +34,12 @@ class World(NamedTuple):
 
 
 WORLDS = {
-    "Clicks, 5% and 0.5%": World(0.05, 0.005, lambda rng: 1),
-    "Lognormal revenue, σ = 1.5": World(0.2, 0.02, lambda rng: rng.lognormvariate(-1.125, 1.5)),
-    "Pareto revenue, α = 1.5": World(0.2, 0.02, lambda rng: rng.paretovariate(1.5) / 3)}
+    "clicks": World(0.12, 0.01, lambda rng: 1),
+    "lognormal": World(0.3, 0.03, lambda rng: rng.lognormvariate(-1.125, 1.5)),
+    "pareto": World(0.3, 0.03, lambda rng: rng.paretovariate(1.5) / 3),
+    "scarce": World(0.02, 0.002, lambda rng: 1)}
+OFFERS = [json.dumps({"x": {"kind": f"k{kind}"}, "candidates": ARTICLES, "baseline": 0})
+          for kind in range(KINDS)]
 
 
 def rule(kind: int) -> int:
@@ -44,20 +48,23 @@ def rule(kind: int) -> int:
 
 
 def best_of(made: dict[str, Any]) -> int:
-    chances = made["probabilities"]
-    return max(ARTICLES, key=lambda each: chances[str(each)] - FOLLOW * (each == 0))
+    """The ranking has the choice first, whatever the learner thinks of it."""
+    first, second = map(int, made["ranking"][:2])
+    merits = [made["probabilities"][str(each)] - FOLLOW * (each == 0) for each in (first, second)]
+    tied = math.isclose(merits[0], merits[1], rel_tol=1e-12)
+    return min(first, second) if tied else first if merits[0] > merits[1] else second
 
 
-def serve(daemon: Daemon, world: World, seed: int, visits: int) -> dict[str, tuple[Any, float]]:
+def serve(daemon: Daemon, world: World, seed: int, visits: int,
+          floor: float) -> dict[str, tuple[Any, float]]:
     """Each policy's estimate, and the truth."""
     rng, wishes = random.Random(seed), []
     truths = dict.fromkeys(POLICIES, 0.0)
-    daemon.call("PUT", LEARNER, {"task": "choice", "seed": seed,
-                                 "params": {"follow": FOLLOW, "keep_history": 1e6}})
+    daemon.call("PUT", LEARNER, {"task": "choice", "seed": seed, "params": {
+        "follow": FOLLOW, "floor": floor, "keep_history": 1e6}})
     for done in range(0, visits, BATCH):
         kinds = [rng.randrange(KINDS) for _ in range(min(BATCH, visits - done))]
-        offers = [{"x": {"kind": f"k{kind}"}, "candidates": ARTICLES, "baseline": 0}
-                  for kind in kinds]
+        offers = f"[{','.join(OFFERS[kind] for kind in kinds)}]".encode()
         rewards = []
         for kind, made in zip(kinds, daemon.call("POST", LEARNER + "/choose", offers)):
             success = rng.random() < world.chance(kind, made["choice"])
@@ -73,10 +80,11 @@ def serve(daemon: Daemon, world: World, seed: int, visits: int) -> dict[str, tup
     return {policy: (estimates[policy], truths[policy]) for policy in POLICIES}
 
 
-def report_coverage(daemon: Daemon, seeds: int, visits: int) -> None:
+def report_coverage(daemon: Daemon, worlds: list[str], seeds: int, visits: int,
+                    floor: float) -> None:
     print_row("Rewards", *POLICIES, "greedy above uniform")
-    for name, world in WORLDS.items():
-        runs = [serve(daemon, world, seed, visits) for seed in range(seeds)]
+    for name in worlds:
+        runs = [serve(daemon, WORLDS[name], seed, visits, floor) for seed in range(seeds)]
         held = [sum(estimate["low"] is not None and estimate["low"] <= truth <= estimate["high"]
                     for estimate, truth in (run[policy] for run in runs)) for policy in POLICIES]
         apart = sum(run["greedy"][0]["low"] is not None
@@ -144,6 +152,7 @@ def report_kills(daemon: Daemon, kills: int) -> None:
     killer.join()
     daemon.restart()
     metrics = daemon.call("GET", LEARNER + "/metrics")
+    daemon.call("DELETE", LEARNER)
     print(f"{visit} visits; {changed} retries chose otherwise; {metrics['step']} rewards counted, "
           f"with a mean of {metrics['mean_reward']} for {(visit - 1) / 2}; "
           f"{metrics['pending']} still wait")
@@ -151,15 +160,17 @@ def report_kills(daemon: Daemon, kills: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", nargs="*", choices=WORLDS, default=list(WORLDS))
     parser.add_argument("--seeds", type=positive, default=200)
-    parser.add_argument("--visits", type=positive, default=10000, help="for each seed")
-    parser.add_argument("--draws", type=positive, default=100000, help="for each kind of call")
+    parser.add_argument("--visits", type=positive, default=4000, help="for each seed")
+    parser.add_argument("--floor", type=float, default=0.01)
+    parser.add_argument("--draws", type=positive, default=50000, help="for each kind of call")
     parser.add_argument("--kills", type=positive, default=100)
     options = parser.parse_args()
     with Daemon() as daemon:
-        report_coverage(daemon, options.seeds, options.visits)
         report_frequencies(daemon, options.draws)
         report_kills(daemon, options.kills)
+        report_coverage(daemon, options.worlds, options.seeds, options.visits, options.floor)
 
 
 if __name__ == "__main__":

@@ -92,6 +92,20 @@ START_TEST(an_interval_follows_the_unit_and_the_offset) {
 }
 END_TEST
 
+START_TEST(many_light_failures_make_a_heavy_success_unlikely) {
+    Evidence informed = {0}, uninformed = {0};
+    Tails tails = {0};
+    for (int i = 0; i < 2000; i++) {
+        double heavy = i % 200 == 0 ? 100 : 0;
+        evidence_add(&informed, (Trial){heavy ? heavy : i % 2, 0});
+        evidence_add(&uninformed, (Trial){heavy ? heavy : 0.5, 0});
+        tails_add(&tails, i % 10 == 4);
+    }
+    double narrow = estimate_from(&informed, &tails).high;
+    ck_assert(narrow > 3.0 / 1010 / 2 && narrow < estimate_from(&uninformed, &tails).high / 10);
+}
+END_TEST
+
 /* The log has the policy's pick in only some contexts, and in the others that would have won. */
 START_TEST(untried_picks_widen_the_interval) {
     double untried = (double[]){0.1, 0.5, 1}[_i];
@@ -145,6 +159,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, intervals_hold_the_truth, 0, COUNT_OF(WORLDS));
     tcase_add_test(tests, equal_weights_give_the_interval_of_clopper_and_pearson);
     tcase_add_test(tests, an_interval_follows_the_unit_and_the_offset);
+    tcase_add_test(tests, many_light_failures_make_a_heavy_success_unlikely);
     tcase_add_loop_test(tests, untried_picks_widen_the_interval, 0, 3);
     tcase_add_test(tests, a_verdict_needs_a_difference_that_the_log_shows);
     return "estimate";
