@@ -164,7 +164,12 @@ static Exit evaluate(Session *session, Policy *policy, Feed *log, Trial *trial) 
         return fail(EXIT_USAGE, "the log and the policy cannot both be standard input");
     }
     CHECK(path ? read_policy(session, path, policy) : EXIT_OK);
-    return is_log ? evaluate_log(session, policy, log, trial) : report(session, policy, NULL);
+    Exit status =
+        is_log ? evaluate_log(session, policy, log, trial) : report(session, policy, NULL);
+    if (!is_log && strchr(session->name, '.') && status != EXIT_OK) {
+        print_note("There is no file %s, so that was taken for a learner's name.", session->name);
+    }
+    return status;
 }
 
 Exit command_evaluate(Session *session) {

@@ -316,6 +316,10 @@ static Exit find_kind(const Intake *intake, Source *source, bool *is_log) {
     if (asked && strcmp(asked, "choice") != 0) {
         return fail(EXIT_USAGE, "%s is a log of decisions, so its task is choice", intake->label);
     }
+    if (!strcmp(session->arguments.command->name, "replay")) {
+        return fail(EXIT_USAGE, "replay is for late labels; for a log of decisions, see: coppice "
+                                "evaluate --help");
+    }
     return refuse_options(intake,
                           WITH(TARGET) | WITH(CLASSES) | WITH_RANGE(ID_COLUMN, QUANTILES) |
                               (WITH_RANGE(SEPARATOR, COLUMNS) & ~WITH(ENCODING)),
