@@ -9,8 +9,8 @@
 static const char *const FLAWS[] = {
     [FLAW_EMPTY] = "no finished decision bears on it",
     [FLAW_CONSTANT] = "every reward so far is the same, so nothing bounds the estimate",
-    [FLAW_OVERWEIGHT] = "its picks were made more often than their logged probabilities allow; "
-                        "check those, and that the policy did not see what was chosen",
+    [FLAW_OVERWEIGHT] = ("its picks were made more often than their logged probabilities allow; "
+                         "check those, and that the policy did not see what was chosen"),
     [FLAW_THIN] = "it rests on few decisions; wait for more, or explore more"};
 
 static void put_warning(const Estimate *estimate, Buffer *out) {

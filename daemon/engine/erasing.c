@@ -99,18 +99,25 @@ static bool is_named_after(Slice episode, const void *criterion) {
     return criterion_is_in(criterion, episode);
 }
 
+static bool erase_favourites(Earnings *earnings, const Criterion *criterion) {
+    bool found = false;
+    for (FieldCursor at = fields_start(&criterion->spellings); fields_next(&at);) {
+        found |= favourites_remove(&earnings->favourites, at.value.text);
+    }
+    return found;
+}
+
 Status erasing_apply(Learner *learner, const Criterion *criterion, uint64_t *rows, Error *error) {
     *rows = learner->episodes ? episodes_drop_if(learner->episodes, is_named_after, criterion) : 0;
+    if (learner->earnings && criterion_is_of_candidates(criterion)) {
+        *rows = erase_favourites(learner->earnings, criterion);
+    }
     for (uint32_t i = 0; model_at(learner, i); i++) {
         uint64_t own;
         if (!erase_in_model(model_at(learner, i), criterion, &own)) {
             return error_no_memory(error);
         }
         *rows = own > *rows ? own : *rows;
-    }
-    for (FieldCursor at = fields_start(&criterion->spellings);
-         is_of_candidates(learner->model, criterion) && fields_next(&at);) {
-        *rows += favourites_remove(&learner->earnings->favourites, at.value.text) && *rows == 0;
     }
     for (uint32_t i = 0; i < learner->challengers.count; i++) {
         Challenger *challenger = &learner->challengers.list[i];

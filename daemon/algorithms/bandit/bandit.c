@@ -1,4 +1,5 @@
-#include "algorithms/bandit/bandit.h"
+/* The default algorithm for choice: a blend of the crosses' score and the towers'. */
+#include "algorithms/bandit/state.h"
 
 #include "algorithms/bandit/erase.h"
 #include "algorithms/bandit/insight.h"

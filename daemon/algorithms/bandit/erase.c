@@ -1,6 +1,6 @@
 #include "algorithms/bandit/erase.h"
 
-#include "algorithms/bandit/bandit.h"
+#include "algorithms/bandit/state.h"
 #include "data/words.h"
 
 static void remove_key(Table *table, uint64_t key) {

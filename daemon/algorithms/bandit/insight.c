@@ -1,6 +1,6 @@
 #include "algorithms/bandit/insight.h"
 
-#include "algorithms/bandit/bandit.h"
+#include "algorithms/bandit/state.h"
 #include "base/json.h"
 #include "data/candidate.h"
 

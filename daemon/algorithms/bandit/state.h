@@ -1,6 +1,6 @@
-/* The default algorithm for choice: a blend of the crosses' score and the towers'. */
-#ifndef COPPICE_ALGORITHMS_BANDIT_BANDIT_H
-#define COPPICE_ALGORITHMS_BANDIT_BANDIT_H
+/* All that a bandit holds. */
+#ifndef COPPICE_ALGORITHMS_BANDIT_STATE_H
+#define COPPICE_ALGORITHMS_BANDIT_STATE_H
 
 #include "algorithms/bandit/towers.h"
 
