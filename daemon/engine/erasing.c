@@ -191,7 +191,7 @@ bool erasing_knows_input(const Learner *learner, const Criterion *criterion) {
             return true;
         }
     }
-    return is_of_candidates(learner->model, criterion);
+    return learner->earnings && criterion_is_of_candidates(criterion);
 }
 
 bool erasing_leaves_value(const Learner *learner, const Criterion *criterion) {
