@@ -6,7 +6,9 @@
 #include "api/catalogue.h"
 #include "api/challengers.h"
 #include "api/checkpoints.h"
+#include "api/decision_log.h"
 #include "api/describe.h"
+#include "api/estimates.h"
 #include "api/forget.h"
 #include "api/inputs.h"
 #include "api/insight.h"
@@ -27,8 +29,8 @@ static Slice body_of(const Exchange *exchange) {
 
 static Status on_predict(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
-    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, false, call,
-                        error));
+    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_PREDICT,
+                        call, error));
     if (!call->args.command.ids) {
         return STATUS_OK;
     }
@@ -38,7 +40,8 @@ static Status on_predict(Exchange *exchange, Error *error) {
 
 static Status on_update(Exchange *exchange, Error *error) {
     Call *call = &exchange->call;
-    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, true, call, error));
+    TRY(decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_UPDATE,
+                        call, error));
     call->operation =
         call->args.command.ids || call->args.command.timed ? &op_update_late : &op_update;
     return STATUS_OK;
@@ -46,6 +49,20 @@ static Status on_update(Exchange *exchange, Error *error) {
 
 static Status on_act(Exchange *exchange, Error *error) {
     return decode_turn(&exchange->decoder, body_of(exchange), &exchange->call, error);
+}
+
+static Status on_choose(Exchange *exchange, Error *error) {
+    return decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_CHOOSE,
+                           &exchange->call, error);
+}
+
+static Status on_reward(Exchange *exchange, Error *error) {
+    return decode_examples(&exchange->decoder, body_of(exchange), exchange->lines, COMMAND_REWARD,
+                           &exchange->call, error);
+}
+
+static Status on_evaluate(Exchange *exchange, Error *error) {
+    return decode_policy(&exchange->decoder, body_of(exchange), &exchange->call, error);
 }
 
 static Status on_create(Exchange *exchange, Error *error) {
@@ -165,6 +182,10 @@ const Route routes[] = {
     {"POST", L "/predict", ROLE_READ, on_predict, &op_predict, present_answers, QUERY_ON_ERROR,
      .light = true},
     {"POST", L "/act", ROLE_LEARN, on_act, &op_act, present_answers, .light = true},
+    {"POST", L "/choose", ROLE_LEARN, on_choose, &op_predict_and_hold, present_answers,
+     QUERY_ON_ERROR, .light = true},
+    {"POST", L "/reward", ROLE_LEARN, on_reward, &op_update_late, present_answers, QUERY_ON_ERROR,
+     .light = true},
     {"GET", L, ROLE_READ, NULL, &op_inspect, .present = present_learner},
     {"PUT", L, ROLE_FULL, on_create, &op_create, .present = present_learner},
     {"PATCH", L, ROLE_FULL, on_patch, &op_patch, .present = present_learner},
@@ -191,6 +212,9 @@ const Route routes[] = {
      .text_id = true},
     {"DELETE", L "/pending/{id}", ROLE_LEARN, pending_on_drop, &op_drop_pending, present_nothing,
      .text_id = true},
+    {"GET", L "/decisions", ROLE_LEARN, decision_log_on_list, &op_decisions, present_decisions,
+     .queries = QUERY_AFTER | QUERY_LIMIT},
+    {"POST", L "/evaluate", ROLE_READ, on_evaluate, &op_evaluate, .present = present_evaluation},
     {"GET", L "/challengers", ROLE_READ, NULL, &op_inspect, .present = present_challengers},
     {"GET", L "/challengers/{challenger}", ROLE_READ, NULL, &op_inspect,
      .present = present_challenger},

@@ -56,16 +56,16 @@ bool criterion_lists(const Criterion *criterion, Slice spelling) {
     return false;
 }
 
-bool criterion_matches(const Criterion *criterion, const Fields *x, bool *elsewhere) {
+/* With an empty `input`, no value is its own. */
+static bool has_value(const Criterion *criterion, Slice input, const Fields *x, bool *elsewhere) {
     bool array = x->shape == SHAPE_ARRAY, stray = false;
-    Slice input = array && criterion->alias[0] ? slice_of(criterion->alias) : criterion->input;
     uint32_t position = 0;
     for (FieldCursor at = fields_start(x); fields_next(&at); position++) {
         char digits[NUMBER_TEXT_SIZE], room[NUMBER_TEXT_SIZE];
         Slice name = array && !x->names.size
                          ? (Slice){digits, number_format_integer(position, digits)}
                          : at.name;
-        bool own = is_or_item_of(name, input);
+        bool own = input.size && is_or_item_of(name, input);
         if ((own || at.value.kind == VALUE_TEXT) &&
             criterion_lists(criterion, value_spelling(at.value, room))) {
             if (own) {
@@ -76,6 +76,42 @@ bool criterion_matches(const Criterion *criterion, const Fields *x, bool *elsewh
     }
     *elsewhere |= stray;
     return false;
+}
+
+bool criterion_matches(const Criterion *criterion, const Fields *x, bool *elsewhere) {
+    bool aliased = x->shape == SHAPE_ARRAY && criterion->alias[0];
+    return has_value(criterion, aliased ? slice_of(criterion->alias) : criterion->input, x,
+                     elsewhere);
+}
+
+static bool matches_candidates(const Criterion *criterion, Slice bytes, bool *elsewhere) {
+    size_t prefix = sizeof CANDIDATE_PREFIX - 1;
+    Slice input = criterion->input, names = {0};
+    input = candidate_owns(input) ? (Slice){input.data + prefix, input.size - prefix} : (Slice){0};
+    Slate slate;
+    bool sound = slate_read(bytes, &slate);
+    Codec codec = codec_reader(slate.candidates);
+    for (uint32_t i = 0; sound && i < slate.count; i++) {
+        Candidate candidate = {0};
+        candidate_codec(&candidate, &names, &codec);
+        bool listed = criterion_lists(criterion, candidate.id);
+        if ((listed && criterion_is_of_candidates(criterion)) ||
+            has_value(criterion, input, &candidate.x, elsewhere)) {
+            return true;
+        }
+        *elsewhere |= listed && !candidate.numeric;
+    }
+    return false;
+}
+
+bool criterion_matches_example(const Criterion *criterion, const Example *example,
+                               bool *elsewhere) {
+    bool stray = false;
+    bool matches = criterion_matches(criterion, &example->x, &stray) ||
+                   (example->slate.size && (matches_candidates(criterion, example->slate, &stray) ||
+                                            criterion_is_in(criterion, example->id)));
+    *elsewhere |= stray && !matches;
+    return matches;
 }
 
 static bool is_wordy(char byte) {

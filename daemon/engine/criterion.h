@@ -2,7 +2,8 @@
 #ifndef COPPICE_ENGINE_CRITERION_H
 #define COPPICE_ENGINE_CRITERION_H
 
-#include "data/schema.h"
+#include "data/example.h"
+#include "data/slate.h"
 
 enum { LIMIT_FORGOTTEN_VALUES = 100 };
 
@@ -35,6 +36,15 @@ bool criterion_lists(const Criterion *criterion, Slice spelling);
 /* Whether `x` has one of the values in the input. If it has one only in another input, that sets
  * *elsewhere. */
 bool criterion_matches(const Criterion *criterion, const Fields *x, bool *elsewhere);
+
+/* Whether its values are the ids of candidates. */
+static inline bool criterion_is_of_candidates(const Criterion *criterion) {
+    return slice_is(criterion->input, CANDIDATE_ID);
+}
+
+/* As criterion_matches, for a whole example. A decision also matches by any of its candidates, and
+ * by a value that stands in its id. */
+bool criterion_matches_example(const Criterion *criterion, const Example *example, bool *elsewhere);
 
 /* Whether one of the values stands in a text, other than as part of a longer word. Values that are
  * too short to tell from chance are not looked for. */

@@ -54,8 +54,22 @@ static bool erase_as_key(Model *model, Slice name, Slice spelling, uint64_t *row
     return sound;
 }
 
+static bool is_of_candidates(const Model *model, const Criterion *criterion) {
+    return model->task->chooses && criterion_is_of_candidates(criterion);
+}
+
+static bool erase_candidate(Model *model, Slice id, uint64_t *rows) {
+    Erasure erasure = {schema_input_count(&model->schema), id, NAN, NONE, false, 0};
+    bool sound = model->algorithm->erase(model->state, &erasure);
+    *rows = erasure.rows;
+    return sound;
+}
+
 static bool erase_value(Model *model, const Criterion *criterion, Slice spelling, uint64_t *rows) {
     const Schema *schema = &model->schema;
+    if (is_of_candidates(model, criterion)) {
+        return erase_candidate(model, spelling, rows);
+    }
     for (uint32_t input = 0; input < schema_input_count(schema); input++) {
         if (criterion_touches(criterion, schema_input_name(schema, input)) &&
             !erase_in_input(model, input, spelling, rows)) {
@@ -85,8 +99,19 @@ static bool is_named_after(Slice episode, const void *criterion) {
     return criterion_is_in(criterion, episode);
 }
 
+static bool erase_favourites(Earnings *earnings, const Criterion *criterion) {
+    bool found = false;
+    for (FieldCursor at = fields_start(&criterion->spellings); fields_next(&at);) {
+        found |= favourites_remove(&earnings->favourites, at.value.text);
+    }
+    return found;
+}
+
 Status erasing_apply(Learner *learner, const Criterion *criterion, uint64_t *rows, Error *error) {
     *rows = learner->episodes ? episodes_drop_if(learner->episodes, is_named_after, criterion) : 0;
+    if (learner->earnings && criterion_is_of_candidates(criterion)) {
+        *rows = erase_favourites(learner->earnings, criterion);
+    }
     for (uint32_t i = 0; model_at(learner, i); i++) {
         uint64_t own;
         if (!erase_in_model(model_at(learner, i), criterion, &own)) {
@@ -126,7 +151,7 @@ static bool has_every_level(const Model *model) {
 
 static bool never_saw(Model *model, const Criterion *criterion) {
     Schema *schema = &model->schema;
-    bool sure = has_every_level(model);
+    bool sure = has_every_level(model) && !is_of_candidates(model, criterion);
     for (uint32_t input = 0; sure && input < schema_input_count(schema); input++) {
         bool own = criterion_touches(criterion, schema_input_name(schema, input));
         for (FieldCursor at = fields_start(&criterion->spellings); own && fields_next(&at);) {
@@ -166,7 +191,7 @@ bool erasing_knows_input(const Learner *learner, const Criterion *criterion) {
             return true;
         }
     }
-    return false;
+    return learner->earnings && criterion_is_of_candidates(criterion);
 }
 
 bool erasing_leaves_value(const Learner *learner, const Criterion *criterion) {

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/decisions.h"
+
 static bool score_further(Learner *learner, const Example *example, Consequence *consequence) {
     if (isnan(consequence->loss)) {
         consequence->alarms = (LossAlarms){0};
@@ -29,6 +31,14 @@ static Status apply_update(Learner *learner, const Example *example, Consequence
                                       : STATUS_OK;
 }
 
+static Status apply_decision(Learner *learner, const Example *example, Consequence *consequence,
+                             Error *error) {
+    learner->model->setup.replacements = consequence->replacements;
+    Status status = decisions_learn(learner, example, &consequence->outearned, error);
+    learner->model->setup.replacements = NULL;
+    return status;
+}
+
 static Status apply_turn(Learner *learner, Event *event, Consequence *consequence, Error *error) {
     Outcome *outcome = &consequence->outcome;
     learner->model->setup.replacements = consequence->replacements;
@@ -47,7 +57,8 @@ static Status apply_turn(Learner *learner, Event *event, Consequence *consequenc
 static Status apply(Learner *learner, Event *event, Consequence *consequence, Error *error) {
     switch (event->kind) {
     case EVENT_UPDATE:
-        return apply_update(learner, &event->example, consequence, error);
+        return (learner->earnings ? apply_decision : apply_update)(learner, &event->example,
+                                                                   consequence, error);
     case EVENT_TURN:
     case EVENT_UNDRAWN_TURN:
         return apply_turn(learner, event, consequence, error);
@@ -78,6 +89,9 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
         return STATUS_OK;
     case EVENT_LABEL_COUNTS:
         learner->lateness.labels = event->lateness.labels;
+        return STATUS_OK;
+    case EVENT_DRAWS:
+        learner->lateness.draws = event->lateness.draws;
         return STATUS_OK;
     default:
         learner->ledger = event->ledger;
@@ -134,6 +148,9 @@ void event_codec(Event *event, Slice *names, Codec *codec) {
     case EVENT_LABEL_COUNTS:
         label_counts_codec(&event->lateness.labels, codec);
         break;
+    case EVENT_DRAWS:
+        codec_u64(codec, &event->lateness.draws);
+        break;
     case EVENT_CHALLENGER:
         move_codec(&event->move, codec);
         break;
@@ -178,7 +195,7 @@ static bool keep_names(Learner *learner, Slice names) {
 }
 
 bool event_write(Learner *learner, Event *event, Buffer *entry) {
-    if (event->kind == EVENT_UPDATE && event->example.forecast.size) {
+    if (event->kind == EVENT_UPDATE && event->example.forecast.size && !learner->earnings) {
         /* The quantiles that were kept with an id have no part in what its label does. */
         event->example.forecast.size = forecast_read(event->example.forecast).scored_size;
     }
@@ -198,7 +215,7 @@ bool event_suits(const Learner *learner, EventKind kind) {
         kind == EVENT_ABANDON) {
         return learner->episodes && (kind != EVENT_DROP_EPISODE || learner_waiting(learner));
     }
-    return kind != EVENT_FORGOTTEN && (kind != EVENT_UPDATE || learner->model->task->target);
+    return kind != EVENT_FORGOTTEN && (kind != EVENT_UPDATE || !learner->episodes);
 }
 
 static Status replay_event(Learner *learner, Event *event, Slice names, Error *error) {

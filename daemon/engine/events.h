@@ -21,6 +21,7 @@ typedef enum {
     EVENT_ABANDON,   /* a turn that only closes its episode, if that is open */
     EVENT_FORGOTTEN, /* an update that has been blotted out of the kept history */
     EVENT_GAPS,      /* the steps that were forgotten here; it changes nothing */
+    EVENT_DRAWS,
     EVENT_KIND_COUNT
 } EventKind;
 
@@ -40,7 +41,7 @@ typedef struct {
         } patch;
         Ledger ledger;
         bool classes_closed;
-        Lateness lateness; /* its time, or its counts of labels */
+        Lateness lateness; /* its time, its counts of labels, or its draws */
         Move move;
         Slice bytes; /* a saved learner, or packed Gaps */
     };
@@ -54,6 +55,7 @@ typedef struct {
     bool sampled;          /* a sample fell due, and closed this interval */
     Tally interval;
     LossAlarms alarms;          /* of an update */
+    bool outearned;             /* of a decision: the baseline has just proved the better */
     Replacements *replacements; /* the caller's, to add to; may be NULL */
 } Consequence;
 

@@ -80,7 +80,7 @@ static Status prepare(Heap *heap, const Definition *definition, Model **prepared
     model->outputs = (Outputs){.heap = heap, .labelled = model->task->label_noun};
     model->setup = (Setup){
         heap, task, definition->seed, model->params.own, &model->schema, &model->outputs, NULL};
-    params_clear(&model->params);
+    params_clear(task, &model->params);
     TRY(check_owners(model, &definition->params, error));
     TRY(params_apply(algorithm->params, task, &definition->params, false, &model->params, error));
     if (algorithm->derive) {
@@ -97,9 +97,9 @@ static bool start(Model *model) {
 
 static Status check_target(const Model *model, const Fields *y, const Outputs *plan, Error *error) {
     if (!model->task->target) {
-        return error_invalid(error, "wrong_task",
-                             "a %s learner takes no y; it learns from rewards, through act",
-                             task_names[model->setup.task]);
+        return error_invalid(
+            error, "wrong_task", "a %s learner takes no y; it learns from rewards, through %s",
+            task_names[model->setup.task], model->task->chooses ? "reward" : "act");
     }
     if (y->shape == SHAPE_NONE) {
         return error_invalid(error, "missing_field", "y is required, and must not be null");
@@ -250,9 +250,9 @@ static void progress_codec(Model *model, Codec *codec) {
     codec_double(codec, &model->unlearned);
     codec_require(codec, model->lightness >= 0 && model->lightness <= 1 && model->unlearned >= 0 &&
                              model->unlearned <= 1);
-    if (codec_require(codec, revision == model->algorithm->revision &&
-                                 model->step < (uint64_t)1 << 53 &&
-                                 (model->outputs.count || !model->trained))) {
+    if (codec_require(codec,
+                      revision == model->algorithm->revision && model->step < (uint64_t)1 << 53 &&
+                          (model->outputs.count || !model->trained || model->algorithm->chooser))) {
         model->algorithm->codec(model->state, codec);
     }
 }
@@ -526,7 +526,7 @@ bool model_skim(Model *leader, const Example *example) {
     leader->taught = weight_to_learn(leader, example->weight);
     leader->trained |= leader->taught > 0;
     leader->step += example->weight > 0;
-    return leader->taught == 0 ||
+    return leader->taught == 0 || leader->task->chooses ||
            leader->task->target->adopt(&leader->outputs, &example->y, &leader->outputs);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/relearning.h"
 
+#include "engine/decisions.h"
 #include "engine/effects.h"
 #include "engine/samples.h"
 
@@ -58,7 +59,8 @@ static Status update(Relearning *relearning, uint64_t seq, Event *event, Error *
     Example *example = &event->example;
     TRY(!sieve_renumber_example(relearning->sieve, seq, example, &relearning->forecast)
             ? error_no_memory(error)
-            : model_check_update(relearning->learner->model, example, NULL, error));
+            : (relearning->learner->earnings ? decisions_check : model_check_update)(
+                  relearning->learner->model, example, NULL, error));
     return apply(relearning, event, error);
 }
 

@@ -47,7 +47,7 @@ void samples_thin(const Learner *learner, uint64_t before, Buffer *effects) {
 
 static Tally joined(Tally tally, const Tally *more) {
     tally.count += more->count;
-    for (int by = 0; by < PREDICTOR_COUNT; by++) {
+    for (int by = 0; by < MARK_COUNT; by++) {
         Mark *sum = &tally.sums[by];
         sum->score = maths_clamp(sum->score + more->sums[by].score, -1e300, 1e300);
         sum->loss = maths_clamp(sum->loss + more->sums[by].loss, 0, 1e300);
@@ -79,7 +79,7 @@ uint64_t samples_thin_taken(const Learner *learner, Buffer *effects) {
 void samples_reopen(Learner *learner, const Tally *sampled) {
     Tally rest = learner->metrics.all;
     rest.count = fmax(rest.count - fabs(sampled->count), 0);
-    for (int by = 0; by < PREDICTOR_COUNT; by++) {
+    for (int by = 0; by < MARK_COUNT; by++) {
         rest.sums[by].score -= sampled->sums[by].score;
         rest.sums[by].loss = fmax(rest.sums[by].loss - sampled->sums[by].loss, 0);
     }

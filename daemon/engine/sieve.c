@@ -57,7 +57,7 @@ static bool sift_update(Sieve *sieve, const Sifted *sifted) {
     const Example *example = &sifted->event.example;
     bool stepped = example->weight > 0, by_value = criterion_by_value(criterion);
     sieve->step += stepped;
-    if (by_value ? !criterion_matches(criterion, &example->x, &sieve->elsewhere)
+    if (by_value ? !criterion_matches_example(criterion, example, &sieve->elsewhere)
                  : sieve->step < criterion->first || sieve->step + !stepped > criterion->last) {
         return true;
     }
@@ -65,6 +65,8 @@ static bool sift_update(Sieve *sieve, const Sifted *sifted) {
     blot(sifted, example->x.values);
     blot(sifted, example->y.values);
     blot(sifted, example->forecast);
+    blot(sifted, example->id);
+    blot(sifted, example->slate);
     note_loss(sieve, sifted->place.seq);
     sieve->forgotten += by_value && !stepped;
     return !stepped || lose_step(sieve);

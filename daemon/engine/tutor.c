@@ -1,5 +1,7 @@
 #include "engine/tutor.h"
 
+#include "engine/decisions.h"
+
 Status tutor_start(Tutor *tutor, const Challenge *challenge, Model *champion, Error *error) {
     return challenge_build(challenge, champion, tutor->past->model, &tutor->heap, &tutor->pupil,
                            &(AutoPromote){0}, error);
@@ -7,16 +9,20 @@ Status tutor_start(Tutor *tutor, const Challenge *challenge, Model *champion, Er
 
 static Status teach(Tutor *tutor, const Example *example, Error *error) {
     Model *leader = tutor->past->model;
+    bool chooses = leader->task->chooses;
     if (!model_skim(leader, example)) {
         return error_no_memory(error);
     }
-    Status status = model_check_update(tutor->pupil, example, NULL, error);
+    Status status =
+        (chooses ? decisions_check : model_check_update)(tutor->pupil, example, NULL, error);
     if (status == STATUS_INVALID) {
         tutor->schooling.skipped++;
         return STATUS_OK;
     }
     tutor->schooling.learned++;
-    return status ? status : model_follow(tutor->pupil, leader, example, &(Prediction){0}, error);
+    TRY(status);
+    return chooses ? decisions_teach(tutor->pupil, example, error)
+                   : model_follow(tutor->pupil, leader, example, &(Prediction){0}, error);
 }
 
 static Status take(Tutor *tutor, const Sieve *numbering, uint64_t seq, Event *event, Error *error) {

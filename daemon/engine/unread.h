@@ -12,4 +12,12 @@ static inline bool unread_blank(Learner *learner, Fields *x, Buffer *room) {
     return learner->model->schema.ignored == 0 || unread_blank_values(learner, x, room);
 }
 
+/* The same for the candidates of a packed slate, if there is one. */
+bool unread_blank_candidates(Learner *learner, Slice *slate, Buffer *room);
+
+static inline bool unread_blank_slate(Learner *learner, Slice *slate, Buffer *room) {
+    return learner->model->schema.ignored == 0 || slate->size == 0 ||
+           unread_blank_candidates(learner, slate, room);
+}
+
 #endif

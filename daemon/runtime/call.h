@@ -52,6 +52,8 @@ extern const Operation op_create, /* packed: an Origin -> created */
     op_list_pending,              /* from, limit, held -> rows of HeldId, next */
     op_read_pending,              /* packed: the id -> one row of HeldId */
     op_drop_pending,              /* packed, command */
+    op_decisions,                 /* from and id: a place, limit -> rows of Example, next, offset */
+    op_evaluate,                  /* packed: each a Wish -> a Valuation in the rows */
     op_patch,                     /* packed, command */
     op_challenge,                 /* packed, command -> created */
     op_challengers,               /* packed, command -> created */
@@ -89,8 +91,9 @@ typedef struct {
     Slice answers;
     Slice rows; /* each packed by its codec. A HistoryRow of ordinal 0 is the open interval. */
     bool more, created;
-    uint64_t next;  /* if there is `more`, the step at which it starts, or the place after which */
-    uint64_t count; /* of the rows that were offered to a page */
+    uint64_t next;   /* if there is `more`, the step at which it starts, or the place after which */
+    uint64_t offset; /* likewise, within a row of the journal */
+    uint64_t count;  /* of the rows that were offered to a page */
     uint64_t checkpoint;
     Forgotten forgotten;
 } Findings;

@@ -16,10 +16,11 @@ typedef struct {
 
 static bool id_mentions(Mentions *mentions, const PendingRow *row) {
     Example example = pending_unpack(row->body);
+    mentions->named |= example.slate.size && candidate_owns(mentions->criterion->input);
     for (FieldCursor at = fields_start(&example.x); !mentions->named && fields_next(&at);) {
         mentions->named = criterion_covers(mentions->criterion, at.name);
     }
-    return criterion_matches(mentions->criterion, &example.x, &mentions->elsewhere) ||
+    return criterion_matches_example(mentions->criterion, &example, &mentions->elsewhere) ||
            criterion_is_in(mentions->criterion, row->id);
 }
 
@@ -29,10 +30,16 @@ static void search_id(Mentions *mentions, const PendingRow *row) {
     }
 }
 
+/* A reply has the ids of candidates as keys and as numbers, which cannot be blotted out. */
+static bool must_go(const Criterion *criterion, const ReplyRow *row) {
+    return criterion_is_in(criterion, row->key) ||
+           (criterion_is_of_candidates(criterion) && criterion_is_in(criterion, row->body));
+}
+
 static bool search_reply(const ReplyRow *row, void *context) {
     Mentions *mentions = context;
     Buffer redacted = {0};
-    if (criterion_is_in(mentions->criterion, row->key) ||
+    if (must_go(mentions->criterion, row) ||
         redact_json(mentions->criterion, row->body, &redacted) || redacted.failed) {
         dictionary_add(&mentions->keys, &mentions->heap, row->key);
     }
@@ -151,7 +158,7 @@ static bool redact_reply(const ReplyRow *row, void *context) {
     Removal *removal = context;
     const Criterion *criterion = removal->mentions->criterion;
     Buffer body = {0};
-    if (criterion_is_in(criterion, row->key)) {
+    if (must_go(criterion, row)) {
         change_add(removal->change, &(Write){WRITE_DROP_REPLY, .reply.key = row->key});
     } else if (redact_json(criterion, row->body, &body)) {
         ReplyRow redacted = *row;

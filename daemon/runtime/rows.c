@@ -42,7 +42,8 @@ static bool gather(const PendingRow *row, void *context) {
     Need *need = &gathering->need;
     const Buffer *out = &gathering->call->rows;
     rows_add_id(gathering->call, row);
-    if (!gathering->cut && row->time + need->wait <= need->until) {
+    bool waited = row->time + need->wait <= need->until || (need->passes_labelled && row->labelled);
+    if (!gathering->cut && waited) {
         gathering->cut = --gathering->most_due == 0 || out->size > gathering->most_size;
     } else {
         need->count--;
@@ -154,9 +155,10 @@ static void write_replacements(Slice list, Change *change) {
 
 static void write_id(Call *call, const Effect *effect) {
     Buffer room = {0};
-    PendingRow row = {effect->held.id, effect->held.since,
-                      .body = pending_renumber(effect->held.body, &call->tenant->learner->gaps,
-                                               gaps_open, &room)};
+    PendingRow row = {
+        effect->held.id, effect->held.since,
+        .body = pending_renumber(effect->held.body, &call->tenant->learner->gaps, gaps_open, &room),
+        .labelled = effect->held.labelled};
     WriteKind kind = effect->kind == EFFECT_HOLD    ? WRITE_PENDING
                      : effect->kind == EFFECT_LABEL ? WRITE_LABEL_PENDING
                                                     : WRITE_DROP_PENDING;

@@ -30,7 +30,11 @@ int main(int argc, char **argv) {
                                                     "challengers taught from history",
                                                     "exact forgetting",
                                                     "inexact forgetting",
-                                                    "steps beyond the history"};
+                                                    "steps beyond the history",
+                                                    "slots",
+                                                    "rewards kept in order",
+                                                    "challengers of a choice",
+                                                    "evaluations"};
     if (argc != 2 && argc != 3) {
         fputs("Usage: simulate FIRST COUNT, or simulate SEED\n", stderr);
         return 2;

@@ -90,6 +90,10 @@ static void count_sights(Totals *totals, Slice reply) {
                                                    [SIGHT_EXACT] = "\"exact\":true",
                                                    [SIGHT_INEXACT] = "\"exact\":false",
                                                    [SIGHT_BEYOND_HISTORY] = "reaches back to step",
+                                                   [SIGHT_SLOTS] = "\"slot_probabilities\":[",
+                                                   [SIGHT_ORDER_KEPT] = "rewards now wait",
+                                                   [SIGHT_DUEL] = "\"champion\":{\"value\":",
+                                                   [SIGHT_EVALUATION] = "\"unknown\":",
                                                    [SIGHT_TREES] = "\"name\":\"trees\",\"share\""};
     for (Sight sight = 0; reply.size && sight < SIGHT_COUNT; sight++) {
         totals->sights[sight] +=

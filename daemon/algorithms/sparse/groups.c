@@ -11,7 +11,8 @@ static const double VARIANCE_STEP = 0.03, VARIANCE_YOUTH = 500, LEAST_VARIANCE_S
 static const double DRIFT_STEP = 0.03, GRADIENT_HORIZON = 1000, UTILITY_HORIZON = 2000;
 
 const char *source_part_name(Source source) {
-    static const char *const NAMES[] = {"number", "knot", "presence", "hour", "weekday", "bias"};
+    static const char *const NAMES[] = {"number",  "knot", "presence", "hour",
+                                        "weekday", "bias", "match"};
     uint32_t part = source_part(source);
     return part < TERM_KIND_COUNT ? term_kind_names[part] : NAMES[part - PART_NUMBER];
 }
@@ -52,6 +53,10 @@ uint32_t groups_add(Groups *groups, Source first, Source second, double variance
         group->start = group->variance.value = maths_clamp(variance, LEAST_VARIANCE, MOST_VARIANCE);
     }
     return index;
+}
+
+void group_set_variance(Group *group, double variance) {
+    group->variance.value = maths_clamp(variance, LEAST_VARIANCE, MOST_VARIANCE);
 }
 
 static void tune(Tuned *tuned, double share, double step_size, double least, double most) {

@@ -8,7 +8,16 @@
 #include "data/schema.h"
 
 /* What a weight is for: a TermKind, or one of these. The numbers are stored. */
-enum { PART_NUMBER = 16, PART_KNOT, PART_PRESENCE, PART_HOUR, PART_WEEKDAY, PART_BIAS, PART_END };
+enum {
+    PART_NUMBER = 16,
+    PART_KNOT,
+    PART_PRESENCE,
+    PART_HOUR,
+    PART_WEEKDAY,
+    PART_BIAS,
+    PART_MATCH,
+    PART_END
+};
 
 /* A source packs an input and a part; 0 is none. A group has one source, or two for a pair. */
 typedef uint32_t Source;
@@ -71,6 +80,9 @@ uint32_t groups_add(Groups *groups, Source first, Source second, double variance
 
 /* Starts a group again, as a new one. */
 void groups_forget(Groups *groups, Group *group, uint64_t step);
+
+/* Holds it to the bounds that every variance has. */
+void group_set_variance(Group *group, double variance);
 
 /* Takes in the gradients and the contribution of the row of `step`, once however often called. */
 void group_finish_row(Group *group, uint64_t step, bool centred);
