@@ -1,4 +1,4 @@
 # In order: a database's user_version is the number of these that it has had.
 migration_files = files('001-initial.sql', '002-revisions-and-restores.sql',
-  '003-late-labels.sql')
+  '003-labels-events-and-history.sql')
 openapi_file = files('openapi.json')

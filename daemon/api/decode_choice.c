@@ -121,7 +121,7 @@ static Status add_pick(const Packing *packing, const char *field, const cJSON *i
 
 /* An id, or an array of them for the first slots. */
 static Status read_picks(const Packing *packing, const cJSON *member, Picks *picks, Error *error) {
-    if (!cJSON_IsArray(member)) {
+    if (!member || !cJSON_IsArray(member)) {
         return member ? add_pick(packing, member->string, member, picks, error) : STATUS_OK;
     }
     if (!member->child) {
