@@ -38,8 +38,25 @@ class Specimen:
         score = round(2 * size + (1 if lit else -1) + (colour == "r"), 3)
         if self.algorithm == "elf":  # which takes booleans only
             return {"x": {"large": size > 0, "lit": lit, "red": colour == "r"}, "y": score}
-        return {"x": {"size": size, "lit": lit, "colour": colour},
-                "y": score if self.task == "regression" else "high" if score > 0 else "low"}
+        x = {"size": size, "lit": lit, "colour": colour}
+        if self.task == "choice":  # a logged decision
+            choice = rng.choice("rgb")
+            candidates = [{"id": each, "x": {"warm": each == "r"}} for each in "rgb"]
+            return {"x": x, "candidates": candidates, "choice": choice, "probability": 1 / 3,
+                    "reward": int(choice == colour)}
+        return {"x": x, "y": score if self.task == "regression" else "high" if score > 0 else "low"}
+
+    def late(self, rng: random.Random, name: str) -> list[tuple[str, Any]]:
+        """The routes and bodies of a question that waits under an id, and of its answer."""
+        example = self.example(rng)
+        if self.task != "choice":
+            return [("predict", {"id": name, "x": example["x"]}),
+                    ("update", {"id": name, "y": example["y"]})]
+        slots = rng.randint(1, 2)
+        return [("choose", {"id": name, "x": example["x"], "candidates": example["candidates"],
+                            "slots": slots}),
+                *(("reward", {"id": name, "slot": slot, "reward": rng.randint(0, 1)})
+                  for slot in range(slots))]
 
     def episode(self, rng: random.Random, name: str, steps: int) -> list[dict[str, Any]]:
         turns = [{"episode": name, "x": self.example(rng)["x"], "reward": rng.randint(-1, 1)}

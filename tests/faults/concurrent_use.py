@@ -14,21 +14,25 @@ from specimens import specimens  # noqa: E402
 
 CLIENTS = 8
 READS = ["", "/metrics", "/metrics/history", "/features", "/traces", "/inputs", "/checkpoints",
-         "/snapshot"]
+         "/snapshot", "/pending", "/challengers", "/events", "/decisions"]
 
 
 def choose_calls(learner, rng):
     """Pairs of a kind and the arguments of a request."""
     path, example, name = learner.path, learner.example(rng), str(rng.randrange(9))
     route, lesson = learner.lessons(rng, rng.choice([1, 1, 40]))[0]
+    question = {field: example[field] for field in ("x", "candidates") if field in example}
     expiring = {**learner.params, "pending_ttl": 0.05, "keep_history": rng.choice([1, 1000]),
                 "checkpoint_every": 0.1}
     return rng.choice([
         *[[("update", "POST", f"{path}/{route}", lesson)]] * 6,
-        *[[("predict", "POST", path + "/predict", {"x": example["x"]})]] * 2,
+        *[[("predict", "POST", path + "/predict", question)]] * 2,
         *[[("read", "GET", path + rng.choice(READS))]] * 3,
         [("list", "GET", rng.choice(["/v1/learners", "/metrics", "/healthz"]))],
-        [("hold", "POST", path + "/predict", {"id": name, "x": example["x"]})],
+        [("hold", "POST", f"{path}/{late_route}", body)
+         for late_route, body in learner.late(rng, name)[:rng.randint(1, 3)]],
+        [("challenge", "PUT", path + "/challengers/rival", {"seed": 6, "params": learner.params}),
+         ("promote", "POST", path + "/challengers/rival/promote")][:rng.randint(1, 2)],
         [("keyed", "POST", f"{path}/{route}", lesson, {"Idempotency-Key": str(rng.random())})],
         [("checkpoint", "POST", path + "/checkpoints"),
          ("restore", "POST", f"{path}/checkpoints/{rng.randint(1, 2)}/restore")],
@@ -67,7 +71,8 @@ def run(rounds, *flags):
         finally:
             if daemon.stop() != 0 or "ThreadSanitizer" in daemon.log:
                 sys.exit(daemon.log)
-    assert all(served[kind] for kind in ("update", "read", "restore", "forget", "delete")), served
+    assert all(served[kind] for kind in ("update", "read", "restore", "forget", "delete", "hold",
+                                         "challenge", "promote")), served
     print(*flags, "is clean:", ", ".join(f"{n} {kind}" for kind, n in sorted(served.items())))
 
 
