@@ -362,9 +362,9 @@ static bool must_wait(Waiting *waiting, const Entry *entry) {
         return entry != oldest(waiting);
     }
     double delay = learner_setting(learner, COMMON_LABEL_DELAY);
-    double now = waiting->lateness.timed ? waiting->lateness.time : work_now(waiting->work);
-    return !isnan(delay) &&
-           (entry->held.since + delay > now || expiry_wait(learner, entry->held.labelled) == delay);
+    bool ripe = waiting->lateness.timed ? entry->held.since + delay <= waiting->lateness.time
+                                        : expiry_is_ripe(waiting->work, entry->held.since);
+    return !isnan(delay) && (!ripe || expiry_wait(learner, entry->held.labelled) == delay);
 }
 
 Status waiting_label(Waiting *waiting, const Example *example, bool *held, Error *error) {
