@@ -114,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench bandit", description=__doc__)
     parser.add_argument("worlds", nargs="*")
     parser.add_argument("--seeds", type=positive, default=1, help="default %(default)s")
-    parser.add_argument("--batch", type=positive, default=10,
+    parser.add_argument("--batch", type=positive, default=1,
                         help="choices made before their rewards are sent; default %(default)s")
     parser.add_argument("--params", type=json.loads, default={}, help="such as '{\"features\": 0}'")
     parser.add_argument("--record", type=Path, metavar="FILE",
@@ -133,7 +133,8 @@ def main() -> None:
             compare_rewards(daemon, options)
             return
         print("| Candidates | The learner alone, µs | Daemon, batches of 50 | "
-              "Daemon, single calls | Vowpal Wabbit's core | Its Python package |\n|--:|--:|--:|--:|--:|--:|")
+              "Daemon, single calls | Vowpal Wabbit's core | Its Python package |\n"
+              "|--:|--:|--:|--:|--:|--:|")
         for candidates in options.cost:
             compare_cost(daemon, candidates, options)
 
