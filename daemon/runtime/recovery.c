@@ -289,7 +289,9 @@ void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     tenant->unfit = NULL;
     tenant->shortage = (Shortage){0};
     result->changed = true;
-    result->deadline = (Deadline){.due = learner_waiting(learner) ? 0 : NEVER};
+    /* What has waited since the clock went back does not start again. */
+    result->deadline = learner_waiting(learner) ? (Deadline){0, result->deadline.behind_since}
+                                                : (Deadline){.due = NEVER};
     result->events.budget = NULL; /* a learner that fits must not be refused for its own copy */
     Buffer saved = {0};
     learner_save(learner, &saved);

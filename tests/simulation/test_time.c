@@ -74,6 +74,30 @@ START_TEST(an_idle_learner_notices_that_the_clock_has_come_back) {
 }
 END_TEST
 
+START_TEST(a_label_for_an_id_from_the_future_is_learned_once_its_delay_has_passed) {
+    pass(1, YEARS);
+    call("PUT", 0, "", "{\"task\": \"regression\", \"params\": {\"label_delay\": 100}}", "");
+    call("POST", 0, "/predict", "{\"id\": 1, \"x\": [1]}", "");
+    pass(1, -YEARS);
+    pass(100, 0);
+    ck_assert_uint_eq(call("POST", 0, "/update", "{\"id\": 1, \"y\": 1}", "")->summary.step, 1);
+}
+END_TEST
+
+START_TEST(forgetting_does_not_restart_the_wait_of_an_id_from_the_future) {
+    pass(1, YEARS);
+    hold_for(0, 100);
+    call("PATCH", 0, "", "{\"params\": {\"keep_history\": 1000}}", "");
+    call("POST", 0, "/update", "{\"x\": [1], \"y\": 1}", "");
+    pass(1, -YEARS);
+    pass(50, 0);
+    call("POST", 0, "/forget", "{\"steps\": [1, 1]}", "");
+    pass(0, 0);
+    pass(50, 0);
+    ck_assert_uint_eq(call("GET", 0, "", "", "")->summary.step, 1);
+}
+END_TEST
+
 static bool key_is_known(void) {
     return call("POST", 0, "/update", "{\"x\": [1], \"y\": 1}", "k")->replayed;
 }
@@ -97,6 +121,8 @@ const char *test_suite(TCase *tests) {
     tcase_add_checked_fixture(tests, start, stop);
     tcase_add_test(tests, each_learner_is_woken_at_its_own_time_and_no_other_is_touched);
     tcase_add_test(tests, an_idle_learner_notices_that_the_clock_has_come_back);
+    tcase_add_test(tests, a_label_for_an_id_from_the_future_is_learned_once_its_delay_has_passed);
+    tcase_add_test(tests, forgetting_does_not_restart_the_wait_of_an_id_from_the_future);
     tcase_add_test(tests, keys_outlast_a_leap_of_the_clock_but_not_a_day);
     return "time";
 }
