@@ -76,6 +76,21 @@ static bool is_declared(const Schema *schema, uint32_t input) {
     return input < schema->declared || schema->inputs[input].type != INPUT_AUTO;
 }
 
+uint64_t challenge_heritage(const Model *champion) {
+    const Algorithm *algorithm = champion->algorithm;
+    const Schema *schema = &champion->schema;
+    uint64_t hash =
+        hash_bytes(hash_mix(champion->setup.seed) + algorithm->revision, slice_of(algorithm->name));
+    hash = hash_bytes(hash, (Slice){(const char *)champion->params.own,
+                                    algorithm->params.count * sizeof *champion->params.own});
+    for (uint32_t input = 0; input < schema_input_count(schema); input++) {
+        if (is_declared(schema, input)) {
+            hash = hash_bytes(hash + schema->inputs[input].type, schema_input_name(schema, input));
+        }
+    }
+    return hash;
+}
+
 /* The champion's declarations keep their order, which names an array's positions. Those that were
  * sent take their places, or follow them. */
 static bool merge_inputs(const Schema *schema, const Algorithm *heir, Slice sent, Heap *heap,

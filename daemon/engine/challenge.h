@@ -20,6 +20,9 @@ void challenge_codec(Challenge *challenge, Codec *codec);
 /* Equal for requests that ask for the same. It is stored, and never 0. */
 uint64_t challenge_fingerprint(const Challenge *challenge);
 
+/* Changes with anything that a challenger would inherit from the champion. */
+uint64_t challenge_heritage(const Model *champion);
+
 /* Refuses another task or other classes than the champion's. */
 Status challenge_check(const Challenge *challenge, const Model *champion, Error *error);
 

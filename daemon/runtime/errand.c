@@ -9,7 +9,7 @@
 
 /* The second turn holds the learner for about as long as the last round of catching up took. */
 static const double SHORT_ROUND = 5e-3;
-enum { MOST_ROUNDS = 32 };
+enum { MOST_ROUNDS = 32, MOST_RESTARTS = 3 };
 
 typedef struct {
     const ErrandKind *kind;
@@ -19,7 +19,7 @@ typedef struct {
     Buffer late_rows;
     /* A round goes as far as what had been committed when it began. */
     uint64_t goal;
-    unsigned rounds;
+    unsigned rounds, restarts;
     double round_start, last_round;
     max_align_t state[];
 } Errand;
@@ -92,13 +92,28 @@ static bool end_round(Errand *errand) {
     return false;
 }
 
+static void on_begun(Call *call);
+
+static void on_second_turn(Call *call) {
+    Errand *errand = errand_of(call);
+    const ErrandKind *kind = errand->kind;
+    if (call->error.status == STATUS_CONFLICT && kind->is_outdated &&
+        kind->is_outdated(errand->state) && errand->restarts++ < MOST_RESTARTS) {
+        errand->rounds = 0;
+        call_rewind(call);
+        take_turn(errand, kind->begin, on_begun);
+    } else {
+        on_ended(call);
+    }
+}
+
 static void work(Job *job) {
     Errand *errand = errand_of(CONTAINER_OF(job, Call, job));
     bool level = false;
     if (!errand->kind->advance(errand->state, errand->tenant, errand->goal, &level) ||
         (level && end_round(errand))) {
         call_rewind(errand->call);
-        take_turn(errand, errand->kind->end, on_ended);
+        take_turn(errand, errand->kind->end, on_second_turn);
     } else {
         pool_run(errand->call->runtime->pool, job);
     }

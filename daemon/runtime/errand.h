@@ -15,6 +15,9 @@ typedef struct {
     void (*finish)(void *state);
     /* If it is not NULL, it comes last, and must see to call->finished. */
     void (*afterwards)(Call *call);
+    /* If it is not NULL: whether `end` refused only because other calls had changed what `begin`
+     * went by. It then starts again, a few times. */
+    bool (*is_outdated)(const void *state);
 } ErrandKind;
 
 /* For an operation that has OP_CONDUCTS. */

@@ -59,13 +59,9 @@ static void finish(void *forgetting) {
 }
 
 static Status conduct(Call *call, Tenant *tenant, Error *error) {
-    static const ErrandKind KIND = {sizeof(Forgetting),
-                                    &op_begin_forgetting,
-                                    &op_end_forgetting,
-                                    .reads_late_rows = true,
-                                    advance,
-                                    finish,
-                                    afterwards};
+    static const ErrandKind KIND = {
+        sizeof(Forgetting), &op_begin_forgetting, &op_end_forgetting,      .reads_late_rows = true,
+        .advance = advance, .finish = finish,     .afterwards = afterwards};
     return errand_run(call, tenant, &KIND, error);
 }
 

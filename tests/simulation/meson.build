@@ -6,7 +6,7 @@ simulation_dep = declare_dependency(link_with: simulation_lib, include_directori
 # scripts/simulate runs this.
 executable('simulate', 'simulate.c', dependencies: simulation_dep)
 
-foreach name : ['simulation', 'time']
+foreach name : ['races', 'simulation', 'time']
   test(name,
     executable('test_' + name, 'test_' + name + '.c', test_main,
       dependencies: [simulation_dep, check_dep]),
