@@ -63,6 +63,12 @@ void policies_show(const cJSON *metrics, const cJSON *own) {
         print_line("No decision has been learned yet.");
     }
     cJSON_Delete(table);
+    double left_out =
+        cJSON_GetNumberValue(coppice_json_at(metrics, "/all/policies/greedy/left_out"));
+    if (left_out > 0) {
+        print_line("The learner's estimates leave out %.0f decision%s for which nothing was drawn.",
+                   left_out, left_out == 1 ? "" : "s");
+    }
     warn(OWN, own);
     for (const cJSON *one = all ? all->child : NULL; one; one = one->next) {
         if (is_shown(one)) {

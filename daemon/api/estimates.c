@@ -13,21 +13,30 @@ static const char *const FLAWS[] = {
                          "check those, and that the policy did not see what was chosen"),
     [FLAW_THIN] = "it rests on few decisions; wait for more, or explore more"};
 
-static void put_warning(const Estimate *estimate, Buffer *out) {
+/* The learner's parameters bear only on the choices that it makes itself. */
+static const char *mend_for_untried(const Learner *learner) {
+    double follow = learner_setting(learner, COMMON_FOLLOW);
+    return learner->lateness.draws == 0 ? "only a log that gives those a real chance can tell"
+           : follow == 1                ? "lower params.follow, which at 1 tries only the baseline"
+           : follow > 0 ? "wait for more decisions, lower params.follow, or raise params.floor"
+                        : "wait for more decisions, or raise params.floor";
+}
+
+static void put_warning(const Learner *learner, const Estimate *estimate, Buffer *out) {
     char sentence[240];
     if (estimate->flaw == FLAW_UNSUPPORTED) {
         snprintf(sentence, sizeof sentence,
                  "the log cannot support an estimate: up to %.0f%% of its picks were seldom or "
-                 "never tried, and may have earned anything; wait for more decisions, lower "
-                 "params.follow, or raise params.floor",
-                 ceil(100 * estimate->untried));
+                 "never tried, and may have earned anything; %s",
+                 ceil(100 * estimate->untried), mend_for_untried(learner));
         json_put_text(out, "warning", sentence);
     } else if (estimate->flaw) {
         json_put_text(out, "warning", FLAWS[estimate->flaw]);
     }
 }
 
-static void put_estimate(const Estimate *estimate, bool with_count, Buffer *out) {
+static void put_estimate(const Learner *learner, const Estimate *estimate, bool with_count,
+                         Buffer *out) {
     json_put_number(out, "value", estimate->value);
     json_put_number(out, "low", estimate->low);
     json_put_number(out, "high", estimate->high);
@@ -35,29 +44,39 @@ static void put_estimate(const Estimate *estimate, bool with_count, Buffer *out)
         json_put_number(out, "count", estimate->count);
     }
     json_put_number(out, "effective", number_shorten(estimate->effective));
-    put_warning(estimate, out);
+    put_warning(learner, estimate, out);
 }
 
-static void put_named(const char *key, const Evidence *evidence, const Tails *tails, Buffer *out) {
-    Estimate estimate = estimate_from(evidence, tails);
+static void put_named(const Learner *learner, const char *key, Estimate estimate, double left_out,
+                      Buffer *out) {
     json_put_open(out, key, '{');
-    put_estimate(&estimate, true, out);
-    json_close(out, '}');
-}
-
-static void put_takings(const Takings *takings, const Tally *tally, Buffer *out) {
-    json_put_number(out, "mean_reward", tally->sums[MARK_EARNED].score / tally->count);
-    json_put_open(out, "policies", '{');
-    for (Policy policy = 0; policy < POLICY_COUNT; policy++) {
-        put_named(policy_names[policy], &takings->evidence[policy], &takings->tails, out);
+    put_estimate(learner, &estimate, true, out);
+    if (left_out > 0) {
+        json_put_number(out, "left_out", left_out);
     }
     json_close(out, '}');
 }
 
-static void put_span(const char *key, const Takings *takings, const Tally *tally, Buffer *out) {
+static void put_takings(const Learner *learner, const Takings *takings, const Tally *tally,
+                        Buffer *out) {
+    const Earnings *earnings = learner->earnings;
+    json_put_number(out, "mean_reward", tally->sums[MARK_EARNED].score / tally->count);
+    json_put_open(out, "policies", '{');
+    for (Policy policy = 0; policy < POLICY_COUNT; policy++) {
+        const Evidence *whole = &takings->evidence[policy];
+        const Evidence *used =
+            takings == &earnings->all ? earnings_evidence(earnings, policy) : whole;
+        put_named(learner, policy_names[policy], estimate_from(used, &takings->tails),
+                  whole->count - used->count, out);
+    }
+    json_close(out, '}');
+}
+
+static void put_span(const Learner *learner, const char *key, const Takings *takings,
+                     const Tally *tally, Buffer *out) {
     json_put_open(out, key, '{');
     json_put_number(out, "count", tally->count);
-    put_takings(takings, tally, out);
+    put_takings(learner, takings, tally, out);
     json_close(out, '}');
 }
 
@@ -90,9 +109,9 @@ void estimates_put_earnings(const Learner *learner, Buffer *out) {
     Takings recent;
     earnings_recent(metrics, &recent);
     Tally lately = metrics_recent(metrics, NULL).tally;
-    put_takings(all, &metrics->all, out);
-    put_span("all", all, &metrics->all, out);
-    put_span("recent", &recent, &lately, out);
+    put_takings(learner, all, &metrics->all, out);
+    put_span(learner, "all", all, &metrics->all, out);
+    put_span(learner, "recent", &recent, &lately, out);
     put_favourites(&learner->earnings->favourites, out);
     put_no_baselines(out);
 }
@@ -115,8 +134,8 @@ void estimates_put_point(const Tally *tally, Buffer *out) {
 void estimates_put_duel(const Learner *learner, const Duel *duel, Buffer *out) {
     const Tails *tails = &learner->earnings->all.tails;
     Estimate estimate = estimate_from(&duel->older[SIDE_CHALLENGER], tails);
-    put_estimate(&estimate, false, out);
-    put_named("champion", &duel->older[SIDE_CHAMPION], tails, out);
+    put_estimate(learner, &estimate, false, out);
+    put_named(learner, "champion", estimate_from(&duel->older[SIDE_CHAMPION], tails), 0, out);
 }
 
 Status present_evaluation(Exchange *exchange, const Findings *findings, Error *error) {
@@ -125,7 +144,7 @@ Status present_evaluation(Exchange *exchange, const Findings *findings, Error *e
     Valuation valuation = {0};
     sample_item(findings->rows, 0, &valuation, sizeof valuation);
     json_open(out, '{');
-    put_estimate(&valuation.estimate, true, out);
+    put_estimate(findings->learner, &valuation.estimate, true, out);
     json_put_number(out, "mean_reward", valuation.mean_reward);
     json_put_integer(out, "unknown", valuation.unknown);
     json_close(out, '}');

@@ -8,6 +8,7 @@ typedef struct {
     const Example *example;
     Outing outing;
     Offer offer;
+    bool dictated; /* known only while it is being learned */
 } Unpacked;
 
 static Status unpack(const Model *model, const Example *example, Unpacked *decision, Error *error) {
@@ -152,7 +153,7 @@ static Status teach_challenger(Challenger *challenger, Unpacked *decision, Trial
     }
     TRY(status ? error_no_memory(error)
                : find_picks(decision, challenger->model, challenger, &picks, error));
-    if (picks.count) {
+    if (picks.count && !decision->dictated) {
         Trial trials[DUEL_SIDES] = {policy_try_picks(&decision->outing, &picks), champion};
         duel_add(&challenger->duel, &challenger->comparison, trials, tails);
     }
@@ -166,6 +167,8 @@ static Status learn(Learner *learner, Unpacked *decision, Error *error) {
     Picks best;
     TRY(find_picks(decision, learner->model, NULL, &best, error));
     Trial greedy = policy_try_picks(&decision->outing, &best);
+    decision->dictated =
+        earnings_is_dictated(earnings, &decision->outing.slate, decision->example->forecast.size);
     for (Challenger *each = challengers->list;
          each && each < challengers->list + challengers->count; each++) {
         if (challengers->paused) {
@@ -176,7 +179,7 @@ static Status learn(Learner *learner, Unpacked *decision, Error *error) {
     }
     TRY(teach(learner->model, decision, error));
     return earnings_add(earnings, &learner->metrics, &decision->outing, decision->offer.candidates,
-                        greedy) &&
+                        greedy, decision->dictated) &&
                    challengers_align(challengers, learner->model)
                ? STATUS_OK
                : error_no_memory(error);

@@ -8,13 +8,18 @@ enum { HORIZON = 1000, READING_EVERY = 32, LONGEST_DUEL = 1 << 18 };
 
 static const double NEGLIGIBLE = 1e-300;
 
-static void takings_add(Takings *takings, double reward, const Trial trials[POLICY_COUNT],
-                        bool has_baseline) {
+static void add_trials(Evidence evidence[POLICY_COUNT], const Trial trials[POLICY_COUNT],
+                       bool has_baseline) {
     for (Policy policy = 0; policy < POLICY_COUNT; policy++) {
         if (policy != POLICY_BASELINE || has_baseline) {
-            evidence_add(&takings->evidence[policy], trials[policy]);
+            evidence_add(&evidence[policy], trials[policy]);
         }
     }
+}
+
+static void takings_add(Takings *takings, double reward, const Trial trials[POLICY_COUNT],
+                        bool has_baseline) {
+    add_trials(takings->evidence, trials, has_baseline);
     tails_add(&takings->tails, reward);
 }
 
@@ -51,15 +56,26 @@ static bool count_favourites(Favourites *favourites, const Metrics *metrics, con
     return true;
 }
 
+bool earnings_is_dictated(const Earnings *earnings, const Slate *slate, bool own) {
+    bool followed = own && slate->count > 1 && slate->baseline.count &&
+                    slate->baseline.indexes[0] == slate->choices.indexes[0];
+    return slate->chances[0] == 1 && (followed || earnings->drawn[POLICY_GREEDY].count == 0);
+}
+
 bool earnings_add(Earnings *earnings, Metrics *metrics, const Outing *outing,
-                  const Candidate *candidates, Trial greedy) {
+                  const Candidate *candidates, Trial greedy, bool dictated) {
     const Picks *baseline = &outing->slate.baseline;
     double reward = outing_total(outing);
     Trial trials[POLICY_COUNT] = {
         [POLICY_GREEDY] = greedy, [POLICY_UNIFORM] = policy_try_uniform(outing)};
     if (baseline->count) {
         trials[POLICY_BASELINE] = policy_try_picks(outing, baseline);
+    }
+    if (baseline->count && !dictated) {
         watch_baseline(earnings, trials);
+    }
+    if (!dictated) {
+        add_trials(earnings->drawn, trials, baseline->count);
     }
     takings_add(&earnings->all, reward, trials, baseline->count);
     earnings->lately += (reward - earnings->lately) / fmin(earnings->all.tails.count, HORIZON);
@@ -71,6 +87,11 @@ bool earnings_add(Earnings *earnings, Metrics *metrics, const Outing *outing,
     }
     return metrics_score_decision(metrics, marks) &&
            count_favourites(&earnings->favourites, metrics, outing, candidates);
+}
+
+const Evidence *earnings_evidence(const Earnings *earnings, Policy policy) {
+    return earnings->drawn[policy].count ? &earnings->drawn[policy]
+                                         : &earnings->all.evidence[policy];
 }
 
 void earnings_recent(const Metrics *metrics, Takings *recent) {
@@ -92,6 +113,8 @@ void earnings_codec(Earnings *earnings, Heap *heap, Codec *codec) {
     tails_codec(&earnings->all.tails, codec);
     for (Policy policy = 0; policy < POLICY_COUNT; policy++) {
         evidence_codec(&earnings->all.evidence[policy], codec);
+        evidence_codec(&earnings->drawn[policy], codec);
+        codec_require(codec, earnings->drawn[policy].count <= earnings->all.evidence[policy].count);
     }
     codec_double(codec, &earnings->lately);
     codec_require(codec, fabs(earnings->lately) <= 2 * LIMIT_SLOTS * LARGEST_REWARD);

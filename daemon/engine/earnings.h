@@ -25,7 +25,8 @@ typedef struct {
 /* Zeroed, it is ready. Its memory belongs to the model's heap. */
 typedef struct {
     Takings all;
-    double lately; /* the mean reward, over about the last thousand decisions */
+    Evidence drawn[POLICY_COUNT]; /* without the decisions that were dictated */
+    double lately;                /* the mean reward, over about the last thousand decisions */
     Favourites favourites;
     /* Of the greedy policy, as the challenger, against the baseline. */
     Comparison comparison;
@@ -33,9 +34,18 @@ typedef struct {
     bool below_baseline;
 } Earnings;
 
+/* Whether a decision belongs to a spell without draws: one of the learner's `own` while it only
+ * followed the baseline, or any before the first draw. Such a spell says nothing of other picks,
+ * and would weigh on every later comparison. A log that draws for some visits and not for others
+ * has no such spell, since the visits may differ. The answer never depends on what was drawn. */
+bool earnings_is_dictated(const Earnings *earnings, const Slate *slate, bool own);
+
 /* Scores a decision, in `metrics` too. False when memory runs out. */
 bool earnings_add(Earnings *earnings, Metrics *metrics, const Outing *outing,
-                  const Candidate *candidates, Trial greedy);
+                  const Candidate *candidates, Trial greedy, bool dictated);
+
+/* What a policy is judged by over the learner's life: the drawn decisions, once it has any. */
+const Evidence *earnings_evidence(const Earnings *earnings, Policy policy);
 
 /* Of the decisions in the window of `metrics`. */
 void earnings_recent(const Metrics *metrics, Takings *recent);

@@ -47,10 +47,11 @@ function smooth(points, window, read, least = 0) {
 
 function linesOf(points, window, { count, policies }) {
   const read = (key) => (point) => [point.policies[key].value, point.policies[key].weight];
+  const share = (one) => (one.count + (one.left_out ?? 0)) / count;
   return [{ kind: "model", name: "Earned",
     values: smooth(points, window, (point) => [point.mean_reward, point.count]) },
   ...POLICIES.map(({ key, kind, name }) => ({ kind, name,
-    values: smooth(points, window, read(key), SUPPORT * policies[key].count / count) })),
+    values: smooth(points, window, read(key), SUPPORT * share(policies[key])) })),
   ].filter((line) => line.values.some(Number.isFinite));
 }
 
@@ -60,6 +61,7 @@ function intervals({ mean_reward: earned, policies }) {
     .filter((one) => one.count);
   const ends = shown.flatMap(({ low, high }) => [low, high]).filter(Number.isFinite);
   const place = scaleOf(Math.min(...ends, earned), Math.max(...ends, earned), 1, 99);
+  const leftOut = Math.max(...shown.map((one) => one.left_out ?? 0));
   const at = (value) => ({ left: `${place(value)}%` });
   const range = ({ kind, value, low, high }) => low !== null && high !== null &&
     h(`span.range.${kind}`, { "aria-hidden": "true" },
@@ -69,6 +71,8 @@ function intervals({ mean_reward: earned, policies }) {
     "Effective"], shown.map((one) => [
     swatch(one.kind, [one.name, h("small", null, one.picks)]), number(one.value),
     intervalText(one), range(one), `${whole(one.effective)} of ${whole(one.count)}`])),
+  leftOut > 0 && h("p.quiet", null,
+    `The estimates leave out ${counted(leftOut, "decision")} for which nothing was drawn.`),
   shown.map(({ name, warning }) => warning && h("p.bad", null, `${name}: ${warning}.`))];
 }
 

@@ -47,6 +47,41 @@ def test_a_log_that_tried_nothing_else_supports_no_estimate(create):
     uniform = policies["uniform"]
     assert uniform["value"] is None and "cannot support" in uniform["warning"]
     assert uniform["low"] < 0.05 and uniform["high"] > 0.7
+    assert "lower params.follow" in uniform["warning"]
+
+
+def ruled(count):
+    """The log of a system that draws nothing."""
+    return [{**each, "probability": 1, "baseline": "a2"} for each in log(6 * count)
+            if each["choice"] == "a2"][:count]
+
+
+@pytest.mark.parametrize("start", ["following", "a log"])
+def test_a_spell_without_draws_does_not_weigh_on_what_comes_after(create, start):
+    learner = create("choice", seed=1, params={"follow": 1, "features": 0})
+    learner.request("PUT", "/challengers/other", {"seed": 2})
+    if start == "following":
+        serve(learner, 2, size=250, baseline="a2")
+    else:
+        learner.learn(ruled(500))
+        warning = learner.get("/metrics")["policies"]["uniform"]["warning"]
+        assert "cannot support" in warning and "params" not in warning
+    for follow, rounds in (0.5, 10), (1, 4):
+        learner.patch(params={"follow": follow})
+        serve(learner, rounds, seed=rounds, baseline="a2")
+    learner.client.restart()
+    policies = learner.get("/metrics")["policies"]
+    greedy, baseline = policies["greedy"], policies["baseline"]
+    assert "warning" not in greedy and greedy["low"] > baseline["high"] and holds(baseline, 0.1)
+    assert {(each["count"], each["left_out"]) for each in policies.values()} == {(500, 700)}
+    assert "warning" not in learner.get("/challengers/other")
+
+
+def test_a_log_that_draws_only_for_some_visits_is_judged_on_all(create):
+    learner = create("choice")
+    learner.learn([each for pair in zip(log(200, seed=1), ruled(200)) for each in pair])
+    uniform = learner.get("/metrics")["policies"]["uniform"]
+    assert uniform["count"] == 400 and "cannot support" in uniform["warning"]
 
 
 def test_no_interval_is_given_until_rewards_differ(create):
@@ -84,6 +119,7 @@ def test_a_challenger_is_judged_on_the_champions_decisions(create):
 
 def test_falling_below_the_baseline_is_an_event(create):
     learner = create("choice", inputs=BLIND, params={"features": 0})
+    learner.learn(ruled(1200))
     learner.learn([{**each, "baseline": "a0" if each["x"]["country"] == "NO" else "a1"}
                    for each in log(2000)])
     assert [each["kind"] for each in learner.get("/events")["events"]] == ["below_baseline"]
