@@ -194,15 +194,23 @@ bool erasing_knows_input(const Learner *learner, const Criterion *criterion) {
     return learner->earnings && criterion_is_of_candidates(criterion);
 }
 
+static bool keeps_name(const Model *model, const Criterion *criterion, Slice spelling) {
+    const Schema *schema = &model->schema;
+    bool kept = dictionary_find(&model->outputs.names, spelling) != NONE;
+    for (uint32_t input = 0; !kept && input < schema_input_count(schema); input++) {
+        uint32_t level = dictionary_find(&schema->inputs[input].words, spelling);
+        kept = level != NONE && (schema->inputs[input].levels[level].count == 0 ||
+                                 !criterion_touches(criterion, schema_input_name(schema, input)));
+    }
+    return kept;
+}
+
 bool erasing_leaves_value(const Learner *learner, const Criterion *criterion) {
-    const Model *model = learner->model;
-    bool left = false;
-    for (FieldCursor at = fields_start(&criterion->spellings); fields_next(&at);) {
-        left |= dictionary_find(&model->outputs.names, at.value.text) != NONE;
-        for (uint32_t input = 0; input < schema_input_count(&model->schema); input++) {
-            left |= dictionary_find(&model->schema.inputs[input].words, at.value.text) != NONE &&
-                    !criterion_touches(criterion, schema_input_name(&model->schema, input));
+    bool left = criterion_is_in(criterion, learner->origin);
+    for (uint32_t i = 0; model_at(learner, i); i++) {
+        for (FieldCursor at = fields_start(&criterion->spellings); fields_next(&at);) {
+            left |= keeps_name(model_at(learner, i), criterion, at.value.text);
         }
     }
-    return left || criterion_is_in(criterion, learner->origin);
+    return left;
 }

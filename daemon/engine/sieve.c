@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/challenge.h"
+
 /* Episodes are looked up by name while they are in either of the last two states. */
 typedef struct SiftedEpisode {
     enum { EPISODE_PLAIN, EPISODE_BEGUN, EPISODE_CUT } state;
@@ -195,7 +197,29 @@ static bool sift_abandon(Sieve *sieve, const Sifted *sifted) {
     return noted;
 }
 
+/* A level that was declared stays in the row that declares it. */
+static void note_levels(Sieve *sieve, Slice inputs) {
+    for (Codec codec = codec_reader(inputs); codec_ok(&codec) && codec_left(&codec);) {
+        Declaration declaration = {0};
+        declaration_codec(&declaration, &codec);
+        for (FieldCursor at = fields_start(&declaration.levels); fields_next(&at);) {
+            char room[NUMBER_TEXT_SIZE];
+            sieve->elsewhere |= criterion_lists(sieve->criterion, value_spelling(at.value, room));
+        }
+    }
+}
+
+static void note_challenge(Sieve *sieve, Slice packed) {
+    Challenge challenge = {0};
+    Codec codec = codec_reader(packed);
+    challenge_codec(&challenge, &codec);
+    if (codec_ok(&codec)) {
+        note_levels(sieve, challenge.definition.inputs);
+    }
+}
+
 static void note_patch(Sieve *sieve, Slice inputs) {
+    note_levels(sieve, inputs);
     for (Codec codec = codec_reader(inputs); codec_ok(&codec) && codec_left(&codec);) {
         Declaration declaration = {0};
         declaration_codec(&declaration, &codec);
@@ -243,6 +267,7 @@ static bool sift(Sieve *sieve, Sifted *sifted) {
         return true;
     case EVENT_CHALLENGER:
         blot(sifted, sifted->event.move.model);
+        note_challenge(sieve, sifted->event.move.challenge);
         note_schooling(sieve, &sifted->event.move.schooling, sifted->place.seq);
         return true;
     default:

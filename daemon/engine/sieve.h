@@ -39,7 +39,7 @@ typedef struct {
     uint64_t seen;          /* the last one's seq */
     uint64_t first_seq;     /* of the first that loses an example, or 0 */
     uint64_t shortened_seq; /* of the last that adds a challenger taught from before start_seq */
-    bool elsewhere;         /* another input has had a value */
+    bool elsewhere;         /* another input has had a value, or a definition names one */
     bool blind;             /* the input has been made one to ignore */
     PastGaps *past;         /* oldest first */
     uint32_t past_count;

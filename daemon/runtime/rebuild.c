@@ -150,6 +150,7 @@ static Status examine_oldest(Rebuild *rebuild, Error *error) {
     TRY(erasing_apply(learner, rebuild->criterion, &rebuild->known_rows, error));
     rebuild->clean = rebuild->known_rows == 0 && erasing_is_needless(learner, rebuild->criterion);
     rebuild->sieve.blind |= erasing_is_blind(learner, rebuild->criterion);
+    rebuild->sieve.elsewhere |= erasing_leaves_value(learner, rebuild->criterion);
     return STATUS_OK;
 }
 

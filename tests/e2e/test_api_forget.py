@@ -470,3 +470,22 @@ def test_the_command_line(daemon, create):
     for wrong in ([], ["--from", "1"], ["--from", "1", "--to", "2", "--where", "a=1"],
                   ["--where", "a=1", "--where", "b=2"]):
         coppice("forget", "l0", *wrong, status=2)
+
+
+@pytest.mark.parametrize("where", ["patch", "challenger", "deleted challenger", "before history"])
+def test_a_level_that_was_declared_later_stays_with_a_warning(create, where):
+    declared = {"inputs": [{"name": "user", "type": "category", "levels": [PERSON]}]}
+    learner = create("regression", algorithm="linear",
+                     params=KEPT if where in ("patch", "deleted challenger") else {})
+    if "challenger" in where:
+        learner.learn(visits("regression", 20))
+        assert learner.request("PUT", "/challengers/c", declared).status == 201
+    else:
+        learner.patch(**declared)
+        learner.patch(params=KEPT)
+        learner.learn(visits("regression", 20))
+    if where == "deleted challenger":
+        learner.request("DELETE", "/challengers/c")
+    for dry_run in True, False:
+        warnings = forget(learner, where={"user": PERSON}, dry_run=dry_run).get("warnings", [""])
+        assert "definition" in warnings[-1]
