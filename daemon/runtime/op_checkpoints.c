@@ -10,8 +10,11 @@
 #include "runtime/rows.h"
 
 static Status take(Call *call, Tenant *tenant, Error *error) {
-    (void)tenant, (void)error;
+    (void)error;
     call->findings.checkpoint = recovery_save(call, CHECKPOINT_USER, buffer_slice(&call->packed));
+    notices_add(&call->result.effects, NOTICE_CHANGED, tenant->current.step, slice_of(""),
+                "checkpoint %" PRIu64 " was taken", call->findings.checkpoint);
+    rows_write_effects(call);
     return STATUS_OK;
 }
 

@@ -24,6 +24,15 @@ static Status confirm(const Tenant *tenant, const Origin *sent, Error *error) {
     return STATUS_OK;
 }
 
+/* It comes while the name has no learner. So, like that of a deletion, it is the daemon's record,
+ * which no snapshot carries. */
+static void tell_arrival(Call *call, const Model *model, const char *how, Slice source) {
+    notices_add(&call->result.effects, NOTICE_CHANGED, model->step, slice_of(""),
+                "the learner was %s%.*s (%s, revision %u)", how, SLICE_ARGS(source),
+                model->algorithm->name, model->algorithm->revision);
+    rows_write_effects(call);
+}
+
 /* Takes `learner` over. A name gets a new id each time, for the rows of its last learner may not
  * all have gone. */
 static Status install(Call *call, Tenant *tenant, Learner *learner, bool has_history) {
@@ -59,6 +68,7 @@ static Status create(Call *call, Tenant *tenant, Error *error) {
     }
     Learner *learner;
     TRY(origin_create(&call->runtime->budget, &origin, &learner, error));
+    tell_arrival(call, learner->model, "created", slice_of(""));
     return install(call, tenant, learner, false);
 }
 
@@ -91,6 +101,7 @@ static Status finish_clone(Call *call, Tenant *tenant, Error *error) {
         learner_destroy(learner);
         return status;
     }
+    tell_arrival(call, learner->model, "cloned from ", origin.source);
     return install(call, tenant, learner, true);
 }
 
@@ -103,6 +114,7 @@ static Status import(Call *call, Tenant *tenant, Error *error) {
     Learner *learner;
     TRY(snapshot_read(&call->runtime->budget, slice_of(tenant->name), call->args.snapshot, &learner,
                       &call->change, error));
+    tell_arrival(call, learner->model, "imported", slice_of(""));
     return install(call, tenant, learner, true);
 }
 

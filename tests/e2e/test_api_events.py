@@ -113,6 +113,7 @@ def test_every_change_is_an_event_once(daemon, create):
     daemon.restart(signal.SIGKILL)
     expected = told(learner, "kind", "step", "detail")
     assert expected == [
+        ("changed", 5, f"checkpoint {kept} was taken"),
         ("changed", 8, 'classes_closed from false to true; trace_every from 100 to 7; '
                        'default_y from null to "low"; input "a" from auto to ignore'),
         ("restored", 5, f"checkpoint {kept} took it from step 8 to step 5"),
@@ -120,10 +121,12 @@ def test_every_change_is_an_event_once(daemon, create):
     [(long,)] = told(other, "detail")
     assert long.endswith("...") and 990 < len(long.encode()) <= 1000
 
-    first = daemon.call("GET", "/v1/events?limit=3")
+    first = daemon.call("GET", "/v1/events?limit=4")
     rest = daemon.call("GET", f"/v1/events?after={first['next']}")
     events = first["events"] + rest["events"]
-    assert [each["learner"] for each in events] == ["l0", "l1", "l0", "l0"] and not rest["next"]
+    assert [each["learner"] for each in events] == ["l0", "l1", "l0", "l0", "l1", "l0", "l0"]
+    assert events[0]["detail"] == "the learner was created (generate_and_test, revision 1)"
+    assert not rest["next"]
     assert sql(daemon.db, "SELECT id, learner FROM events ORDER BY id") == [
         (each["id"], each["learner"]) for each in events]
     coppice = CommandLine(daemon.url)
@@ -137,8 +140,9 @@ def test_every_change_is_an_event_once(daemon, create):
         assert told(Learner(daemon, name), "kind", "step", "detail") == expected
         daemon.call("DELETE", f"/v1/learners/{name}")
     later = daemon.call("GET", f"/v1/events?after={events[-1]['id']}")["events"]
-    assert [(each["learner"], each["detail"]) for each in later] == [
-        (name, "the learner was deleted") for name in ("clone", "copy")]
+    assert [(each["learner"], each["detail"].split(" (")[0]) for each in later] == [
+        ("clone", "the learner was cloned from l0"), ("copy", "the learner was imported"),
+        ("clone", "the learner was deleted"), ("copy", "the learner was deleted")]
 
 
 def test_what_befalls_a_challenger_is_an_event(daemon, create):
