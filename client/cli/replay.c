@@ -29,6 +29,7 @@ typedef struct {
     FILE *predictions;
     double clock;       /* the learner's, which a refused example does not move */
     double leap, delay; /* its parameters; the delay may be NaN */
+    double sweep;       /* the least leap that ends every id, if the daemon doubts such; or NaN */
     bool has_default;
     Front fronts[2];
     coppice_batch *batch;
@@ -100,6 +101,9 @@ static Exit read_settings(Replay *replay) {
     replay->fronts[0].wait = replay->delay;
     replay->fronts[1].wait =
         fmax(replay->delay, coppice_reply_number(session->reply, "/params/pending_ttl"));
+    double wait =
+        replay->has_default && !isnan(replay->delay) ? replay->delay : replay->fronts[1].wait;
+    replay->sweep = isnan(coppice_reply_number(session->reply, "/params/max_leap")) ? wait : NAN;
     return EXIT_OK;
 }
 
@@ -191,10 +195,17 @@ static size_t count_due(Replay *replay, double time) {
     return due;
 }
 
+/* Whether the daemon might take it for a wrong time. */
+static bool needs_confirming(const Replay *replay, double moment) {
+    bool rests = moment <= replay->clock + SECONDS_A_DAY && moment <= (double)time(NULL);
+    return moment > replay->clock + replay->leap ||
+           (moment >= replay->clock + replay->sweep && !rests);
+}
+
 static Exit send(Replay *replay, const Occasion *occasion) {
     const Occasion *first = &replay->chronicle->occasions[replay->first];
     size_t due = count_due(replay, occasion->time);
-    if (occasion->time > replay->clock + replay->leap || occasion->is_label != first->is_label ||
+    if (needs_confirming(replay, occasion->time) || occasion->is_label != first->is_label ||
         replay->due + due > MOST_DUE || coppice_batch_count(replay->batch) == BATCH_ROWS ||
         coppice_batch_bytes(replay->batch) >= BATCH_BYTES) {
         CHECK(flush(replay));
@@ -206,7 +217,9 @@ static Exit send(Replay *replay, const Occasion *occasion) {
                    (occasion->time - replay->clock) / SECONDS_A_DAY,
                    date_of(occasion->time, (char[DATE_SIZE]){0}));
     }
-    CHECK(gap || due > MOST_DUE ? catch_up(replay, occasion->time) : EXIT_OK);
+    CHECK(needs_confirming(replay, occasion->time) || due > MOST_DUE
+              ? catch_up(replay, occasion->time)
+              : EXIT_OK);
     const char *example, *facts;
     CHECK(chronicle_read(replay->chronicle, occasion, &example, &facts));
     coppice_text_printf(&replay->batch->lines, "%s\n", example);

@@ -42,9 +42,9 @@ static const Param COMMON[COMMON_COUNT] = {
                                  "examples have brought."},
     [COMMON_MAX_LEAP] = {"max_leap", PARAM_NUMBER, NAN, 0.001, 1e12, .changeable = true,
                          .tasks = TASKS_WITH_IDS, .later = true,
-                         .meaning =
-                             "Most seconds by which one example may move an event clock; "
-                             "with null, 90 days, or twice the longest wait if that is more."},
+                         .meaning = "Most seconds by which one example may move an event clock; "
+                                    "with null, 90 days or twice the longest wait, but less "
+                                    "if every id of a busy stream would end."},
     [COMMON_AUTO_PROMOTE] = {"auto_promote", PARAM_BOOLEAN, false, .changeable = true,
                              .tasks = TASKS_WITH_IDS, .later = true,
                              .meaning = "Whether a challenger is promoted as soon as its verdict "

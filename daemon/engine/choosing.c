@@ -143,7 +143,7 @@ static Status choose(Pass *pass, Round *round, Example *example, Error *error) {
     const Work *work = pass->work;
     Model *model = pass->model;
     Lateness *lateness = &pass->waiting.lateness;
-    TRY(event_time_check(work, lateness, example, error));
+    TRY(waiting_check_time(&pass->waiting, example, error));
     Example held = example->id.size ? waiting_find(&pass->waiting, example) : (Example){0};
     if (held.slate.size) {
         return repeat(pass, round, example, &held, error);

@@ -48,6 +48,9 @@ static void give_notice(const Work *work, const Event *patch) {
                               &list);
     }
     notices_describe_change(learner->model, &patch->patch.change, &list);
+    if (work->command->timed) {
+        event_time_describe_setting(learner, work->command->latest, &list);
+    }
     if (list.size) {
         notices_add(effects, NOTICE_CHANGED, learner->model->step, slice_of(""), "%.*s",
                     (int)list.size, list.data);
@@ -65,9 +68,9 @@ static Status patch(const Work *work, Error *error) {
     definition_codec(&event.patch.change, &codec);
     TRY(model_check_change(learner->model, &event.patch.change, error));
     TRY(check_closure(work, &event.patch.change, error));
-    give_notice(work, &event);
     bool timed = work->command->timed;
     TRY(timed ? event_time_check_setting(work, work->command->latest, error) : STATUS_OK);
+    give_notice(work, &event);
     TRY(work_emit(work, &event, &(Consequence){0}, error));
     TRY(apply_closure(work, error));
     samples_thin(learner, 0, &work->result->effects);

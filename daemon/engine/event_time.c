@@ -1,8 +1,13 @@
 #include "engine/event_time.h"
 
 #include "engine/expiry.h"
+#include "engine/notices.h"
 
-static const double DAY = 86400, LEAST_USUAL_LEAP = 90 * 86400;
+static const double DAY = 86400, WEEK = 7 * 86400, LEAST_USUAL_LEAP = 90 * 86400;
+static const double CLOCK_SKEW = 900;
+
+/* If so many ids came within one wait, chance all but never leaves another without any. */
+enum { MANY_IDS = 20 };
 
 /* By default it lets a quiet spell outlast everything that waits, but not a wrong year. */
 static double longest_leap(const Learner *learner) {
@@ -43,6 +48,33 @@ Status event_time_check(const Work *work, const Lateness *clock, const Example *
     return STATUS_OK;
 }
 
+/* Any stream may rest for a night. One that is live may rest for some days, and must not then need
+ * an operator. But no rest has ended in the future. */
+static double longest_rest(const Work *work, double end) {
+    double ago = work->circumstances->now - end;
+    return ago < -CLOCK_SKEW ? 0 : ago <= DAY ? WEEK : DAY;
+}
+
+bool event_time_is_sweeping(const Work *work, const Lateness *clock, const Example *example) {
+    return clock->timed && example->timed &&
+           example->time >= clock->time + expiry_wait(work->learner, false) &&
+           example->time > clock->time + longest_rest(work, example->time) &&
+           isnan(learner_setting(work->learner, COMMON_MAX_LEAP));
+}
+
+Status event_time_check_sweep(const Lateness *clock, const Example *example, uint64_t waiting,
+                              Error *error) {
+    if (waiting < MANY_IDS) {
+        return STATUS_OK;
+    }
+    return error_invalid(error, "time_leap",
+                         "time %.15g is %.7g days after the learner's clock, %.15g, and would end "
+                         "every id that waits; correct it or, if it is right, first PATCH "
+                         "{\"time\": %.15g} or set params.max_leap",
+                         example->time, (example->time - clock->time) / DAY, clock->time,
+                         example->time);
+}
+
 Status event_time_check_setting(const Work *work, double time, Error *error) {
     const Learner *learner = work->learner;
     if (!learner_has_event_clock(learner)) {
@@ -58,6 +90,19 @@ Status event_time_check_setting(const Work *work, double time, Error *error) {
                              learner->lateness.time);
     }
     return check_past(work, time, error);
+}
+
+/* A program may set the clock every minute while it has no examples, and that is no news. */
+void event_time_describe_setting(const Learner *learner, double time, Buffer *list) {
+    const Lateness *clock = &learner->lateness;
+    double leap = time - clock->time;
+    bool ticks = clock->timed && leap >= 0 && leap <= fmin(DAY, longest_leap(learner)) &&
+                 (learner->ledger.pending == 0 || leap < expiry_wait(learner, false));
+    if (!ticks) {
+        notices_describe_value(slice_of("time"),
+                               clock->timed ? value_number(clock->time) : (Value){0},
+                               value_number(time), list);
+    }
 }
 
 /* A wrong time that was believed leaves the clock standing until the true times catch up. */

@@ -9,8 +9,17 @@
 Status event_time_check(const Work *work, const Lateness *clock, const Example *example,
                         Error *error);
 
+/* Whether a checked time would end every id that waits, after a longer silence than is usual. A
+ * max_leap that has been set says what is usual instead. */
+bool event_time_is_sweeping(const Work *work, const Lateness *clock, const Example *example);
+/* Refuses such a time, unless few are `waiting`. */
+Status event_time_check_sweep(const Lateness *clock, const Example *example, uint64_t waiting,
+                              Error *error);
+
 /* Checks the time that a patch sets the clock to. */
 Status event_time_check_setting(const Work *work, double time, Error *error);
+/* Adds it to a notice's list of changes, if it is worth telling. */
+void event_time_describe_setting(const Learner *learner, double time, Buffer *list);
 
 /* Whether an example is so far behind the clock that one of the two is probably wrong. */
 bool event_time_is_stale(const Learner *learner, const Example *example);

@@ -73,8 +73,8 @@ static Status predict_one(Pass *pass, Example *example, Error *error) {
     Model *model = pass->model;
     Slice levels = example->quantiles;
     TRY(check_quantiles(pass, example, error));
-    TRY(event_time_check(pass->work, example->id.size ? &pass->waiting.lateness : NULL, example,
-                         error));
+    TRY(example->id.size ? waiting_check_time(&pass->waiting, example, error)
+                         : event_time_check(pass->work, NULL, example, error));
     if (example->id.size) {
         Example held;
         TRY(find_held(pass, example, &held, error));
@@ -136,7 +136,7 @@ static Status admit(Pass *pass, Example *example, bool *held, Error *error) {
     *held = false;
     TRY(learner_check_class(pass->work->learner, &example->y, error));
     TRY(check_quantiles(pass, example, error));
-    TRY(event_time_check(pass->work, &pass->waiting.lateness, example, error));
+    TRY(waiting_check_time(&pass->waiting, example, error));
     TRY(example->id.size ? join_label(pass, example, error) : STATUS_OK);
     TRY(model_check_update(pass->model, example, pass->plan, error));
     if (example->timed) {

@@ -13,6 +13,7 @@ typedef struct WatchedInput {
     uint32_t latest; /* the last example of the window that had it, from 1 */
     uint32_t streak, calm, patience;
     bool was_missing; /* at its last shift */
+    bool came_late;   /* into this window, which has too few of its values to become the usual */
 } WatchedInput;
 
 typedef struct InputAlarm {
@@ -38,7 +39,9 @@ static bool follow_schema(InputWatch *watch, const Model *model) {
         WatchedInput *own = &watch->inputs[i];
         const Input *input = &schema->inputs[i];
         if (i >= watch->count || own->type != input->type) {
-            *own = (WatchedInput){.profile.levels = own->profile.levels, .type = input->type};
+            *own = (WatchedInput){.profile.levels = own->profile.levels,
+                                  .type = input->type,
+                                  .came_late = watch->filled > PROFILE_WINDOW / 4};
             profile_start(&own->profile, input, model->step, heap);
         }
     }
@@ -130,8 +133,13 @@ static void end_window(InputWatch *watch) {
             candidate_owns(schema_input_name(&watch->model->schema, i))) {
             continue; /* candidates are meant to come and go */
         }
-        Shift shift = profile_compare(&own->profile);
         own->latest = 0;
+        if (own->came_late) {
+            own->came_late = false;
+            profile_end_window(&own->profile, WINDOW_DROP);
+            continue;
+        }
+        Shift shift = profile_compare(&own->profile);
         own->streak = shift.kind ? own->streak + 1 : 0;
         own->calm += !shift.kind && own->calm < LONG_CALM;
         profile_end_window(&own->profile, own->streak == STREAK ? WINDOW_ADOPT

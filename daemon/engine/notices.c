@@ -42,7 +42,7 @@ static void describe_values(Slice name, const Fields *before, const Fields *afte
     buffer_finish(&new);
 }
 
-static void describe_value(Slice name, Value before, Value after, Buffer *list) {
+void notices_describe_value(Slice name, Value before, Value after, Buffer *list) {
     Draft drafts[2] = {0};
     draft_value(&drafts[0], before);
     draft_value(&drafts[1], after);
@@ -56,7 +56,7 @@ static void describe_value(Slice name, Value before, Value after, Buffer *list) 
 }
 
 void notices_describe_flag(const char *name, bool before, bool after, Buffer *list) {
-    describe_value(slice_of(name), value_bool(before), value_bool(after), list);
+    notices_describe_value(slice_of(name), value_bool(before), value_bool(after), list);
 }
 
 static void describe_params(const Model *model, const Fields *sent, Buffer *list) {
@@ -68,7 +68,7 @@ static void describe_params(const Model *model, const Fields *sent, Buffer *list
         for (FieldCursor old = fields_start(&held); fields_next(&old);) {
             before = slice_equal(old.name, at.name) ? old.value : before;
         }
-        describe_value(at.name, before, at.value, list);
+        notices_describe_value(at.name, before, at.value, list);
     }
     list->failed |= draft_failed(&draft);
     draft_finish(&draft);

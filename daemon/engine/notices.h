@@ -17,6 +17,7 @@ __attribute__((format(printf, 5, 6))) void notices_add(Buffer *effects, NoticeKi
 
 /* Each adds phrases to a list, for what a checked change will make different. */
 void notices_describe_change(const Model *model, const Definition *change, Buffer *list);
+void notices_describe_value(Slice name, Value before, Value after, Buffer *list);
 void notices_describe_flag(const char *name, bool before, bool after, Buffer *list);
 
 #endif

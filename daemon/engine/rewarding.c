@@ -1,7 +1,6 @@
 #include "engine/rewarding.h"
 
 #include "engine/decisions.h"
-#include "engine/event_time.h"
 #include "engine/pass.h"
 #include "engine/pending.h"
 
@@ -69,7 +68,7 @@ static Status pay(Pass *pass, const Example *sent, Example decision, Draft *rewa
 }
 
 static Status reward_one(Pass *pass, Example *example, Error *error) {
-    TRY(event_time_check(pass->work, &pass->waiting.lateness, example, error));
+    TRY(waiting_check_time(&pass->waiting, example, error));
     Example decision = waiting_find(&pass->waiting, example);
     if (decision.slate.size == 0) {
         return waiting_not_found(pass->work->learner, example->id,
@@ -96,7 +95,7 @@ Status rewarding_reward(const Work *work, Error *error) {
 static Status admit(Pass *pass, Example *example, Error *error) {
     bool taught;
     TRY(pass_require_slate(example, error));
-    TRY(event_time_check(pass->work, &pass->waiting.lateness, example, error));
+    TRY(waiting_check_time(&pass->waiting, example, error));
     TRY(decisions_check(pass->model, example, pass->plan, error));
     TRY(waiting_advance(&pass->waiting, example, &taught, error));
     return taught ? decisions_check(pass->model, example, pass->plan, error) : STATUS_OK;

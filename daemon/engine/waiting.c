@@ -164,6 +164,31 @@ Example waiting_find(const Waiting *waiting, const Example *example) {
     return gone ? (Example){0} : pending_unpack(entry->held.body);
 }
 
+/* A rehearsal ends no ids, so there it leaves out those that its times would have ended. */
+static uint64_t count_left(const Waiting *waiting) {
+    const Learner *learner = waiting->work->learner;
+    double wait = expiry_wait(learner, false), now = waiting->lateness.time;
+    uint64_t left = waiting->ledger.pending;
+    if (waiting->rehearsal && learner->lateness.time + wait <= now) {
+        return 0;
+    }
+    for (uint32_t i = 0; waiting->rehearsal && i < waiting->count; i++) {
+        const Entry *entry = &waiting->entries[i];
+        left -= left > 0 && !entry->ended &&
+                entry->held.since + expiry_wait(learner, entry->held.labelled) <= now;
+    }
+    return left;
+}
+
+Status waiting_check_time(const Waiting *waiting, const Example *example, Error *error) {
+    const Work *work = waiting->work;
+    const Lateness *clock = &waiting->lateness;
+    TRY(event_time_check(work, clock, example, error));
+    return event_time_is_sweeping(work, clock, example)
+               ? event_time_check_sweep(clock, example, count_left(waiting), error)
+               : STATUS_OK;
+}
+
 static void release(Waiting *waiting, Entry *entry) {
     LabelCounts *labels = &waiting->lateness.labels;
     entry->ended = true;
@@ -204,6 +229,19 @@ static Entry *oldest_labelled(Waiting *waiting) {
     return NULL;
 }
 
+/* Its sender was told that it is held. Many may go for one cause, so it tells of ever fewer. */
+static void reject_label(Waiting *waiting, const Error *cause) {
+    const Work *work = waiting->work;
+    uint64_t count = ++waiting->lateness.labels.rejected;
+    if ((count & (count - 1)) == 0) {
+        notices_add(&work->result->effects, NOTICE_CHANGED, work->learner->model->step,
+                    slice_of(""),
+                    "a held label fell due and was not learned, as the learner now refuses its "
+                    "example with %s; that makes %llu rejected",
+                    cause->code, (unsigned long long)count);
+    }
+}
+
 static Status end_decision(Waiting *waiting, const Entry *entry, Event *event, Error *error) {
     const Work *work = waiting->work;
     Backing backing = {0};
@@ -216,7 +254,9 @@ static Status end_decision(Waiting *waiting, const Entry *entry, Event *event, E
         status = status ? status : work_emit(work, event, &(Consequence){0}, error);
     }
     backing_finish(&backing);
-    waiting->lateness.labels.rejected += status == STATUS_INVALID && entry->held.labelled;
+    if (status == STATUS_INVALID && entry->held.labelled) {
+        reject_label(waiting, error);
+    }
     TRY(status == STATUS_INVALID ? STATUS_OK : status);
     if (keeps_order(work->learner) || !expiry_keeps_order(work->learner, &waiting->ledger)) {
         return STATUS_OK;
@@ -243,8 +283,10 @@ static Status end(Waiting *waiting, Entry *entry, Error *error) {
     }
     Status status = learner_check_class(waiting->work->learner, &event.example.y, error);
     status = status ? status : model_check_update(model, &event.example, NULL, error);
+    if (status == STATUS_INVALID && entry->held.labelled) {
+        reject_label(waiting, error);
+    }
     if (status != STATUS_OK) {
-        waiting->lateness.labels.rejected += entry->held.labelled;
         return status == STATUS_INVALID ? STATUS_OK : status;
     }
     Buffer values = {0}; /* an input may have come to be ignored while the id waited */

@@ -38,6 +38,9 @@ Status waiting_emit_counts(const Waiting *waiting, Error *error);
  * example's own time will end the id. */
 Example waiting_find(const Waiting *waiting, const Example *example);
 
+/* Checks the time of an example that may move the clock. */
+Status waiting_check_time(const Waiting *waiting, const Example *example, Error *error);
+
 /* Moves an event clock on to a checked example's time, and ends the ids that are then due. `taught`
  * tells whether the model may have changed. */
 Status waiting_advance(Waiting *waiting, const Example *example, bool *taught, Error *error);

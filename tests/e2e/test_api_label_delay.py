@@ -134,6 +134,45 @@ def test_a_wrong_time_is_refused_and_expires_nothing(create):
     refused(label(learner, 9, "a", 1e9 + 92 * DAY, x={}), 422, "time_leap")
 
 
+def test_one_time_does_not_end_every_id_of_a_busy_stream(create):
+    learner = delayed(create, label_delay=14 * DAY, default_y="a")
+    hold(learner, *range(20), time=1e9)
+    wrong = {"x": {}, "y": "a", "time": 1e9 + 31 * DAY}
+    for route in ["/predict", "/update"]:
+        refused(learner.request("POST", route, {"id": "new", **wrong}), 422, "time_leap",
+                "every id", "PATCH", "max_leap")
+    batch = [{**wrong, "time": 1e9 + DAY}, wrong, {"id": 0, "y": "b", "time": 1e9 + DAY}]
+    assert refused(learner.request("POST", "/update", batch), 422, "time_leap")["example"] == 1
+    assert counts(learner) == [0, 20, 0, 0] and learner.get()["time"] == 1e9
+    learner.learn([{**wrong, "time": 1e9 + days * DAY} for days in [7, 14, 31]])
+    assert counts(learner) == [23, 0, 0, 20]
+    hold(learner, *range(20), time=wrong["time"])
+    learner.patch(params={"max_leap": 40 * DAY})
+    assert hold(learner, "meant", time=1e9 + 62 * DAY)[0]["step"] == 43
+
+
+def test_a_stream_may_rest_for_a_night_and_a_live_one_for_days(create):
+    now = time.time()
+    for start, end, status in [(0, DAY, 200), (0, 3 * DAY, 422), (now - 3 * DAY, now, 200),
+                               (now - 8 * DAY, now, 422), (now, now + 3600, 422)]:
+        learner = delayed(create, default_y="a")
+        hold(learner, *range(20), time=start)
+        reply = learner.request("POST", "/predict", {"id": "new", "x": {}, "time": end})
+        assert reply.status == status
+
+
+def test_setting_the_clock_is_an_event_unless_it_only_ticks(create):
+    learner = delayed(create, default_y="a")
+    for moment in [50, 10, 10, 500]:
+        learner.patch(time=moment)
+    hold(learner, 1, time=500)
+    for moment in [600, 2 * DAY]:
+        learner.patch(time=moment)
+    assert [event["detail"] for event in learner.get("/events")["events"]] == [
+        "time from null to 50", "time from 50 to 10", "time from 500 to 600",
+        "time from 600 to 172800"]
+
+
 def test_a_clock_that_a_wrong_time_left_ahead_is_pointed_out(create):
     learner = delayed(create, default_y="a")
     hold(learner, "first", time=1e9)
@@ -230,6 +269,24 @@ def test_a_held_label_that_no_longer_fits_is_counted(create):
     label(learner, 1, "a", 0)
     learner.patch(inputs=[{"name": "a", "type": "number"}], time=100)
     assert counts(learner) == [0, 0, 0, 0] and learner.get("/metrics")["rejected"] == 1
+
+
+def test_rejected_labels_are_told_ever_more_rarely(create):
+    learner = delayed(create, default_y="a")
+    learner.update({"a": 1}, "a", time=0)
+    hold(learner, *range(7))
+    learner.learn([{"id": id, "y": "b", "time": 0} for id in range(7)])
+    learner.patch(classes_closed=True, time=100)
+    events = learner.get("/events")["events"][1:]
+    assert [event["detail"].split("with ")[1] for event in events] == [
+        f"unknown_class; that makes {count} rejected" for count in [1, 2, 4]]
+
+
+def test_an_input_that_is_first_learned_late_in_a_window_is_no_drift(create):
+    learner, rng = delayed(create, "regression", label_delay=235, default_y=0), random.Random(1)
+    learner.client.batch(learner.path + "/predict", (
+        {"id": i, "x": {"user": f"u{rng.randrange(300)}"}, "time": i} for i in range(1300)))
+    assert learner.get("/events")["events"] == []
 
 
 def test_more_than_one_call_may_end_follows_in_the_background(create, daemon):

@@ -58,6 +58,12 @@ def test_dates_gaps_and_advice(coppice, daemon):
     assert "hindsight" in coppice.error(1, "replay", "h", *TIMES, text="at,told,a,y\n5,6,1,no\n")
 
 
+def test_a_gap_that_ends_every_id_is_confirmed(coppice):
+    said = coppice.json("replay", "h", *TIMES, "-p", "default_y=0", "-p", "label_delay=500000",
+                        text="at,told,a,y\n" + "0,,1,\n" * 20 + "500000,500000,1,1.5\n")
+    assert (said["predicted"], said["metrics"]["step"]) == (21, 20)
+
+
 def test_a_crowd_that_falls_due_at_once_is_learned_before_the_next_row(coppice, tmp_path):
     (tmp_path / "h.csv").write_text("at,told,a,y\n" + "0,,1,\n" * 10100 + "9,9,1,1.5\n")
     coppice("replay", "h", tmp_path / "h.csv", *TIMES, "--algorithm", "linear", "-p", "default_y=0",
