@@ -88,6 +88,7 @@ static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
     pass.model = model;
     pass.plan = plan;
     pass.quantiles = pass.forecast = pass.values = pass.slate = pass.held_values = (Buffer){0};
+    pass.logged = (Dictionary){0};
     pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};
     Status status = waiting_start(&pass.waiting, work, plan, error);
     status = status ? status : each_example(&pass, step, error);

@@ -4,6 +4,12 @@
 #include "engine/pass.h"
 #include "engine/pending.h"
 
+static const char STILL_WAITS[] =
+    "a decision with this id is waiting for its reward, and will be learned as well; the reward "
+    "for the learner's own choice goes to .../reward";
+static const char REPEATED[] =
+    "an earlier decision in this batch has the same id, and both were learned; send each once";
+
 /* Lays the rewards that were sent over those that a decision holds. */
 static Status merge(const Example *held, const Example *sent, Draft *rewards, Error *error) {
     Outing outing;
@@ -101,16 +107,29 @@ static Status admit(Pass *pass, Example *example, Error *error) {
     return taught ? decisions_check(pass->model, example, pass->plan, error) : STATUS_OK;
 }
 
+/* Only the ids that wait are indexed, so one that an earlier call taught goes unnoticed. */
+static bool warn_if_repeated(Pass *pass, Slice id, Answer *answer) {
+    if (waiting_find(&pass->waiting, &(Example){.id = id}).slate.size) {
+        return annotation_warn(&pass->annotation, STILL_WAITS, answer);
+    }
+    uint32_t count = pass->logged.count;
+    uint32_t index = dictionary_add(&pass->logged, &pass->annotation.heap, id);
+    return index != NONE &&
+           (index == count || annotation_warn(&pass->annotation, REPEATED, answer));
+}
+
 static Status learn_one(Pass *pass, Example *example, Error *error) {
     Model *model = pass->model;
     char id[MADE_ID_SIZE];
+    bool named = example->id.size;
     TRY(admit(pass, example, error));
     pass_give_id(pass, example, 0, id);
     TRY(emit(pass, example, error));
     input_watch_add(&pass->work->learner->input_watch, model);
     Answer answer = {.parts = ANSWER_DECISION, .step = model->step, .id = example->id};
     if (!annotation_note(&pass->annotation, model, false, &answer) ||
-        !annotation_note_candidate(&pass->annotation, model, (Slice){0}, &answer)) {
+        !annotation_note_candidate(&pass->annotation, model, (Slice){0}, &answer) ||
+        (named && !warn_if_repeated(pass, example->id, &answer))) {
         return error_no_memory(error);
     }
     answers_add(&pass->work->result->answers, model, &answer);

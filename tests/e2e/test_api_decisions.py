@@ -44,6 +44,15 @@ def test_pages_of_decisions_teach_another_learner_the_same(create):
     assert pupil.post("/predict", QUESTION) == learner.post("/predict", QUESTION)
 
 
+def test_a_logged_id_that_is_repeated_or_still_waits_gets_a_warning(create):
+    learner = create("choice")
+    first, second, third = log(3)
+    learner.post("/choose", {"id": third["id"], "candidates": ["a"]})
+    said = [" ".join(each.get("warnings", [])) for each in learner.learn([first, second, first])]
+    assert said[:2] == ["", ""] and "the same id" in said[2]
+    assert ".../reward" in learner.learn(third)["warnings"][0]
+
+
 def test_nothing_is_kept_without_keep_history(create):
     learner = create("choice")
     learner.learn(log(3))
