@@ -21,18 +21,17 @@ LEARN = ["learn", "./sms.csv", "--target", "target", "--retries", "0"]
 
 @pytest.fixture
 def coppice(tmp_path, monkeypatch):
-    """Holds the default port without listening, so that no real daemon can be reached."""
+    """Holds the default port without listening, so that no real daemon can be reached. Without
+    SO_REUSEADDR, no other socket can have the port before or meanwhile."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "sms.csv").write_text(ROWS)
     (tmp_path / "tmp").mkdir()
     with open(__file__) as turn, socket.socket() as held:
         fcntl.flock(turn, fcntl.LOCK_EX)  # tests run side by side
-        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             held.bind(("127.0.0.1", 8470))
         except OSError:
-            pytest.skip("a daemon is running on the default port")
-        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+            pytest.skip("the default port is in use")
         yield CommandLine("", TMPDIR=str(tmp_path / "tmp"))
 
 
