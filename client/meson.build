@@ -22,7 +22,7 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
       'reader/name.c', 'reader/notes.c', 'reader/problem.c', 'reader/record.c', 'reader/rows.c',
       'reader/source.c', 'reader/survey.c', 'reader/tags.c', 'reader/instant.c',
       'reader/decision.c', 'reader/dsjson.c', 'reader/entries.c', 'reader/log.c',
-      'reader/namespaces.c',
+      'reader/loss.c', 'reader/namespaces.c', 'reader/repeats.c',
       include_directories: client_includes, link_with: libcoppice.get_static_lib(),
       dependencies: [client_deps, dependency('libutf8proc'),
         cc.find_library('csv', has_headers: 'csv.h')])])

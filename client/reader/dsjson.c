@@ -18,22 +18,6 @@ typedef struct {
     Problem *problem;
 } Event;
 
-const char *dsjson_describe(Loss loss) {
-    static const char *const words[LOSS_COUNT] = {
-        [LOSS_DANGLING] = "passed over, as rewards that were joined to no decision",
-        [LOSS_SKIP_LEARN] = "passed over, as _skipLearn asks",
-        [LOSS_NO_IDS] = "without a _tag, _id or i.id that tells the actions apart, so their ids "
-                        "are their places in _multi, from 1",
-        [LOSS_PDROP] = "with a pdrop, counted once each and not 1 / (1 - pdrop) times, so the "
-                       "estimates are for the traffic that was logged",
-        [LOSS_SLOT_FEATURES] = "with features of slots, which are left out",
-        [LOSS_METADATA] = "with names that start with _, which are left out as Vowpal Wabbit does",
-        [LOSS_TIME] = "with a Timestamp that is no time, which is left out",
-        [LOSS_OTHER_ACTION] = "whose _label_Action is not _labelIndex + 1; _labelIndex decides, as "
-                              "in Vowpal Wabbit"};
-    return words[loss];
-}
-
 static const cJSON *member(const cJSON *object, const char *name) {
     const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, name);
     return cJSON_IsNull(value) ? NULL : value;
@@ -61,6 +45,10 @@ static bool is_dangling(const cJSON *line) {
 bool dsjson_is(const cJSON *line) {
     return member(member(line, "c"), "_multi") || member(line, "_multi") || label(line, "cost") ||
            label(line, "ca") || member(line, "_outcomes") || is_dangling(line);
+}
+
+bool dsjson_is_checkpoint(const char *line) {
+    return strchr(line, ']') && !strstr(line, "\"_multi\"") && !strstr(line, "\"candidates\"");
 }
 
 static void put(cJSON *parent, const char *name, cJSON *value) {
@@ -285,7 +273,9 @@ static ReadResult convert(Event *event) {
 }
 
 ReadResult dsjson_convert(const cJSON *line, cJSON *decision, unsigned *losses, Problem *problem) {
-    if (is_dangling(line) || cJSON_IsTrue(member(line, "_skipLearn"))) {
+    /* Either flag marks a choice that was never shown; _deferred is the older. */
+    if (is_dangling(line) || cJSON_IsTrue(member(line, "_skipLearn")) ||
+        cJSON_IsTrue(member(line, "_deferred"))) {
         *losses = 1U << (is_dangling(line) ? LOSS_DANGLING : LOSS_SKIP_LEARN);
         return READ_END;
     }

@@ -7,7 +7,8 @@
 static const char PAGE_START[] = "{\"decisions\":[";
 
 void entries_restart(Entries *entries) {
-    *entries = (Entries){.source = entries->source, .text = entries->text};
+    *entries =
+        (Entries){.source = entries->source, .is_aside = entries->is_aside, .text = entries->text};
 }
 
 void entries_finish(Entries *entries) {
@@ -130,6 +131,12 @@ static ReadResult take_next(Entries *entries, Problem *problem) {
     }
     if (*at == ']' && entries->in_list) {
         return end_list(entries, problem);
+    }
+    if (*at == '[' && !entries->in_list && entries->is_aside && entries->is_aside(at)) {
+        coppice_text_add(&entries->text, "[");
+        memory_check(entries->text.failed ? NULL : entries);
+        entries->at = NULL;
+        return READ_OK;
     }
     if (*at == '[' && !entries->in_list && strchr("{]", at[1 + strspn(at + 1, " \t")])) {
         entries->in_list = true;

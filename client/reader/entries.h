@@ -9,6 +9,10 @@
 /* Set `source` in a zeroed one. It stays the caller's. */
 typedef struct {
     Source *source;
+    /* May be NULL. If it holds of the rest of a line from a "[" on, that is no list of entries, and
+     * is given as the entry "[". */
+    bool (*is_aside)(const char *text);
+
     Text text;   /* the last entry, on one line. Its brackets pair up, but it may not be JSON */
     size_t line; /* where it began */
 

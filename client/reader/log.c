@@ -8,8 +8,9 @@
 #include "reader/decision.h"
 #include "reader/dsjson.h"
 #include "reader/entries.h"
+#include "reader/repeats.h"
 
-enum { ENTRIES_SNIFFED = 20, PLACES_NAMED = 10 };
+enum { LINES_SNIFFED = 20, ENTRIES_SNIFFED = 500, PLACES_NAMED = 10 };
 
 typedef struct {
     size_t count, places[PLACES_NAMED];
@@ -21,7 +22,8 @@ struct Log {
     bool crowded; /* some entries share a line, as in an array written without line ends */
     size_t count;
     Tally losses[LOSS_COUNT];
-    Record met; /* of the ignored fields */
+    Repeats repeats; /* of the decisions' ids, and of their whole texts */
+    Record met;      /* of the ignored fields */
     Text rewritten;
     Field field;
 };
@@ -30,22 +32,40 @@ bool log_is_entry(const cJSON *entry) {
     return entry && (decision_is(entry) || dsjson_is(entry));
 }
 
-bool log_is_next(Source *source) {
+static bool is_entry(const cJSON *entry, const Entries *entries) {
+    (void)entries;
+    return log_is_entry(entry);
+}
+
+static bool is_lone_event(const cJSON *entry, const Entries *entries) {
+    return entry && !entries->in_list && !decision_is(entry) && dsjson_is(entry);
+}
+
+/* Whether any of the first entries passes. A checkpoint may have many on its line. It rewinds. */
+static bool sniff(Source *source, bool (*passes)(const cJSON *, const Entries *)) {
     Entries entries = {.source = source};
     Problem shown_later;
     ReadResult result = READ_BAD_ROW;
     bool found = false;
-    source_break_json(source, true);
-    for (int i = 0; i < ENTRIES_SNIFFED && !found && result != READ_END && result != READ_FAILED;
-         i++) {
+    for (size_t count = 0, lines = 0; count < ENTRIES_SNIFFED && lines < LINES_SNIFFED && !found &&
+                                      result != READ_END && result != READ_FAILED;
+         count++) {
+        size_t last = entries.line;
         result = entries_next(&entries, &shown_later);
+        lines += entries.line != last;
         cJSON *entry = result == READ_OK ? cJSON_Parse(entries.text.data) : NULL;
-        found = log_is_entry(entry);
+        found = passes(entry, &entries);
         cJSON_Delete(entry);
     }
     entries_finish(&entries);
-    source_break_json(source, false);
     source_rewind(source);
+    return found;
+}
+
+bool log_is_next(Source *source) {
+    source_break_json(source, true);
+    bool found = sniff(source, is_entry);
+    source_break_json(source, false);
     return found;
 }
 
@@ -54,6 +74,9 @@ Log *log_open(Source *source, const LogOptions *options) {
     log->options = *options;
     log->entries.source = source;
     source_break_json(source, true);
+    if (options->decisions && sniff(source, is_lone_event)) {
+        log->entries.is_aside = dsjson_is_checkpoint;
+    }
     Problem shown_later;
     ReadResult result;
     for (size_t last = 0; !log->crowded;) {
@@ -73,6 +96,7 @@ void log_close(Log *log) {
     if (log) {
         source_close(log->entries.source);
         entries_finish(&log->entries);
+        repeats_finish(&log->repeats);
         record_finish(&log->met);
         coppice_text_finish(&log->rewritten);
         free(log);
@@ -89,6 +113,7 @@ Source *log_source(const Log *log) {
 
 void log_restart(Log *log) {
     entries_restart(&log->entries);
+    repeats_finish(&log->repeats);
     record_clear(&log->met, 0);
     memset(log->losses, 0, sizeof log->losses);
     log->count = 0;
@@ -136,8 +161,25 @@ static bool leave_out_ignored(Log *log, cJSON *entry) {
     return changed;
 }
 
+/* A log that was delivered at least once has some decisions twice. Without an id, two that are
+ * alike may well be two visits. */
+static ReadResult check_repeat(Log *log, cJSON *decision, unsigned *losses) {
+    const char *id = coppice_json_text(coppice_json_at(decision, "/id"));
+    if (!id) {
+        return READ_OK;
+    }
+    uint64_t hash = record_hash(0, id);
+    bool same_id = repeats_see(&log->repeats, hash);
+    if (repeats_see(&log->repeats, record_hash(hash, log->field.json))) {
+        *losses = 1U << LOSS_COPY;
+        return READ_END;
+    }
+    *losses |= (unsigned)same_id << LOSS_SAME_ID;
+    return READ_OK;
+}
+
 /* An entry that needed no change goes as it was written. */
-static ReadResult settle(Log *log, cJSON *entry, bool changed, Problem *problem) {
+static ReadResult settle(Log *log, cJSON *entry, bool changed, unsigned *losses, Problem *problem) {
     const LogOptions *options = &log->options;
     if (options->decisions) {
         changed |=
@@ -154,27 +196,33 @@ static ReadResult settle(Log *log, cJSON *entry, bool changed, Problem *problem)
     memory_check(log->rewritten.failed ? NULL : log);
     const char *json = changed ? log->rewritten.data : log->entries.text.data;
     log->field = (Field){.name = "", .text = json, .json = json, .kind = FIELD_NESTED};
-    return READ_OK;
+    return options->decisions ? check_repeat(log, entry, losses) : READ_OK;
 }
 
-static ReadResult convert(Log *log, const cJSON *line, size_t place, Problem *problem) {
+static ReadResult convert(Log *log, const cJSON *line, unsigned *losses, Problem *problem) {
     cJSON *decision = memory_check(cJSON_CreateObject());
-    unsigned losses = 0;
-    ReadResult result = dsjson_convert(line, decision, &losses, problem);
-    result = result == READ_OK ? settle(log, decision, true, problem) : result;
+    ReadResult result = dsjson_convert(line, decision, losses, problem);
+    result = result == READ_OK ? settle(log, decision, true, losses, problem) : result;
     cJSON_Delete(decision);
-    for (Loss loss = 0; loss < LOSS_COUNT && result != READ_BAD_ROW; loss++) {
+    return result;
+}
+
+static void count_losses(Log *log, unsigned losses, size_t place) {
+    for (Loss loss = 0; loss < LOSS_COUNT; loss++) {
         Tally *tally = &log->losses[loss];
         if (losses >> loss & 1 && tally->count++ < PLACES_NAMED) {
             tally->places[tally->count - 1] = place;
         }
     }
-    return result;
 }
 
 /* READ_END is for an entry to pass over. */
 static ReadResult read_entry(Log *log, size_t place, Problem *problem) {
     const char *text = log->entries.text.data, *fault = text;
+    if (*text == '[') {
+        count_losses(log, 1U << LOSS_CHECKPOINT, place);
+        return READ_END;
+    }
     cJSON *entry = cJSON_ParseWithOpts(text, &fault, true);
     if (!entry) {
         return problem_bad_row(problem, 0, "the JSON is not valid near: %.40s",
@@ -182,8 +230,10 @@ static ReadResult read_entry(Log *log, size_t place, Problem *problem) {
     }
     bool changed = leave_out_ignored(log, entry);
     bool foreign = log->options.decisions && !decision_is(entry) && dsjson_is(entry);
-    ReadResult result =
-        foreign ? convert(log, entry, place, problem) : settle(log, entry, changed, problem);
+    unsigned losses = 0;
+    ReadResult result = foreign ? convert(log, entry, &losses, problem)
+                                : settle(log, entry, changed, &losses, problem);
+    count_losses(log, result == READ_BAD_ROW ? 0 : losses, place);
     cJSON_Delete(entry);
     return result;
 }
@@ -212,7 +262,11 @@ ReadResult log_next(Log *log, Row *row, Problem *problem) {
 }
 
 size_t log_passed_over(const Log *log) {
-    return log->losses[LOSS_DANGLING].count + log->losses[LOSS_SKIP_LEARN].count;
+    size_t count = 0;
+    for (Loss loss = 0; loss <= LOSS_LAST_PASSED_OVER; loss++) {
+        count += log->losses[loss].count;
+    }
+    return count;
 }
 
 const char *log_never_ignored(const Log *log) {
@@ -238,7 +292,7 @@ void log_notes(const Log *log, ReaderNote *note, void *context) {
                          : log->crowded    ? "entries"
                                            : "lines",
                          text_string(&places), tally->count > PLACES_NAMED ? ", ..." : "",
-                         dsjson_describe(loss));
+                         loss_describe(loss));
             note(context, &problem);
         }
         coppice_text_finish(&places);

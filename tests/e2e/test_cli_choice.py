@@ -127,6 +127,27 @@ def test_dsjson_is_taken_exactly_and_the_rest_is_named(coppice):
     assert (plain["x"], plain["choice"], plain["reward"]) == ({"hour": 3}, "p", -4)
 
 
+def test_a_services_checkpoints_and_unshown_choices_are_passed_over(coppice, tmp_path):
+    checkpoint = [{"PartitionId": str(i), "Offset": "8"} for i in range(32)]
+    path = tmp_path / "log"
+    path.write_text(lines([checkpoint, EVENT, {**EVENT, "_deferred": True}, checkpoint, EVENT,
+                           [EVENT]]))
+    run = coppice("learn", "a", path)
+    assert "Learned 3 decisions; passed over 3." in run.stdout
+    assert "2 lines (1, 4) passed over, as checkpoints" in run.stderr
+
+
+@pytest.mark.parametrize("entry, name, other", [(GOOD, "id", {"reward": 0}),
+                                                (EVENT, "EventId", {"_label_cost": 1})])
+def test_a_decision_that_comes_twice_is_learned_once(coppice, tmp_path, entry, name, other):
+    path, once = tmp_path / "log", {**entry, name: "e"}
+    path.write_text(lines([once, entry, entry, once, {**once, **other}]))
+    run = coppice("learn", "a", path, "--batch", 1)
+    assert "Learned 4 decisions; passed over 1." in run.stdout
+    assert "(4) passed over, as exact copies" in run.stderr and "(5) with the id of" in run.stderr
+    assert coppice.json("learn", "a", path, "--ignore", name)["learned"] == 5
+
+
 FAULTS = [
     ({**GOOD, "candidates": []}, "needs candidates"),
     ({**GOOD, "candidates": ["a", 7, "7"]}, 'two candidates have the id "7"'),
