@@ -8,9 +8,9 @@
 enum { EXPLORATION, ENTRIES, FEATURES, REPLAYS, REPLACEMENT_RATE, PARAM_COUNT };
 
 static const Param PARAMS[PARAM_COUNT] = {
-    [EXPLORATION] = {"exploration", PARAM_NUMBER, 0.13, 0, 10, .changeable = true,
-                     .meaning = "How readily it tries a candidate that may be the best, in "
-                                "deviations of its score. At 0 only the floor explores."},
+    [EXPLORATION] = {"exploration", PARAM_NUMBER, 0.1, 0, 10, .changeable = true,
+                     .meaning = "How readily it tries a candidate that may be the best. At 0 "
+                                "only the floor explores."},
     [ENTRIES] = {"entries", PARAM_INTEGER, 1 << 18, 256, 1 << 22,
                  .meaning = "The most ids, levels, words and crosses of them that have weights at "
                             "once. Past it, stale ones give way."},
@@ -24,12 +24,15 @@ static const Param PARAMS[PARAM_COUNT] = {
 };
 
 /* The blend starts as if it had had this much information, and remembers so many lessons. */
-static const double FIRST_INFORMATION = 20, BLEND_HORIZON = 2000, FIRST_SHARE = 0.1;
+static const double FIRST_INFORMATION = 8, BLEND_HORIZON = 2000, FIRST_SHARE = 0.3;
 /* Tastes have changed once rewards are e^ALARM times as likely under scores SHORTFALL lower. */
-static const double SHORTFALL = 0.5, ALARM = 6, MOST_EVIDENCE = 1;
+static const double SHORTFALL = 0.5, ALARM = 5, MOST_EVIDENCE = 1;
 /* In shares of a weight's prior variance: how far it is taken to drift with such a change, and in
  * every AGEING_PERIOD lessons, used or not. */
 static const double UPHEAVAL = 0.3, AGEING = 0.002;
+/* The next two are for each unit of the rewards' variance, since a try teaches little where clicks
+ * are rare. A candidate's own appeal ages faster, so that one which lost is tried again. */
+static const double APPEAL_AGEING = 0.8, CURIOSITY = 5;
 static const double BUSY_SHARE = 0.2, LEAST_PRACTICE = 0.25;
 /* In lessons. */
 enum { AGEING_PERIOD = 1024, KEPT_AFTER_CHANGE = 500, YOUTH = 2000 };
@@ -86,7 +89,7 @@ static bool consider(void *state, const Row *context) {
     if (!facets_of_context(facets, &rules, context)) {
         return false;
     }
-    crosses_consider(&bandit->crosses, facets);
+    crosses_consider(&bandit->crosses, facets, &bandit->link);
     towers_consider(&bandit->towers, facets);
     return true;
 }
@@ -133,7 +136,8 @@ static void weigh(void *state, Appraisal *appraisals, uint32_t count) {
     for (const Appraisal *one = appraisals; one < appraisals + count; one++) {
         best = !one->taken && (!best || one->score > best->score) ? one : best;
     }
-    double exploration = bandit->setup->params[EXPLORATION];
+    double exploration =
+        bandit->setup->params[EXPLORATION] * (1 + CURIOSITY * bandit->link.fit.variance);
     for (Appraisal *one = appraisals; one < appraisals + count; one++) {
         if (!best || one->taken) {
             one->weight = 0;
@@ -181,10 +185,10 @@ static bool learn_facets(Bandit *bandit, double reward) {
     }
     double chance = link_chance(link, blend(bandit, crosses, towers));
     if (finds_change(bandit, place, chance)) {
-        crosses_loosen(&bandit->crosses, UPHEAVAL);
+        crosses_loosen(&bandit->crosses, UPHEAVAL, 0);
         replay_keep(&bandit->towers.replay, KEPT_AFTER_CHANGE);
     } else if (bandit->crosses.steps % AGEING_PERIOD == 0) {
-        crosses_loosen(&bandit->crosses, AGEING);
+        crosses_loosen(&bandit->crosses, AGEING, APPEAL_AGEING * link->fit.variance);
     }
     link_judge(link, place, chance);
     if (!bandit->has_towers) {

@@ -15,10 +15,13 @@ enum {
 static const double BIAS_VARIANCE = 1, OWN_VARIANCE = 0.5, ID_VARIANCE = 0.3, CROSS_VARIANCE = 2.5;
 static const double MATCH_VARIANCE = 0.3;
 /* Factors on those, by the kind of facet. */
-static const double KNOT_FACTOR = 0.5, CODE_FACTOR = 0.1, TEXT_FACTOR = 10;
+static const double KNOT_FACTOR = 0.8, CODE_FACTOR = 0.1, TEXT_FACTOR = 10;
 static const double FADED = 0.3; /* of a group's first variance */
 /* Doubt about a facet of the context is half worth a try once it has come so often. */
 static const double HALF_STAKE = 100;
+/* A candidate that has lasted is likely to stay, so doubt about its own appeal counts up to so many
+ * times more. Half of that is reached when its rewards hold the information of so many clicks. */
+static const double VETERAN_STAKE = 40, VETERAN_CLICKS = 10;
 static const double MOST_SCORE = 1e4;
 
 void crosses_init(Crosses *crosses, const Setup *setup, uint32_t entries) {
@@ -33,6 +36,10 @@ static Group *group_of(const Crosses *crosses, const Entry *entry) {
 
 static bool is_constant(Source source) {
     return source_input(source) == INPUT_OF_CONSTANT;
+}
+
+static bool is_own_appeal(const Group *group) {
+    return is_constant(group->first) && source_input(group->second) == INPUT_OF_ID;
 }
 
 static double factor_of(Source source) {
@@ -71,8 +78,9 @@ static bool may_match(const Crosses *crosses, uint64_t likeness) {
     return likeness && crosses->likeness[likeness >> 62] >> (likeness >> 56 & 63) & 1;
 }
 
-void crosses_consider(Crosses *crosses, Facets *context) {
+void crosses_consider(Crosses *crosses, Facets *context, const Link *link) {
     crosses->context = context;
+    crosses->information = link->fit.variance;
     crosses->base = crosses->crossed = 0;
     memset(crosses->likeness, 0, sizeof crosses->likeness);
     memset(crosses->memos, 0, sizeof crosses->memos);
@@ -128,6 +136,17 @@ static void add_known(const Crosses *crosses, const Entry *entry, double value, 
     belief->variance -= weighted * value * prior * precision;
 }
 
+/* What a weight adds to the doubt for being a lasting candidate's own appeal. */
+static double veteran_variance(const Crosses *crosses, const Entry *entry) {
+    const Group *group = group_of(crosses, entry);
+    if (!is_own_appeal(group)) {
+        return 0;
+    }
+    double tenure = entry->rows * crosses->information / VETERAN_CLICKS;
+    double prior = group->variance.value, left = prior / (1 + prior * entry->few[0].precision);
+    return VETERAN_STAKE * left * tenure * tenure / (tenure * tenure + 1);
+}
+
 /* For one unit of the facet. Candidates that share it share the work. */
 static Belief belief_in(Crosses *crosses, const Facets *option, const Facet *facet,
                         uint32_t reach) {
@@ -145,6 +164,7 @@ static Belief belief_in(Crosses *crosses, const Facets *option, const Facet *fac
             add_known(crosses, entry, context[i].value, &known);
             belief.mean += known.mean;
             belief.variance += context[i].stake * known.variance;
+            belief.variance += i == 0 ? veteran_variance(crosses, entry) : 0;
         }
     }
     memo->key = facet->key + reach;
@@ -423,12 +443,13 @@ bool crosses_learn(Crosses *crosses, const Facets *option, const Link *link, dou
     return !is_time_to_refit(crosses) || refit_priors(crosses);
 }
 
-void crosses_loosen(Crosses *crosses, double share) {
+void crosses_loosen(Crosses *crosses, double share, double appeal_share) {
     for (uint32_t place = 0; place < crosses->table.count; place++) {
         Entry *entry = &crosses->table.entries[place];
         SparseWeight *weight = entry->few;
-        double kept =
-            1 / (1 + share * group_of(crosses, entry)->variance.value * weight->precision);
+        const Group *group = group_of(crosses, entry);
+        double drift = (share + (is_own_appeal(group) ? appeal_share : 0)) * group->variance.value;
+        double kept = 1 / (1 + drift * weight->precision);
         weight->evidence = stored(kept * weight->evidence);
         weight->precision = stored(kept * weight->precision);
     }

@@ -39,6 +39,7 @@ typedef struct {
     uint32_t crossed;     /* its first facets */
     uint64_t likeness[4]; /* a Bloom filter */
     double base;          /* the context's own effect */
+    double information;   /* in one reward: the variance of its place */
     struct {
         uint64_t key;
         Belief belief;
@@ -61,17 +62,18 @@ void crosses_forget(Crosses *crosses, uint32_t input);
 void crosses_codec(Crosses *crosses, Codec *codec);
 
 /* Sets the facets' stakes. The next three follow it. Each is false when memory runs out. */
-void crosses_consider(Crosses *crosses, Facets *context);
+void crosses_consider(Crosses *crosses, Facets *context, const Link *link);
 /* The variance is what is worth exploring: none of the context's own effect, and little of its
- * rare facets'. */
+ * rare facets', but more of a lasting candidate's own appeal. */
 bool crosses_appraise(Crosses *crosses, const Facets *option, Belief *belief);
 bool crosses_explain(Crosses *crosses, const Facets *option, double scale, const Credit *credit);
 /* Gives the score from before learning. */
 bool crosses_learn(Crosses *crosses, const Facets *option, const Link *link, double place,
                    double *score);
 
-/* Takes every weight to have drifted by this share of its prior variance. */
-void crosses_loosen(Crosses *crosses, double share);
+/* Takes every weight to have drifted by a share of its prior variance, and each candidate's own
+ * appeal by a further share. */
+void crosses_loosen(Crosses *crosses, double share, double appeal_share);
 
 static inline double crosses_mean(const Crosses *crosses, const Entry *entry) {
     double prior = crosses->groups.groups[entry->group].variance.value;
