@@ -19,7 +19,9 @@ bool repeats_see(Repeats *repeats, uint64_t hash) {
     hash |= 1;
     if (!repeats->newer || repeats->count == PLACES / 2) {
         free(repeats->older);
-        *repeats = (Repeats){memory_check(calloc(PLACES, sizeof hash)), repeats->newer, 0};
+        repeats->older = repeats->newer;
+        repeats->newer = memory_check(calloc(PLACES, sizeof hash));
+        repeats->count = 0;
     }
     uint64_t *place = place_in(repeats->newer, hash);
     if (*place) {

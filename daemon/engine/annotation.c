@@ -3,7 +3,7 @@
 enum { EXPLAINED_TERMS = 12 };
 
 void annotation_finish(Annotation *annotation) {
-    if (annotation->table) {
+    if (annotation->heap.blocks) {
         heap_finish(&annotation->heap);
         buffer_finish(&annotation->names);
         buffer_finish(&annotation->terms);

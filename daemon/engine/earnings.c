@@ -90,8 +90,8 @@ bool earnings_add(Earnings *earnings, Metrics *metrics, const Outing *outing,
 }
 
 const Evidence *earnings_evidence(const Earnings *earnings, Policy policy) {
-    return earnings->drawn[policy].count ? &earnings->drawn[policy]
-                                         : &earnings->all.evidence[policy];
+    return earnings->drawn[policy].count > 0 ? &earnings->drawn[policy]
+                                             : &earnings->all.evidence[policy];
 }
 
 void earnings_recent(const Metrics *metrics, Takings *recent) {

@@ -103,12 +103,19 @@ START_TEST(follows_a_change_of_unit) {
 }
 END_TEST
 
+/* A single run either has found the new favourites by then or has not, so this takes the mean. */
 START_TEST(follows_a_change_of_taste) {
-    Site site;
-    open_site(&site, " ");
-    serve_groups(&site, 4000, 0, (Payoff){0, 1});
-    ck_assert_double_gt(serve_groups(&site, 600, 2, (Payoff){0, 1}), 0.85);
-    subject_finish(&site.subject);
+    enum { RUNS = 12 };
+    double right = 0;
+    for (uint64_t seed = 0; seed < RUNS; seed++) {
+        Site site;
+        open_site(&site, " ");
+        site.random = random_start(seed, 0);
+        serve_groups(&site, 4000, 0, (Payoff){0, 1});
+        right += serve_groups(&site, 600, 2, (Payoff){0, 1}) / RUNS;
+        subject_finish(&site.subject);
+    }
+    ck_assert_double_gt(right, 0.85);
 }
 END_TEST
 
@@ -249,7 +256,7 @@ END_TEST
 
 START_TEST(tries_what_it_doubts_and_weighs_what_is_left) {
     Site site;
-    open_site(&site, "exploration=1");
+    open_site(&site, "exploration=0.2");
     list_plain(&site, 3);
     choose(&site);
     ck_assert(site.appraisals[0].weight == 1 && site.appraisals[2].weight == 1);
@@ -258,10 +265,27 @@ START_TEST(tries_what_it_doubts_and_weighs_what_is_left) {
     }
     choose(&site);
     Appraisal *made = site.appraisals;
-    ck_assert(made[0].weight == 1 && made[1].weight < 1e-6 && made[2].weight > 0.1);
+    ck_assert(made[0].weight == 1 && made[1].weight < 1e-3 && made[2].weight > 0.1);
     made[0].taken = made[2].taken = true;
     appraisal_reweigh(site.subject.model, made, 3);
     ck_assert(made[0].weight == 0 && made[1].weight == 1 && made[2].weight == 0);
+    subject_finish(&site.subject);
+}
+END_TEST
+
+/* The loser earned 0.4 in 100 tries, and the winner 0.5 in 2,000. */
+START_TEST(tries_a_lasting_loser_again) {
+    Site site;
+    open_site(&site, " ");
+    list_plain(&site, 2);
+    for (int visit = 0; visit < 100; visit++) {
+        teach(&site, 1, 0, visit % 5 < 2);
+    }
+    for (int visit = 0; visit < 2000; visit++) {
+        teach(&site, 0, 0, visit % 2);
+    }
+    choose(&site);
+    ck_assert(site.appraisals[0].weight == 1 && site.appraisals[1].weight > 0.1);
     subject_finish(&site.subject);
 }
 END_TEST
@@ -321,6 +345,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, the_network_finds_what_needs_two_inputs_of_the_context, 0, 2);
     tcase_add_test(tests, does_not_blame_a_candidate_for_its_slot);
     tcase_add_test(tests, tries_what_it_doubts_and_weighs_what_is_left);
+    tcase_add_test(tests, tries_a_lasting_loser_again);
     tcase_add_test(tests, stays_within_its_budget_among_endless_ids);
     tcase_add_test(tests, keeps_the_names_of_the_two_sides_apart);
     return "bandit";

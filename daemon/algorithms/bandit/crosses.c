@@ -80,7 +80,7 @@ static bool may_match(const Crosses *crosses, uint64_t likeness) {
 
 void crosses_consider(Crosses *crosses, Facets *context, const Link *link) {
     crosses->context = context;
-    crosses->information = link->fit.variance;
+    crosses->reward_variance = link->fit.variance;
     crosses->base = crosses->crossed = 0;
     memset(crosses->likeness, 0, sizeof crosses->likeness);
     memset(crosses->memos, 0, sizeof crosses->memos);
@@ -142,7 +142,7 @@ static double veteran_variance(const Crosses *crosses, const Entry *entry) {
     if (!is_own_appeal(group)) {
         return 0;
     }
-    double tenure = entry->rows * crosses->information / VETERAN_CLICKS;
+    double tenure = entry->rows * crosses->reward_variance / VETERAN_CLICKS;
     double prior = group->variance.value, left = prior / (1 + prior * entry->few[0].precision);
     return VETERAN_STAKE * left * tenure * tenure / (tenure * tenure + 1);
 }

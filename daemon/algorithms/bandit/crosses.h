@@ -36,10 +36,10 @@ typedef struct {
 
     /* What candidates share, of the context at hand. */
     const Facets *context;
-    uint32_t crossed;     /* its first facets */
-    uint64_t likeness[4]; /* a Bloom filter */
-    double base;          /* the context's own effect */
-    double information;   /* in one reward: the variance of its place */
+    uint32_t crossed;       /* its first facets */
+    uint64_t likeness[4];   /* a Bloom filter */
+    double base;            /* the context's own effect */
+    double reward_variance; /* of its place in the range; it is the information in one reward */
     struct {
         uint64_t key;
         Belief belief;
