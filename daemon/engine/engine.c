@@ -17,6 +17,12 @@ Needs engine_needs(const Learner *learner, const Command *command) {
     return learner->episodes ? (Needs){0} : waiting_needs(learner, command);
 }
 
+/* A logged decision's id is only its name, but gets a warning if it is also waiting. */
+bool engine_names_ids(const Learner *learner, const Command *command) {
+    return command->ids || (command->kind == COMMAND_UPDATE && learner->ledger.pending &&
+                            learner->model->task->chooses);
+}
+
 static Status check_closure(const Work *work, const Definition *change, Error *error) {
     const Model *model = work->learner->model;
     Closure closure = work->command->closure;

@@ -9,6 +9,9 @@
 /* The oldest stored ids that the command may come to look at. */
 Needs engine_needs(const Learner *learner, const Command *command);
 
+/* Whether it looks at the stored ids that its examples name. */
+bool engine_names_ids(const Learner *learner, const Command *command);
+
 /* A command that is refused leaves the learner as it was, unless result->changed says otherwise. */
 Status engine_run(Learner *learner, const Command *command, const Circumstances *circumstances,
                   Result *result, Error *error);

@@ -17,7 +17,7 @@ static Status run(Call *call, Tenant *tenant, Error *error) {
                                               : 0,
                                    .abandon = &call->runtime->abandon,
                                    .challenger_room = shortage_challenger_room(call->runtime)};
-    if (command->ids || command->kind == COMMAND_EXPIRE ||
+    if (engine_names_ids(tenant->learner, command) || command->kind == COMMAND_EXPIRE ||
         (command->timed && command->kind != COMMAND_PREDICT)) {
         TRY(rows_fetch(call, command, &circumstances.fetched, error));
     }

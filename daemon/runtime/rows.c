@@ -71,7 +71,8 @@ static Status fetch_queue(Call *call, const Needs *needs, bool labelled, Fetched
 static Status fetch_named(Call *call, const Command *command, Error *error) {
     Store *store = call->runtime->store;
     BatchReader reader = batch_start(command->packed);
-    for (uint32_t i = 0; command->ids && i < command->count; i++) {
+    bool names_ids = engine_names_ids(call->tenant->learner, command);
+    for (uint32_t i = 0; names_ids && i < command->count; i++) {
         Example example;
         if (batch_read(&reader, &example, error) == STATUS_OK && example.id.size) {
             TRY(call->runtime->abandon ? error_stopping(error) : STATUS_OK);

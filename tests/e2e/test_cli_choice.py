@@ -185,7 +185,8 @@ def test_a_bad_decision_is_named_and_changes_nothing(coppice, tmp_path):
     assert coppice.json("list")["learners"] == []
     path.write_text("".join(f"{line}\n{lines([GOOD])}" for line in written))
     report = coppice.json("learn", "a", path, "--skip-bad")
-    assert (report["learned"], report["bad"]) == (len(FAULTS), len(FAULTS))
+    # Amid DSJSON events, the last passes for a checkpoint.
+    assert (report["learned"], report["bad"]) == (len(FAULTS), len(FAULTS) - 1)
 
 
 def test_options_mend_a_log_or_resume_it(coppice):
