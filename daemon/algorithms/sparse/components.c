@@ -191,7 +191,7 @@ size_t components_most(const Row *row) {
            (pairs < MOST_PAIRS ? pairs : MOST_PAIRS);
 }
 
-static double texts_in(const Row *row) {
+uint32_t components_texts(const Row *row) {
     uint32_t count = 1;
     for (uint32_t i = 1; i < row->term_count && row->terms[i].kind >= TERM_WORD; i++) {
         count += row->terms[i].input != row->terms[i - 1].input;
@@ -200,13 +200,14 @@ static double texts_in(const Row *row) {
 }
 
 /* The wider the row, the less each of its parts is expected to matter. */
-double components_first_variance(const Sparse *sparse, const Row *row, const Component *component) {
+double components_first_variance(const Sparse *sparse, const Row *row, uint32_t texts,
+                                 const Component *component) {
     double whole = whole_variance(sparse), width = row->count + 2;
     if (component->second) {
         return whole * 0.3 / (width * width);
     }
     if (source_is_text(component->first)) {
-        return (sparse_has_classes(sparse) ? TEXT_VARIANCE : NUMBER_TEXT_VARIANCE) / texts_in(row);
+        return (sparse_has_classes(sparse) ? TEXT_VARIANCE : NUMBER_TEXT_VARIANCE) / texts;
     }
     switch (source_part(component->first)) {
     case PART_BIAS:

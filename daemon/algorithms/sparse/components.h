@@ -20,8 +20,12 @@ double components_term_value(const Sparse *sparse, const Term *term, const Entry
 /* The length of the text whose terms start at `first`. It sets *end to where they end. */
 double components_text_length(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end);
 
+/* How many texts the row has, or 1. It reads every term. */
+uint32_t components_texts(const Row *row);
+
 /* The prior variance with which the group of a component of this row starts. */
-double components_first_variance(const Sparse *sparse, const Row *row, const Component *component);
+double components_first_variance(const Sparse *sparse, const Row *row, uint32_t texts,
+                                 const Component *component);
 
 /* Whether the input's whole numbers have proved to have effects of their own. */
 bool components_are_codes(const Sparse *sparse, uint32_t input);

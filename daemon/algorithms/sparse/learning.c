@@ -52,14 +52,15 @@ static bool deserves_entry(const Sparse *sparse, const Component *component) {
 }
 
 /* Gives the component an entry if there is room. False when memory runs out. */
-static bool admit(Sparse *sparse, const Row *row, Component *component) {
+static bool admit(Sparse *sparse, const Row *row, uint32_t texts, Component *component) {
     component->entry = table_find(&sparse->table, component->key);
     if (component->entry || (component->second && !groups_take_pairs(&sparse->groups) &&
                              !deserves_entry(sparse, component))) {
         return true;
     }
-    uint32_t group = groups_add(&sparse->groups, component->first, component->second,
-                                components_first_variance(sparse, row, component), sparse->steps);
+    uint32_t group =
+        groups_add(&sparse->groups, component->first, component->second,
+                   components_first_variance(sparse, row, texts, component), sparse->steps);
     if (group == NONE) {
         return false;
     }
@@ -86,10 +87,11 @@ static bool gather(Sparse *sparse, const Row *row) {
     if (!table_make_room(&sparse->table, missing)) {
         return false;
     }
+    uint32_t texts = components_texts(row);
     sparse->component_count = 0;
     for (Component *component = sparse->components; component < sparse->components + wanted;
          component++) {
-        if (!admit(sparse, row, component)) {
+        if (!admit(sparse, row, texts, component)) {
             return false;
         }
         if (component->entry) {
