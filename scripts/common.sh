@@ -41,8 +41,13 @@ configure() {
 # build_tests build|build-sanitize
 build_tests() {
     local options=()
-    [ "$1" = build ] || options=('-Db_sanitize=address,undefined' -Db_lundef=false -Doptimization=2
-        -Dc_args='-g1 -fno-sanitize-recover=all')
+    if [ "$1" != build ]; then
+        # Unlike GCC, clang vectorises a loop before it instruments it.
+        local -x CC=clang
+        options=('-Db_sanitize=address,undefined' -Db_lundef=false -Doptimization=2
+            -Dc_args="-g1 -fno-sanitize-recover=all
+                '-fsanitize-ignorelist=$PWD/tests/sanitiser-exceptions.txt'")
+    fi
     # Only here are warnings errors, so that a newer compiler's cannot stop a user's build.
     configure "$1" -Dwerror=true "${options[@]}" || return
     # The folder may have been configured by scripts/run, before libcheck was installed.

@@ -8,9 +8,10 @@ if not check_dep.found()
 endif
 
 test_includes = include_directories('.')
-# Check's macros convert freely between integer types, and pass spare arguments to printf.
+# Check's macros convert freely between integer types, and pass spare arguments to printf. They
+# also take long to optimise.
 check_dep = declare_dependency(dependencies: check_dep, include_directories: test_includes,
-  compile_args: ['-Wno-conversion', '-Wno-format-extra-args'])
+  compile_args: ['-Wno-conversion', '-Wno-format-extra-args', '-O1'])
 
 # Each test program defines test_suite(); this supplies main().
 test_main = files('support/main.c')

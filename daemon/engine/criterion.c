@@ -125,6 +125,9 @@ static bool is_telling(Slice value) {
 
 /* Its first place in the text, with as much of a long value as follows there; or an empty slice. */
 static Slice find_value(Slice text, Slice value) {
+    if (text.size == 0) {
+        return (Slice){0};
+    }
     Slice start = text_cut(value, LONGEST_SOUGHT);
     const char *end = text.data + text.size;
     for (const char *at = text.data;

@@ -1,7 +1,10 @@
 """What the end-to-end tests share. Every reply that they get is checked against the schema."""
 
 import contextlib
+import itertools
+import json
 import random
+import shlex
 import sqlite3
 import sys
 import time
@@ -14,8 +17,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "benchm
 import daemon as plain  # noqa: E402
 from daemon import BUILD, NDJSON, ROOT, Reply  # noqa: E402
 
-__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "refused", "rows",
-           "sql", "zero_leaf"]
+__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "compiler",
+           "refused", "rows", "sql", "zero_leaf"]
 
 
 class Client(plain.Client):
@@ -86,6 +89,13 @@ def refused(reply, status, code, *named):
     for word in named:
         assert word in reply.json["detail"], reply.body
     return reply.json
+
+
+def compiler():
+    """The command that builds a program against the libraries under test."""
+    words = shlex.split(json.loads((BUILD / "compile_commands.json").read_text())[0]["command"])
+    return [*itertools.takewhile(lambda word: not word.startswith("-"), words),
+            *(word for word in words if word.startswith("-fsanitize="))]
 
 
 def sql(path, statement):

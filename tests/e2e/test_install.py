@@ -13,7 +13,7 @@ import time
 
 import pytest
 
-from harness import BUILD, ROOT, Client, rows
+from harness import BUILD, ROOT, Client, compiler, rows
 
 SCRIPTS = ROOT / "scripts" / "install"
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith("COPPICE_")}
@@ -44,9 +44,7 @@ def test_a_c_program_builds_against_it_and_learns(prefix, start_daemon, tmp_path
     assert (libraries / "libcoppice.a").exists()
     flags = run("pkg-config", f"--define-variable=prefix={prefix}", "--cflags", "--libs", "coppice",
                 PKG_CONFIG_PATH=libraries / "pkgconfig").split()
-    if option("b_sanitize") != "none":
-        flags.append("-fsanitize=" + option("b_sanitize"))
-    run("cc", ROOT / "client" / "examples" / "stream.c", *flags, "-o", tmp_path / "stream")
+    run(*compiler(), ROOT / "client" / "examples" / "stream.c", *flags, "-o", tmp_path / "stream")
     assert ": busy" in run(tmp_path / "stream", LD_LIBRARY_PATH=libraries, COPPICE_URL=daemon.url)
     assert "cafe-c" in run(prefix / "bin" / "coppice", "list", COPPICE_URL=daemon.url)
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from command_line import environment
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, compiler
 
 DECLARED = set(re.findall(r"\b(coppice_\w+)\(", (ROOT / "client/include/coppice.h").read_text()))
 
@@ -45,9 +45,7 @@ def test_the_documented_program_builds_through_pkg_config(daemon, tmp_path, stat
     if static:
         flags = [BUILD / "client/libcoppice.a" if flag == "-lcoppice" else flag for flag in flags]
         flags += [*output("pkg-config", "--libs", "libcurl", "libcjson").split(), "-lm"]
-    if "__asan_" in output("nm", BUILD / "client/libcoppice.a"):
-        flags.append("-fsanitize=address,undefined")
-    output("cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "program.c", *flags,
+    output(*compiler(), "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "program.c", *flags,
            cwd=tmp_path)
     found = {} if static else {"LD_LIBRARY_PATH": str(BUILD / "client")}
     assert output(tmp_path / "a.out", env=environment(daemon.url, **found)) == "step 1\n"
