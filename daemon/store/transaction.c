@@ -35,9 +35,20 @@ static int apply_writes(const Run *run, const Change *change) {
     return code == 0 && !codec_ok(&at) ? run->writer->unsound : code;
 }
 
+/* A change with writes has a row to itself, so no row straddles a checkpoint. Replacements may come
+ * every few steps, and nothing refers to their entry. */
+static bool needs_own_row(const Change *change) {
+    Codec at = change_start(change);
+    for (Write write; change_next(&at, &write);) {
+        if (write.kind != WRITE_REPLACEMENT && write.kind != WRITE_TRIM_REPLACEMENTS) {
+            return true;
+        }
+    }
+    return change->entry.size > BRIEF_BYTES;
+}
+
 static int apply_change(Run *run, const Change *change) {
-    /* A change with writes has a row to itself, so no row straddles a checkpoint. */
-    bool alone = change->writes.size || change->entry.size > BRIEF_BYTES;
+    bool alone = needs_own_row(change);
     int code = 0;
     if (run->entries && (alone || run->last->learner != change->learner)) {
         code = end_run(run);

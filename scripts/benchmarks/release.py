@@ -59,6 +59,7 @@ def main() -> None:
             load(daemon.port, connections, count, updates, f"{LEARNER}/{route}")
 
         def batches(daemon: Daemon) -> None:
+            daemon.connection.close()  # it may have idled past the daemon's timeout
             for _ in range(4):
                 send_batch(daemon, "bench", batch)
 

@@ -48,7 +48,7 @@ START_TEST(learners_are_listed_by_name_with_what_the_store_works_out) {
 }
 END_TEST
 
-START_TEST(a_run_of_entries_shares_a_row_that_straddles_no_write) {
+START_TEST(a_run_of_entries_shares_a_row_that_straddles_no_checkpoint) {
     start(_i);
     const char *const entries[] = {"p", "q", "r", "s", "t", "u", "v"};
     const uint64_t learners[] = {1, 1, 1, 1, 1, 2, 1};
@@ -58,6 +58,8 @@ START_TEST(a_run_of_entries_shares_a_row_that_straddles_no_write) {
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         fixture_begin(f, &sent[i], learners[i], entries[i]);
     }
+    change_add(&sent[1].change, &(Write){WRITE_TRIM_REPLACEMENTS, .number = 1});
+    change_add(&sent[2].change, &(Write){WRITE_TRIM_REPLACEMENTS, .number = 1});
     change_add(&sent[2].change, &checkpoint);
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         fixture_submit(f, &sent[i]);
@@ -447,7 +449,7 @@ END_TEST
 const char *test_suite(TCase *tests) {
     const TTest *const all[] = {
         learners_are_listed_by_name_with_what_the_store_works_out,
-        a_run_of_entries_shares_a_row_that_straddles_no_write,
+        a_run_of_entries_shares_a_row_that_straddles_no_checkpoint,
         two_learners_on_one_channel_share_no_row,
         truncation_keeps_one_base_and_passes_over_an_unreadable_one,
         rows_after_the_oldest_history_checkpoint_are_kept_and_can_be_edited,
