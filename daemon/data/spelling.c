@@ -119,7 +119,8 @@ bool spelling_is_long_integer(Slice text) {
 
 bool spelling_is_formatted_number(Slice text) {
     bool digits = false, formatted = false;
-    for (int32_t character; (character = unicode_take(&text)) >= 0;) {
+    Slice rest = text;
+    for (int32_t character; (character = unicode_take(&rest)) >= 0;) {
         bool plain = character > 0 && character < 0x80 && strchr("0123456789.+-() ", character);
         if (!plain && !unicode_is_digit(character) && !unicode_marks_figures(character)) {
             return false;
@@ -127,7 +128,7 @@ bool spelling_is_formatted_number(Slice text) {
         digits |= unicode_is_digit(character);
         formatted |= !plain;
     }
-    return digits && formatted;
+    return digits && formatted && !spelling_read_number(text, &(double){0});
 }
 
 bool spelling_is_local_date(Slice text) {
