@@ -56,8 +56,8 @@ def lines_of(visits: list[Visit]) -> list[str]:
 def play(visits: list[Visit], lines: list[str], setting: str) -> tuple[float, float]:
     """The mean reward, and the CPU microseconds of a decision inside the library's own calls. It
     parses a visit once, and goes round the Python wrapper, which would cost more than the rest."""
-    import pylibvw  # type: ignore[import-not-found]
-    from vowpalwabbit import Workspace  # type: ignore[import-not-found]
+    import pylibvw  # type: ignore[import]
+    from vowpalwabbit import Workspace  # type: ignore[import]
 
     core: Any = pylibvw.vw
     workspace = Workspace(f"--cb_explore_adf --quiet -b 20 {setting}")
