@@ -256,7 +256,7 @@ END_TEST
 
 START_TEST(tries_what_it_doubts_and_weighs_what_is_left) {
     Site site;
-    open_site(&site, "exploration=0.2");
+    open_site(&site, "exploration=0.16");
     list_plain(&site, 3);
     choose(&site);
     ck_assert(site.appraisals[0].weight == 1 && site.appraisals[2].weight == 1);
@@ -265,7 +265,7 @@ START_TEST(tries_what_it_doubts_and_weighs_what_is_left) {
     }
     choose(&site);
     Appraisal *made = site.appraisals;
-    ck_assert(made[0].weight == 1 && made[1].weight < 1e-3 && made[2].weight > 0.1);
+    ck_assert(made[0].weight == 1 && made[1].weight < 1e-6 && made[2].weight > 0.1);
     made[0].taken = made[2].taken = true;
     appraisal_reweigh(site.subject.model, made, 3);
     ck_assert(made[0].weight == 0 && made[1].weight == 1 && made[2].weight == 0);
