@@ -2,3 +2,4 @@
 migration_files = files('001-initial.sql', '002-revisions-and-restores.sql',
   '003-labels-events-and-history.sql')
 openapi_file = files('openapi.json')
+postgres_migration_files = files('postgres/001-initial.sql', 'postgres/002-ownership.sql')

@@ -50,8 +50,8 @@ build_tests() {
     fi
     # Only here are warnings errors, so that a newer compiler's cannot stop a user's build.
     configure "$1" -Dwerror=true "${options[@]}" || return
-    # The folder may have been configured by scripts/run, before libcheck was installed.
-    [ -d "$1/tests/core" ] || quietly meson setup --reconfigure --wipe "$1" || return
+    # The folder may have been configured by scripts/run, before libcheck or libpq was installed.
+    grep -q test_store_ownership "$1/build.ninja" || quietly meson setup --reconfigure --wipe "$1" || return
     grep -q -e ' -Werror ' "$1/build.ninja" || quietly meson configure "$1" -Dwerror=true || return
     quietly ninja -C "$1"
 }

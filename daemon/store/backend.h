@@ -3,7 +3,7 @@
 #ifndef COPPICE_STORE_BACKEND_H
 #define COPPICE_STORE_BACKEND_H
 
-#include "store/store.h"
+#include "store/membership.h"
 
 enum {
     BRIEF_BYTES = 128 * 1024, /* a serving thread commits no more than this itself */
@@ -78,7 +78,8 @@ typedef struct {
 /* The first member of a backend's own state. */
 struct Backend {
     const BackendOperations *operations;
-    bool threadless;   /* whoever flushes commits, however long it takes */
+    Membership *membership; /* NULL unless several daemons share it */
+    bool threadless;        /* whoever flushes commits, however long it takes */
     bool slow_commits; /* each waits for a device or a server, so only the store's thread commits */
     bool quiet;        /* its failures are staged by a test, and are not logged */
     bool leaves_traces; /* of deleted rows, until `tidy` has scrubbed it */

@@ -113,6 +113,8 @@ struct Change {
     uint64_t seq, step; /* of the entry */
     bool heavy;         /* may take long, whatever its size */
     bool frees;         /* it makes room, so it may spend what a store keeps back for a full disk */
+    uint32_t slot;      /* a shared store refuses it unless this slot is still the node's, */
+    uint64_t epoch;     /* at this epoch */
     uint64_t marks[2];  /* hashes of the keys and ids that it writes, for store_settle */
     /* Called on any thread, in the order of submission. `error` is NULL if it is done. An empty
      * change is done unless its channel has failed. */

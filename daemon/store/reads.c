@@ -11,6 +11,10 @@ static Status ask_number(Store *store, Query query, uint64_t *answer, Error *err
     return ask(store, &query, error);
 }
 
+Membership *store_membership(Store *store) {
+    return store->backend->membership;
+}
+
 Status store_read_learners(Store *store, Slice name, LearnerVisitor *visit, void *context,
                            Error *error) {
     Query query = {QUERY_LEARNERS, .key = name, .each_learner = visit, .context = context};

@@ -95,16 +95,25 @@ void row_find_edits(Slice before, Slice after, Buffer *edits) {
     }
 }
 
+bool row_next_edit(Codec *at, RowEdit *edit) {
+    if (codec_left(at) == 0) {
+        return false;
+    }
+    *edit = (RowEdit){0};
+    codec_u64(at, &edit->start);
+    codec_u64(at, &edit->length);
+    codec_u64(at, &edit->byte);
+    edit->byte &= 0xff;
+    return codec_ok(at);
+}
+
 bool row_apply_edits(Slice edits, char *bytes, size_t size) {
-    for (Codec codec = codec_reader(edits); codec_left(&codec);) {
-        uint64_t start = 0, length = 0, byte = 0;
-        codec_u64(&codec, &start);
-        codec_u64(&codec, &length);
-        codec_u64(&codec, &byte);
-        if (!codec_require(&codec, start <= size && length <= size - start)) {
+    Codec at = codec_reader(edits);
+    for (RowEdit edit; row_next_edit(&at, &edit);) {
+        if (edit.start > size || edit.length > size - edit.start) {
             return false;
         }
-        memset(bytes + start, (int)(byte & 0xff), length);
+        memset(bytes + edit.start, (int)edit.byte, edit.length);
     }
-    return true;
+    return codec_ok(&at);
 }

@@ -146,6 +146,13 @@ uint32_t row_checksum(uint64_t seq, Slice bytes);
 /* Lists the runs of bytes in which `after` differs from `before`, which is as long. It is brief if
  * most of them have become zeros. */
 void row_find_edits(Slice before, Slice after, Buffer *edits);
+
+typedef struct {
+    uint64_t start, length, byte;
+} RowEdit;
+
+/* for (Codec at = codec_reader(edits); row_next_edit(&at, &edit);) */
+bool row_next_edit(Codec *at, RowEdit *edit);
 /* False if they do not fit the row. */
 bool row_apply_edits(Slice edits, char *bytes, size_t size);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "store/shared.h"
 #include "store/sqlite/sqlite.h"
 
 void fixture_prepare(Fixture *fixture, StoreKind kind) {
@@ -12,6 +13,8 @@ void fixture_prepare(Fixture *fixture, StoreKind kind) {
     if (kind == KIND_MEMORY) {
         fixture->disk = memory_disk_create();
         ck_assert_ptr_nonnull(fixture->disk);
+    } else if (kind == KIND_POSTGRES) {
+        shared_prepare(fixture);
     } else {
         ck_assert_ptr_nonnull(mkdtemp(fixture->folder));
         snprintf(fixture->path, sizeof fixture->path, "%s/db", fixture->folder);
@@ -19,6 +22,9 @@ void fixture_prepare(Fixture *fixture, StoreKind kind) {
 }
 
 void fixture_close(Fixture *fixture) {
+    if (fixture->store && fixture->kind == KIND_POSTGRES) {
+        shared_leave(fixture);
+    }
     if (fixture->store) {
         store_close(fixture->store);
         fixture->store = NULL;
@@ -29,7 +35,8 @@ void fixture_reopen(Fixture *fixture) {
     fixture_close(fixture);
     Error error;
     Status status =
-        fixture->kind == KIND_MEMORY
+        fixture->kind == KIND_POSTGRES ? shared_open(fixture, &error)
+        : fixture->kind == KIND_MEMORY
             ? store_open_memory(fixture->disk, fixture->faults, &fixture->store, &error)
             : store_open_sqlite(fixture->path, fixture->flush_commits, &fixture->store, &error);
     ck_assert_msg(status == STATUS_OK, "%s", error.detail);
@@ -66,7 +73,8 @@ static void note_outcome(Change *change, CommitOutcome outcome, const Error *err
 }
 
 Change *fixture_begin(Fixture *fixture, Sent *sent, uint64_t learner, const char *entry) {
-    *sent = (Sent){.change = {&fixture->channels[learner], learner, .finished = note_outcome}};
+    *sent = (Sent){.change = {&fixture->channels[learner], learner, .epoch = fixture->epoch,
+                              .finished = note_outcome}};
     if (entry) {
         sent->change.entry = slice_of(entry);
         sent->change.seq = ++fixture->seqs[learner];

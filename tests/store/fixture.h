@@ -1,10 +1,10 @@
-/* A store of either kind that a test can write to, reopen, and read back as text. */
+/* A store of any kind that a test can write to, reopen, and read back as text. */
 #ifndef COPPICE_TESTS_STORE_FIXTURE_H
 #define COPPICE_TESTS_STORE_FIXTURE_H
 
 #include "store/memory/memory.h"
 
-typedef enum { KIND_SQLITE, KIND_MEMORY, KIND_COUNT } StoreKind;
+typedef enum { KIND_SQLITE, KIND_MEMORY, KIND_POSTGRES, KIND_COUNT } StoreKind;
 
 enum { FIXTURE_LEARNERS = 8 /* ids are below this */ };
 
@@ -13,6 +13,9 @@ typedef struct {
     Store *store;
     char folder[64], path[96];
     bool flush_commits;
+    char uri[256];
+    const char *url;
+    uint64_t epoch;
     MemoryDisk *disk;
     MemoryFaults faults;
     Channel channels[FIXTURE_LEARNERS];

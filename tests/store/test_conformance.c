@@ -273,7 +273,7 @@ END_TEST
 
 START_TEST(a_large_learner_goes_in_steps_that_outlast_a_restart) {
     start(_i);
-    fixture_fill(f, 2, _i == KIND_SQLITE ? 5000 : 100, 10);
+    fixture_fill(f, 2, _i != KIND_MEMORY ? 5000 : 100, 10);
     fixture_delete(f, 2);
     ck_assert_str_eq(show_learners(f, "b"), "");
     uint64_t left = pending_count(f, 2);
@@ -291,7 +291,7 @@ END_TEST
 
 START_TEST(old_replies_and_restores_are_forgotten_in_steps_every_ten_minutes) {
     start(_i);
-    unsigned count = _i == KIND_SQLITE ? 7000 : 100;
+    unsigned count = _i != KIND_MEMORY ? 7000 : 100;
     fixture_fill(f, 1, count, 1);
     fixture_write(f, 1, (Write){WRITE_RESTORE, .restore = {5, 1, count - 1}});
     fixture_write(f, 1, (Write){WRITE_RESTORE, .restore = {9, 2, count}});
@@ -301,8 +301,8 @@ START_TEST(old_replies_and_restores_are_forgotten_in_steps_every_ten_minutes) {
     ck_assert_int_eq(strncmp(show_restores(f, 1), "9 2 ", 4), 0);
     ck_assert_uint_gt(fixture_tidy(f, 1e9 + 600, count), 3);
     ck_assert_str_eq(show_replies(f, 1, ""),
-                     _i == KIND_SQLITE ? "n7000 7000 0 201 1 a 0;" : "n100 100 0 201 1 a 0;");
-    ck_assert_str_eq(show_restores(f, 1), _i == KIND_SQLITE ? "9 2 7000;" : "9 2 100;");
+                     _i != KIND_MEMORY ? "n7000 7000 0 201 1 a 0;" : "n100 100 0 201 1 a 0;");
+    ck_assert_str_eq(show_restores(f, 1), _i != KIND_MEMORY ? "9 2 7000;" : "9 2 100;");
     /* A clock that has gone back does not put the next time off. */
     fixture_tidy(f, 5e8, count + 1);
     ck_assert_str_eq(show_replies(f, 1, ""), "");
@@ -428,7 +428,7 @@ static bool count_entries(const JournalRow *row, void *context) {
 
 START_TEST(threads_commit_while_a_learner_is_purged) {
     start(_i);
-    fixture_fill(f, 7, _i == KIND_SQLITE ? 3000 : 300, 1);
+    fixture_fill(f, 7, _i != KIND_MEMORY ? 3000 : 300, 1);
     fixture_write(f, 7, learner_named("doomed"));
     fixture_delete(f, 7);
     pthread_t threads[3];

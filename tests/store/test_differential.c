@@ -1,4 +1,4 @@
-/* Gives two kinds of store the same random changes, and demands the same from every read. */
+/* Gives each kind of store the same random changes, and demands the same from every read. */
 #include <stdio.h>
 
 #include "base/random.h"
@@ -159,15 +159,16 @@ static void read_back(Fixture *fixture, Random random, Buffer *out) {
     }
 }
 
-START_TEST(sqlite_and_memory_agree) {
+START_TEST(the_stores_agree) {
+    const StoreKind kinds = _i == 0 ? KIND_COUNT : KIND_POSTGRES; /* which is ten times slower */
     Fixture fixtures[KIND_COUNT];
     Buffer seen[KIND_COUNT] = {0};
     unsigned outcomes[KIND_COUNT], refusals = 0;
-    for (StoreKind kind = 0; kind < KIND_COUNT; kind++) {
+    for (StoreKind kind = 0; kind < kinds; kind++) {
         fixture_open(&fixtures[kind], kind);
     }
     for (unsigned round = 0; round < ROUNDS; round++) {
-        for (StoreKind kind = 0; kind < KIND_COUNT; kind++) {
+        for (StoreKind kind = 0; kind < kinds; kind++) {
             outcomes[kind] = commit_group(&fixtures[kind], random_start(_i, 2 * round));
             if (round % 100 == 99) {
                 fixture_reopen(&fixtures[kind]);
@@ -176,13 +177,16 @@ START_TEST(sqlite_and_memory_agree) {
             read_back(&fixtures[kind], random_start(_i, 2 * round + 1), &seen[kind]);
         }
         refusals += outcomes[0] != 0;
-        if (outcomes[0] != outcomes[1] || strcmp(seen[0].data, seen[1].data) != 0) {
-            fprintf(stderr, "%u\n%s\n%u\n%s", outcomes[0], seen[0].data, outcomes[1], seen[1].data);
-            ck_abort_msg("they differ at round %u of seed %d", round, _i);
+        for (StoreKind kind = 1; kind < kinds; kind++) {
+            if (outcomes[0] != outcomes[kind] || strcmp(seen[0].data, seen[kind].data) != 0) {
+                fprintf(stderr, "%u\n%s\n%u\n%s", outcomes[0], seen[0].data, outcomes[kind],
+                        seen[kind].data);
+                ck_abort_msg("kind %d differs at round %u of seed %d", kind, round, _i);
+            }
         }
     }
     ck_assert(refusals > 0 && refusals < ROUNDS / 2);
-    for (StoreKind kind = 0; kind < KIND_COUNT; kind++) {
+    for (StoreKind kind = 0; kind < kinds; kind++) {
         fixture_finish(&fixtures[kind]);
         buffer_finish(&seen[kind]);
     }
@@ -190,6 +194,6 @@ START_TEST(sqlite_and_memory_agree) {
 END_TEST
 
 const char *test_suite(TCase *tests) {
-    tcase_add_loop_test(tests, sqlite_and_memory_agree, 0, SEEDS);
+    tcase_add_loop_test(tests, the_stores_agree, 0, SEEDS);
     return "store differential";
 }

@@ -214,6 +214,33 @@ Status database_open_writer(const char *path, bool flush_commits, Database **dat
     return code ? refuse(path, sqlite3_errstr(code), error) : STATUS_OK;
 }
 
+static int copy_and_migrate(Database *original, int version, Database **copy) {
+    int code = connect_to("", SQLITE_OPEN_READWRITE, copy);
+    sqlite3_backup *backup =
+        code ? NULL : sqlite3_backup_init((*copy)->sqlite, "main", original->sqlite, "main");
+    if (!backup) {
+        return code ? code : sqlite3_errcode((*copy)->sqlite);
+    }
+    code = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    return code == SQLITE_DONE ? migrate(*copy, version) : code;
+}
+
+Status database_open_unchanged(const char *path, Database **database, Error *error) {
+    Identity identity = {0};
+    int code = connect_to(path, SQLITE_OPEN_READONLY, database);
+    code = code ? code : identify(*database, &identity);
+    if (code == SQLITE_OK && identity.version == 0) {
+        return refuse(path, "Coppice has never used it", error);
+    }
+    if (code == SQLITE_OK && identity.version < latest_version()) {
+        Database *original = *database;
+        code = copy_and_migrate(original, identity.version, database);
+        database_close(original);
+    }
+    return code ? refuse(path, sqlite3_errstr(code), error) : STATUS_OK;
+}
+
 Status database_claim(const char *path, int *lock_fd, Error *error) {
     /* The statistics take a global lock for every allocation. This fails, harmlessly, if SQLite is
      * already in use. */
@@ -239,6 +266,14 @@ static int bind_one(sqlite3_stmt *statement, int index, const Arg *arg) {
                : sqlite3_bind_blob64(statement, index, data, arg->bytes.size, SQLITE_STATIC);
 }
 
+int database_bind_from(sqlite3_stmt *statement, int first, const Arg *args) {
+    int code = SQLITE_OK;
+    for (int i = 0; code == SQLITE_OK && args[i].kind != ARG_END; i++) {
+        code = bind_one(statement, first + i, &args[i]);
+    }
+    return code;
+}
+
 int database_bind(Database *database, Statement statement, uint64_t learner, const Arg *args,
                   sqlite3_stmt **bound) {
     int code = SQLITE_OK;
@@ -251,10 +286,7 @@ int database_bind(Database *database, Statement statement, uint64_t learner, con
     if (code == SQLITE_OK && sqlite3_bind_parameter_count(*bound) > 0) {
         code = sqlite3_bind_int64(*bound, 1, (sqlite3_int64)learner);
     }
-    for (int i = 0; code == SQLITE_OK && args[i].kind != ARG_END; i++) {
-        code = bind_one(*bound, i + 2, &args[i]);
-    }
-    return code;
+    return code ? code : database_bind_from(*bound, 2, args);
 }
 
 int database_run(Database *database, Statement statement, uint64_t learner, const Arg *args) {

@@ -22,12 +22,15 @@ Status database_claim(const char *path, int *lock_fd, Error *error);
 Status database_open_writer(const char *path, bool flush_commits, Database **database,
                             Error *error);
 Status database_open_reader(const char *path, Database **database, Error *error);
+/* Opens a file that has been claimed, for reading. An older one is migrated in a temporary copy. */
+Status database_open_unchanged(const char *path, Database **database, Error *error);
 void database_close(Database *database);
 
 /* These return SQLite's result code. The arguments must outlive the use of the statement. */
 int database_execute(Database *database, const char *sql);
 int database_bind(Database *database, Statement statement, uint64_t learner, const Arg *args,
                   sqlite3_stmt **bound);
+int database_bind_from(sqlite3_stmt *statement, int first, const Arg *args);
 int database_run(Database *database, Statement statement, uint64_t learner, const Arg *args);
 /* Gives each column of the first row, or leaves them as they were if there is none. */
 int database_ask(Database *database, Statement statement, uint64_t *columns);

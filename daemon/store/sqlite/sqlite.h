@@ -3,8 +3,12 @@
 #define COPPICE_STORE_SQLITE_SQLITE_H
 
 #include "store/store.h"
+#include "store/transfer.h"
 
 /* With `flush_commits`, a change is done only once it has reached the disk itself. */
 Status store_open_sqlite(const char *path, bool flush_commits, Store **store, Error *error);
+
+/* Either end refuses a file that a daemon is using; a destination, one that exists. */
+Status endpoint_open_sqlite(const char *path, bool destination, Endpoint **endpoint, Error *error);
 
 #endif

@@ -88,6 +88,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_NOTICES] = NOTICES "learner = ?1 ORDER BY id",
     [SELECT_ALL_NOTICES] =
         NOTICES "(+learner = 0 OR EXISTS (SELECT 1 FROM learners WHERE id = learner)) ORDER BY id",
+    [SELECT_LAST_NOTICE] = "SELECT seq FROM sqlite_sequence WHERE name = 'notices'",
 
     [INSERT_LEARNER] = "INSERT INTO learners VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9)",
     [UPDATE_LEARNER] =

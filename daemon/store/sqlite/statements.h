@@ -3,9 +3,7 @@
 #ifndef COPPICE_STORE_SQLITE_STATEMENTS_H
 #define COPPICE_STORE_SQLITE_STATEMENTS_H
 
-#include <stdint.h>
-
-#include "base/slice.h"
+#include "store/args.h"
 
 typedef enum {
     SELECT_LEARNERS,        /* (all) -> the members of LearnerRow */
@@ -30,6 +28,7 @@ typedef enum {
     SELECT_REPLACEMENTS, /* likewise -> the members of ReplacementRow */
     SELECT_NOTICES,      /* after id -> the members of NoticeRow */
     SELECT_ALL_NOTICES,  /* (all) likewise */
+    SELECT_LAST_NOTICE,  /* (all) -> the last id given out */
 
     INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since, upkeep */
     UPDATE_LEARNER,    /* frozen, due, behind_since, upkeep */
@@ -120,25 +119,5 @@ typedef enum {
 } Statement;
 
 extern const char *const statement_sql[STATEMENT_COUNT];
-
-typedef enum { ARG_END, ARG_INTEGER, ARG_REAL, ARG_TEXT, ARG_BLOB } ArgKind;
-
-typedef struct {
-    ArgKind kind;
-    union {
-        uint64_t integer;
-        double real;
-        Slice bytes;
-    };
-} Arg;
-
-#define INTEGER(value) ((Arg){ARG_INTEGER, .integer = (uint64_t)(value)})
-/* SQLite's integers are signed, so a bound beyond them would compare as negative. */
-#define BOUND(value) INTEGER((value) < INT64_MAX ? (value) : INT64_MAX)
-#define REAL(value) ((Arg){ARG_REAL, .real = (value)})
-#define TEXT(slice) ((Arg){ARG_TEXT, .bytes = (slice)})
-#define BLOB(slice) ((Arg){ARG_BLOB, .bytes = (slice)})
-#define ARGS(...) ((const Arg[]){__VA_ARGS__, {.kind = ARG_END}})
-#define NO_ARGS ((const Arg[]){{.kind = ARG_END}})
 
 #endif

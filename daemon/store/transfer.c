@@ -1,0 +1,58 @@
+#include "store/transfer.h"
+
+/* Rows that only wait to be purged stay behind. */
+#define OWNED "(learner = 0 OR learner IN (SELECT id FROM learners))"
+#define SAMPLED                                                                                    \
+    OWNED " AND (checkpoint = 0 OR (learner, checkpoint) IN (SELECT learner, id FROM "             \
+          "checkpoints))"
+#define READABLE OWNED " AND (learner, id) NOT IN (SELECT learner, checkpoint FROM unreadable)"
+#define KEPT                                                                                       \
+    OWNED " AND seq > (SELECT min(seq) FROM checkpoints"                                           \
+          " WHERE checkpoints.learner = kept_journal.learner AND kind = 'history')"
+
+/* Checkpoints come first, while SQLite's triggers find nothing to act on. */
+static const Table TABLES[] = {
+    {"checkpoints", "learner, id, kind, label, step, time, seq, checksum, state", "iituiriib",
+     READABLE},
+    {"learners",
+     "id, name, task, algorithm, revision, frozen, due, behind_since, upkeep, checkpoints",
+     "itttiirrri", "true"},
+    {"journal", "learner, seq, entries, step, checksum, body", "iiiiib",
+     OWNED " ORDER BY learner, seq"},
+    {"kept_journal", "learner, seq, entries, checksum, body", "iiiib", KEPT},
+    {"pending", "ordinal, learner, id, time, body, labelled", "iiurbi", OWNED},
+    {"replies", "learner, key, position, time, fingerprint, status, lines, body, seq", "iuiriiibi",
+     OWNED},
+    {"restores", "learner, seq, to_seq, time", "iiir", OWNED},
+    {"traces", "learner, checkpoint, ordinal, step, time, features", "iiiiru", SAMPLED},
+    {"history",
+     "learner, checkpoint, ordinal, step, time, count, score, loss, prior_score, prior_loss, "
+     "last_score, last_loss, extra_score, extra_loss",
+     "iiiirrrrrrrrrr", SAMPLED},
+    {"turnover", "learner, checkpoint, ordinal, step, network, slot, removed, added, utility, age",
+     "iiiiuiiiri", SAMPLED},
+    {"notices", "id, learner, name, time, step, kind, subject, detail", "iitriuuu", OWNED},
+};
+
+typedef struct {
+    Endpoint *destination;
+    const Table *table;
+    uint64_t rows;
+} Passage;
+
+static Status pass_row(const Arg *cells, void *context, Error *error) {
+    Passage *passage = context;
+    passage->rows++;
+    return passage->destination->write(passage->destination, passage->table, cells, error);
+}
+
+Status transfer_all(Endpoint *source, Endpoint *destination, Transferred *counts, Error *error) {
+    *counts = (Transferred){0};
+    for (const Table *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++) {
+        Passage passage = {destination, .table = table};
+        TRY(source->read(source, table, pass_row, &passage, error));
+        counts->rows += passage.rows;
+        counts->learners += strcmp(table->name, "learners") == 0 ? passage.rows : 0;
+    }
+    return destination->finish(destination, source->last_notice, error);
+}
