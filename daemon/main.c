@@ -1,14 +1,16 @@
 /* coppiced: start, serve until told to stop, and stop in order. */
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "databases.h"
 #include "http/server.h"
 #include "kernels/kernels.h"
 #include "options.h"
-#include "store/sqlite/sqlite.h"
+#include "runtime/cluster.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -37,8 +39,23 @@ static void await_stop(const sigset_t *awaited) {
     log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
 }
 
-static Status open_runtime(const Options *options, const Listener *listener, Runtime **runtime,
-                           Error *error) {
+/* An address that stands for all of the machine's would lead another node to itself. */
+static void find_own_url(const Options *options, const Listener *listener,
+                         char url[URL_BYTES + 1]) {
+    const char *address = listener->address, *port = strrchr(address, ':');
+    char host[HOST_NAME_MAX + 1] = "";
+    if (strncmp(address, "0.0.0.0:", 8) == 0 || strncmp(address, "[::]:", 5) == 0) {
+        gethostname(host, HOST_NAME_MAX);
+    }
+    snprintf(url, URL_BYTES + 1, "%s://%s%s", options->server.tls_cert ? "https" : "http", host,
+             host[0] ? port : address);
+    if (options->advertise[0]) {
+        memcpy(url, options->advertise, URL_BYTES + 1);
+    }
+}
+
+static Status open_runtime(const Options *options, const Listener *listener, const char *url,
+                           Runtime **runtime, Error *error) {
     if (!listener->loopback && !options->server.access.has_tokens && !options->no_auth) {
         return error_invalid(
             error, "invalid_option",
@@ -46,10 +63,10 @@ static Status open_runtime(const Options *options, const Listener *listener, Run
             "to let anyone there read, change and delete learners",
             options->listen);
     }
-    umask(077); /* the database holds raw examples */
     Store *store;
-    TRY(store_open_sqlite(options->db, options->flush_commits, &store, error));
-    return runtime_open(store, &(RuntimeOptions){.memory = options->memory}, runtime, error);
+    TRY(databases_open(options, url, &store, error));
+    return runtime_open(store, &(RuntimeOptions){.memory = options->memory, .url = url}, runtime,
+                        error);
 }
 
 /* It takes the listener over. */
@@ -57,14 +74,23 @@ static Status serve_site(const Options *options, Listener listener, Site *site,
                          const sigset_t *awaited, Error *error) {
     Server *server;
     TRY(server_start(&options->server, listener, site, &server, error));
-    log_info("coppiced %s: database %s, durability %s, %u threads, %s kernels, %zu MiB of memory",
-             COPPICE_VERSION, options->db, options->flush_commits ? "power" : "process",
-             options->server.threads, kernels->name, options->memory >> 20);
-    log_info("listening on %s://%s", options->server.tls_cert ? "https" : "http", listener.address);
-    await_stop(awaited);
+    Status status = cluster_start(site->runtime, error);
+    if (status == STATUS_OK) {
+        log_info(
+            "coppiced %s: database %s, durability %s, %u threads, %s kernels, %zu MiB of memory",
+            COPPICE_VERSION, location_shown(&options->db),
+            options->db.uri          ? "the database's"
+            : options->flush_commits ? "power"
+                                     : "process",
+            options->server.threads, kernels->name, options->memory >> 20);
+        log_info("listening on %s://%s", options->server.tls_cert ? "https" : "http",
+                 listener.address);
+        await_stop(awaited);
+        cluster_drain(site->runtime);
+    }
     runtime_hurry(site->runtime);
     server_stop(server);
-    return STATUS_OK;
+    return status;
 }
 
 static Status serve(const Options *options, Error *error) {
@@ -73,11 +99,14 @@ static Status serve(const Options *options, Error *error) {
     Runtime *runtime;
     Site site;
     TRY(listener_bind(options->listen, &listener, error));
-    if (open_runtime(options, &listener, &runtime, error) != STATUS_OK) {
+    char url[URL_BYTES + 1];
+    find_own_url(options, &listener, url);
+    if (open_runtime(options, &listener, url, &runtime, error) != STATUS_OK) {
         close(listener.fd);
         return error->status;
     }
     Status status = site_init(&site, runtime, error);
+    site.url = url;
     status = status ? status : serve_site(options, listener, &site, &awaited, error);
     runtime_close(runtime);
     site_finish(&site);
@@ -88,6 +117,7 @@ int main(int argc, char **argv) {
     Options options;
     Error error;
     int result = EXIT_SUCCESS;
+    umask(077); /* the database holds raw examples */
     if (options_read(&options, argc, argv, &error) != STATUS_OK) {
         fprintf(stderr, "coppiced: %s\n", error.detail);
         result = EXIT_USAGE;
@@ -95,10 +125,10 @@ int main(int argc, char **argv) {
         options_print_help(stdout);
     } else if (options.version) {
         puts("coppiced " COPPICE_VERSION);
-    } else if (serve(&options, &error) != STATUS_OK) {
+    } else if ((options.copies ? databases_copy : serve)(&options, &error) != STATUS_OK) {
         log_error("%s", error.detail);
         result = EXIT_FAILURE;
-    } else {
+    } else if (!options.copies) {
         log_info("stopped");
     }
     options_finish(&options);

@@ -13,6 +13,8 @@
 typedef enum {
     FLAG_DB,
     FLAG_LISTEN,
+    FLAG_ADVERTISE,
+    FLAG_LEASE,
     FLAG_THREADS,
     FLAG_DURABILITY,
     FLAG_MEMORY,
@@ -22,10 +24,12 @@ typedef enum {
     FLAG_NO_AUTH,
     FLAG_TLS_CERT,
     FLAG_TLS_KEY,
+    FLAG_TLS_CA,
     FLAG_MAX_BODY,
     FLAG_MAX_CONNECTIONS,
     FLAG_TIMEOUT,
     FLAG_KERNELS,
+    FLAG_COPY_TO, /* this and those after it have no variable */
     FLAG_VERSION,
     FLAG_HELP,
     FLAG_COUNT
@@ -34,8 +38,12 @@ typedef enum {
 static const struct {
     const char *name, *argument, *fallback, *meaning;
 } FLAGS[FLAG_COUNT] = {
-    [FLAG_DB] = {"db", "FILE", "coppice.db", "the SQLite database, made if absent"},
+    [FLAG_DB] = {"db", "FILE|URI", "coppice.db",
+                 "a SQLite file, made if absent; or postgresql://..., to join its cluster"},
     [FLAG_LISTEN] = {"listen", "HOST:PORT", "127.0.0.1:8470", "port 0 picks a free one"},
+    [FLAG_ADVERTISE] = {"advertise", "URL", NULL,
+                        "where other nodes reach this one (default: where it listens)"},
+    [FLAG_LEASE] = {"lease", "SECONDS", "5", "how long a silent node keeps its learners"},
     [FLAG_THREADS] = {"threads", "N", NULL, "serving threads (default: the cores it may use)"},
     [FLAG_DURABILITY] = {"durability", "process|power", "process",
                          "survive kill -9, or a power cut too"},
@@ -49,12 +57,16 @@ static const struct {
     [FLAG_NO_AUTH] = {"no-auth", NULL, NULL, "serve beyond loopback without a token"},
     [FLAG_TLS_CERT] = {"tls-cert", "FILE", NULL, "serve HTTPS with this PEM certificate chain"},
     [FLAG_TLS_KEY] = {"tls-key", "FILE", NULL, "and this PEM key"},
+    [FLAG_TLS_CA] = {"tls-ca", "FILE", NULL,
+                     "trust only this for other nodes (default: --tls-cert and the system's)"},
     [FLAG_MAX_BODY] = {"max-body", "SIZE", "32M", "the largest request, snapshots aside"},
     [FLAG_MAX_CONNECTIONS] = {"max-connections", "N", "10000",
                               "beyond this the longest idle is closed"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "60", "close a connection that is silent this long"},
     [FLAG_KERNELS] = {"kernels", "portable|avx2", NULL,
                       "the vector code to use (default: the fastest)"},
+    [FLAG_COPY_TO] = {"copy-to", "FILE|URI", NULL,
+                      "copy all of --db into this empty database, and exit"},
     [FLAG_VERSION] = {"version", NULL, NULL, "print the version"},
     [FLAG_HELP] = {"help", NULL, NULL, "print this"},
 };
@@ -66,7 +78,7 @@ enum { SPARE_FILES = 256, MOST_THREADS = 256 };
 
 void options_print_help(FILE *out) {
     fputs("Usage: coppiced [FLAG]...\nHosts online learners over HTTP, and keeps what they learn "
-          "in SQLite.\n\n",
+          "in SQLite or PostgreSQL.\n\n",
           out);
     for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
         int width = fprintf(out, "  --%s %s", FLAGS[flag].name,
@@ -77,9 +89,9 @@ void options_print_help(FILE *out) {
         }
         fputc('\n', out);
     }
-    fputs(
-        "\nEach flag has a variable, such as COPPICE_TOKEN_FILE for --token-file. The flag wins.\n",
-        out);
+    fputs("\nEach setting has a variable, such as COPPICE_TOKEN_FILE for --token-file. The flag "
+          "wins.\n",
+          out);
 }
 
 static const char *from_environment(Flag flag) {
@@ -87,7 +99,7 @@ static const char *from_environment(Flag flag) {
     for (size_t i = 0, at = strlen(name); FLAGS[flag].name[i]; i++) {
         name[at + i] = (char)(FLAGS[flag].name[i] == '-' ? '_' : toupper(FLAGS[flag].name[i]));
     }
-    const char *value = flag < FLAG_VERSION ? getenv(name) : NULL;
+    const char *value = flag < FLAG_COPY_TO ? getenv(name) : NULL;
     return value && value[0] ? value : FLAGS[flag].fallback;
 }
 
@@ -100,6 +112,9 @@ static Status refuse_unknown(const char *word, Error *error) {
     Suggestion suggestion = {.typed = name_in(word)};
     for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
         text_offer(&suggestion, FLAGS[flag].name);
+    }
+    if (strstr(word, "://") && word[0] != '-') { /* which may hold a password */
+        return refuse(error, "a URI needs a flag before it, such as --db");
     }
     return refuse(error, "unknown flag \"%.*s\"; the nearest is --%s, and --help lists them all",
                   (int)strcspn(word, "="), word, suggestion.nearest);
@@ -167,6 +182,7 @@ static Status read_limits(Options *options, const char *const *values, Error *er
     TRY(read_number(values, FLAG_MEMORY, 65536, 1e15, &memory, error));
     TRY(read_number(values, FLAG_MAX_BODY, 1024, 512 << 20, &body, error));
     TRY(read_number(values, FLAG_MAX_CONNECTIONS, 1, 1e6, &connections, error));
+    TRY(read_number(values, FLAG_LEASE, 0.5, 3600, &options->lease, error));
     TRY(read_number(values, FLAG_TIMEOUT, 0.1, 1e6, &options->server.timeout, error));
     double files = (double)machine_raise_file_limit();
     options->server.threads = (unsigned)threads;
@@ -216,7 +232,36 @@ static Status read_secrets(Options *options, const char *const *values, Error *e
         TRY(read_file(values[FLAG_TLS_CERT], &options->certificate, &server->tls_cert, error));
         TRY(read_file(values[FLAG_TLS_KEY], &options->key, &server->tls_key, error));
     }
+    return values[FLAG_TLS_CA]
+               ? read_file(values[FLAG_TLS_CA], &options->authority, &server->tls_ca, error)
+               : STATUS_OK;
+}
+
+/* Other nodes put a call's path straight after it, and send the caller's token there. */
+static Status read_advertised(Options *options, const char *url, Error *error) {
+    static const char HOST[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789.-_:[]";
+    if (!url) {
+        return STATUS_OK;
+    }
+    bool secure = strncmp(url, "https://", 8) == 0, plain = strncmp(url, "http://", 7) == 0;
+    size_t start = secure ? 8 : plain ? 7 : 0, end = start + strspn(url + start, HOST);
+    if (!start || end == start || end > URL_BYTES || url[end + (url[end] == '/')]) {
+        return refuse(error,
+                      "--advertise must be a scheme, a host and a port, such as "
+                      "http://10.0.0.1:8470, in at most %d bytes",
+                      URL_BYTES);
+    }
+    if (plain && options->server.tls_cert) {
+        return refuse(error, "with --tls-cert, --advertise must start with https://");
+    }
+    memcpy(options->advertise, url, end);
     return STATUS_OK;
+}
+
+static Status read_locations(Options *options, const char *const *values, Error *error) {
+    TRY(location_read(&options->db, FLAGS[FLAG_DB].name, values[FLAG_DB], error));
+    return location_read(&options->copy_to, FLAGS[FLAG_COPY_TO].name, values[FLAG_COPY_TO], error);
 }
 
 Status options_read(Options *options, int argc, char **argv, Error *error) {
@@ -229,7 +274,11 @@ Status options_read(Options *options, int argc, char **argv, Error *error) {
         return STATUS_OK;
     }
     options->listen = values[FLAG_LISTEN];
-    options->db = values[FLAG_DB];
+    options->copies = values[FLAG_COPY_TO];
+    TRY(read_locations(options, values, error));
+    for (int i = 1; i < argc; i++) {
+        location_hide_password(argv[i]);
+    }
     int durability = text_find((const char *const[]){"process", "power", NULL},
                                slice_of(values[FLAG_DURABILITY]));
     if (durability < 0) {
@@ -240,10 +289,14 @@ Status options_read(Options *options, int argc, char **argv, Error *error) {
         return refuse(error, "--kernels: this CPU runs \"portable\" up to \"%s\"", kernels->name);
     }
     TRY(read_limits(options, values, error));
-    return read_secrets(options, values, error);
+    TRY(read_secrets(options, values, error));
+    return read_advertised(options, values[FLAG_ADVERTISE], error);
 }
 
 void options_finish(Options *options) {
     buffer_finish(&options->certificate);
     buffer_finish(&options->key);
+    buffer_finish(&options->authority);
+    location_finish(&options->db);
+    location_finish(&options->copy_to);
 }

@@ -8,6 +8,10 @@ static const char UNSCRUBBED[] =
     "and end any long read by another program; a repeat of this call without this warning confirms "
     "it";
 
+static const char UNVACUUMED[] =
+    "the value is forgotten, but PostgreSQL keeps old rows in its files until VACUUM FULL, and in "
+    "its WAL and backups for as long as those are kept";
+
 static const char UNDONE[] = "a restore has undone this call, and repeating its Idempotency-Key "
                              "learns nothing; send it with "
                              "a new key, or restore with ?drop_keys=true";
@@ -71,5 +75,8 @@ void afterword_add(Call *call) {
     }
     if (call->unscrubbed) {
         warn(&call->reply.body, UNSCRUBBED);
+    }
+    if (call->unvacuumed) {
+        warn(&call->reply.body, UNVACUUMED);
     }
 }

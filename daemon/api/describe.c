@@ -93,9 +93,10 @@ static void list_one(const char *name, const Summary *summary, void *context) {
     snprintf(page->last, sizeof page->last, "%s", name);
 }
 
-void describe_listing(Runtime *runtime, Slice after, uint64_t limit, Buffer *out) {
+Status describe_listing(Runtime *runtime, Slice after, uint64_t limit, Buffer *out, Error *error) {
     Page page = {0};
-    bool more = runtime_visit(runtime, after, limit, list_one, &page);
+    bool more = false;
+    Status status = runtime_list(runtime, after, limit, list_one, &page, &more, error);
     json_open(out, '{');
     json_put_open(out, "learners", '[');
     buffer_add_slice(out, buffer_slice(&page.out));
@@ -105,4 +106,5 @@ void describe_listing(Runtime *runtime, Slice after, uint64_t limit, Buffer *out
     json_close(out, '}');
     out->failed |= page.out.failed;
     buffer_finish(&page.out);
+    return status;
 }

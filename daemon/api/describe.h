@@ -7,6 +7,6 @@
 Presenter present_learner;
 
 /* Writes the page of learners that starts after the name `after`. */
-void describe_listing(Runtime *runtime, Slice after, uint64_t limit, Buffer *out);
+Status describe_listing(Runtime *runtime, Slice after, uint64_t limit, Buffer *out, Error *error);
 
 #endif

@@ -167,7 +167,7 @@ static const struct {
                {"from", QUERY_STEPS},          {"to", QUERY_STEPS},    {"feature", QUERY_FEATURE},
                {"drop_keys", QUERY_DROP_KEYS}, {"class", QUERY_TERMS}, {"output", QUERY_TERMS},
                {"name", QUERY_TERMS},          {"class", QUERY_CLASS}, {"span", QUERY_SPAN},
-               {"after", QUERY_AFTER_ID},      {"held", QUERY_HELD}};
+               {"after", QUERY_AFTER_ID},      {"held", QUERY_HELD},   {"clone", QUERY_CLONE}};
 
 static Status refuse_query(const Route *route, const char *key, Error *error) {
     Suggestion suggestion = {.typed = slice_of(key)};
@@ -208,6 +208,7 @@ Status exchange_query(Exchange *exchange, const char *key, const char *value) {
         return read_query_integer(key, value, 0, most, key[0] == 'f' ? &args->from : &args->to,
                                   error);
     case QUERY_FEATURE:
+    case QUERY_CLONE:
         args->has_id = true;
         return read_query_integer(key, value, 0, most, &args->id, error);
     case QUERY_AFTER_ID:

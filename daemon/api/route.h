@@ -11,6 +11,7 @@
 typedef struct {
     Runtime *runtime;
     struct Telemetry *telemetry;
+    const char *url; /* the daemon's own */
 } Site;
 
 typedef struct Exchange Exchange;
@@ -27,6 +28,7 @@ enum {
     QUERY_CLASS = 1 << 12,
     QUERY_SPAN = 1 << 13,
     QUERY_AFTER_ID = 1 << 14,
+    QUERY_CLONE = 1 << 15,
     QUERY_ANY = 128
 };
 
@@ -63,6 +65,8 @@ struct Exchange {
     int span;                                   /* the query's, as a Reach; -1 if it has none */
     char challenger[CHALLENGER_NAME_BYTES + 1]; /* a {challenger}, or empty */
     Decoder decoder;
+    bool pinned; /* `slot` stays on this node meanwhile */
+    uint32_t slot;
 };
 
 static inline Buffer *exchange_out(Exchange *exchange) {

@@ -13,12 +13,12 @@
 #include "api/inputs.h"
 #include "api/insight.h"
 #include "api/logs.h"
+#include "api/nodes.h"
 #include "api/pending.h"
 #include "api/scores.h"
 #include "api/telemetry.h"
 #include "api/thresholds.h"
 #include "base/embedded.h"
-#include "base/json.h"
 #include "base/text.h"
 
 extern const Embedded embedded_web[], embedded_openapi[];
@@ -104,28 +104,20 @@ static Status on_import(Exchange *exchange, Error *error) {
     return STATUS_OK;
 }
 
-static Status on_list(Exchange *exchange, Error *error) {
+static Status on_export(Exchange *exchange, Error *error) {
     (void)error;
-    describe_listing(exchange->site->runtime, slice_of(exchange->word), exchange->call.args.limit,
-                     exchange_out(exchange));
+    exchange->call.operation = exchange->call.args.has_id ? &op_export_for_clone : &op_export;
     return STATUS_OK;
+}
+
+static Status on_list(Exchange *exchange, Error *error) {
+    return describe_listing(exchange->site->runtime, slice_of(exchange->word),
+                            exchange->call.args.limit, exchange_out(exchange), error);
 }
 
 static Status on_algorithms(Exchange *exchange, Error *error) {
     (void)error;
     catalogue_write(exchange_out(exchange));
-    return STATUS_OK;
-}
-
-/* A failing disk is still a 200: predictions go on, and a restart would not mend it. */
-static Status on_health(Exchange *exchange, Error *error) {
-    (void)error;
-    Buffer *out = exchange_out(exchange);
-    json_open(out, '{');
-    json_put_text(out, "status",
-                  runtime_storage_failing(exchange->site->runtime) ? "degraded" : "ok");
-    json_put_text(out, "version", COPPICE_VERSION);
-    json_close(out, '}');
     return STATUS_OK;
 }
 
@@ -232,12 +224,15 @@ const Route routes[] = {
     {"POST", L "/checkpoints/{id}/restore", ROLE_FULL, NULL, &op_restore, present_restore,
      .queries = QUERY_DROP_KEYS},
     {"POST", L "/forget", ROLE_FULL, forget_on_request, &op_forget, .present = present_forgotten},
-    {"GET", L "/snapshot", ROLE_FULL, NULL, &op_export, .present = present_snapshot},
+    {"GET", L "/snapshot", ROLE_FULL, on_export, &op_export, present_snapshot,
+     .queries = QUERY_CLONE},
     {"PUT", L "/snapshot", ROLE_FULL, on_import, &op_import, .present = present_learner},
     {"GET", "/v1/learners", ROLE_READ, on_list, .queries = QUERY_AFTER | QUERY_LIMIT},
     {"GET", "/v1/events", ROLE_READ, logs_list_events, .queries = QUERY_AFTER_ID | QUERY_LIMIT},
     {"GET", "/v1/algorithms", ROLE_READ, .handle = on_algorithms},
-    {"GET", "/healthz", ROLE_NONE, on_health, .queries = QUERY_ANY, .light = true},
+    {"GET", "/v1/cluster", ROLE_READ, .handle = nodes_on_list},
+    {"GET", "/healthz", ROLE_NONE, nodes_on_health, .queries = QUERY_ANY, .light = true},
+    {"GET", "/readyz", ROLE_NONE, nodes_on_ready, .queries = QUERY_ANY, .light = true},
     {"GET", "/metrics", ROLE_READ, on_telemetry, .queries = QUERY_ANY},
     {"GET", "/openapi.json", ROLE_READ, .handle = on_openapi},
     /* The dashboard's files hold no data, and must load before it can ask for a token. */

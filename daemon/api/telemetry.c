@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "runtime/cluster.h"
 
 static const double BOUNDS[] = {0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025,
                                 0.01,    0.025,  0.1,     0.25,   1,     10};
@@ -19,6 +20,7 @@ typedef struct {
 } RouteCounts;
 
 struct Telemetry {
+    _Atomic uint64_t forwarded;
     _Atomic uint64_t connections;
     const Route *table;
     size_t route_count;
@@ -47,6 +49,10 @@ void telemetry_count(Telemetry *telemetry, const Route *route, int status, doubl
     counts->nanoseconds += (uint64_t)(seconds * 1e9);
     counts->buckets[bucket]++;
     counts->statuses[code]++;
+}
+
+void telemetry_count_forwarded(Telemetry *telemetry) {
+    telemetry->forwarded++;
 }
 
 void telemetry_count_connections(Telemetry *telemetry, int change) {
@@ -164,6 +170,7 @@ static void write_learners(Runtime *runtime, Buffer *out) {
 
 void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out) {
     RuntimeCounts counts = runtime_counts(runtime);
+    const Membership *membership = cluster_membership(runtime);
     const struct {
         const char *name, *help;
         uint64_t value;
@@ -174,6 +181,10 @@ void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out) {
         {"memory_budget_bytes", "The memory budget.", counts.memory_limit},
         {"http_connections", "Open connections.", telemetry->connections},
         {"storage_failing", "1 while the database refuses writes.", counts.storage_failing},
+        {"slots", "Slots that this node has.", cluster_slots_held(runtime)},
+        {"lease_held", "0 while this node of a cluster has no lease.",
+         !membership || membership_tenure(membership)},
+        {"forwarded_total", "Calls passed on to other nodes.", telemetry->forwarded},
         {"steps_total", "Updates and rewards learned.", counts.steps},
         {"loads_total", "Learners read from disk.", counts.loads},
         {"unloads_total", "Idle learners dropped from memory to make room.", counts.unloads},

@@ -13,6 +13,7 @@ Telemetry *telemetry_create(const Route *routes, size_t route_count);
 /* `route` is NULL for a request that matched none. */
 void telemetry_count(Telemetry *telemetry, const Route *route, int status, double seconds);
 void telemetry_count_connections(Telemetry *telemetry, int change);
+void telemetry_count_forwarded(Telemetry *telemetry);
 
 void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out);
 

@@ -28,6 +28,8 @@ typedef struct Connection {
     uint64_t delivered; /* bytes that the client had acknowledged at the last look */
     LIST_ENTRY(Connection) all;
     struct Connection *next_ready, *next_finished;
+    bool forwarded, declined; /* the request came from another node; and nothing was done with it */
+    struct Passage *passage;  /* may be NULL */
     Exchange exchange;
 } Connection;
 
@@ -36,6 +38,7 @@ enum { INBOX_SOCKETS = 1024, SMALL_BODY = 16 * 1024 /* which costs the budget no
 struct Loop {
     Site *site;
     const ServerOptions *options;
+    struct Relay *relay; /* NULL without a cluster */
     pthread_t thread;
     int wake_fd;
     int hangup_fd;    /* an epoll set that reports only the clients that have stopped sending */

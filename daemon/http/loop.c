@@ -10,6 +10,8 @@
 
 #include "api/telemetry.h"
 #include "base/clock.h"
+#include "http/passage.h"
+#include "http/relay.h"
 #include "http/request.h"
 
 enum { GROUP_CALLS = 64 };
@@ -27,6 +29,7 @@ static void wake(Loop *loop) {
 
 static void destroy(Connection *connection) {
     exchange_finish(&connection->exchange);
+    passage_destroy(connection->passage);
     free(connection);
 }
 
@@ -46,6 +49,9 @@ static void take_result(Connection *connection) {
 static void on_finished(Call *call) {
     Connection *connection = CONTAINER_OF(call, Connection, exchange.call);
     Loop *loop = connection->loop;
+    if (loop->relay && relay_resumes(loop->relay, connection)) {
+        return;
+    }
     if (loop == this_loop) {
         take_result(connection);
         return;

@@ -1,1 +1,2 @@
-http_sources = files('access.c', 'connection.c', 'listener.c', 'loop.c', 'request.c', 'server.c')
+http_sources = files('access.c', 'connection.c', 'listener.c', 'loop.c', 'passage.c', 'relay.c',
+  'request.c', 'server.c')

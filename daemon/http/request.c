@@ -5,7 +5,8 @@
 
 #include "api/telemetry.h"
 #include "base/clock.h"
-#include "http/connection.h"
+#include "http/passage.h"
+#include "http/relay.h"
 
 /* A refused body is read and thrown away, since many clients would otherwise report a broken pipe
  * and never see the reason. One longer than this is not worth it. */
@@ -21,7 +22,7 @@ enum { AUTHORITY_BYTES = 263 };
 
 typedef struct {
     Credentials credentials;
-    const char *length, *encoding, *compression, *type, *key, *expect;
+    const char *length, *encoding, *compression, *type, *key, *expect, *forwarded;
     bool repeated; /* a header that frames the body came twice */
 } Headers;
 
@@ -39,7 +40,8 @@ static enum MHD_Result on_header(void *argument, enum MHD_ValueKind kind, const 
                   {"origin", &headers->credentials.origin},
                   {"transfer-encoding", &headers->encoding},
                   {"content-encoding", &headers->compression},
-                  {"expect", &headers->expect}};
+                  {"expect", &headers->expect},
+                  {"coppice-forwarded", &headers->forwarded}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         if ((name[0] | 0x20) == wanted[i].name[0] && strcasecmp(name, wanted[i].name) == 0) {
             headers->repeated |= *wanted[i].value && (wanted[i].value == &headers->length ||
@@ -84,8 +86,10 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange)
 static enum MHD_Result reply(Connection *connection) {
     Loop *loop = connection->loop;
     Exchange *exchange = &connection->exchange;
-    const char *type;
-    int status = exchange_conclude(exchange, &type);
+    const Passage *passage = connection->passage;
+    bool relayed = passage && passage->status;
+    const char *type = NULL;
+    int status = relayed ? passage->status : exchange_conclude(exchange, &type);
     Buffer *body = exchange_out(exchange);
     double now = clock_steady();
     telemetry_count(loop->site->telemetry, exchange->route, status, now - connection->started);
@@ -97,8 +101,13 @@ static enum MHD_Result reply(Connection *connection) {
     if (!response) {
         return MHD_NO;
     }
-    if (status != MHD_HTTP_NO_CONTENT) {
+    if (relayed) {
+        passage_add_headers(passage, response);
+    } else if (status != MHD_HTTP_NO_CONTENT) {
         MHD_add_response_header(response, "Content-Type", type);
+    }
+    if (connection->declined) {
+        MHD_add_response_header(response, HEADER_DECLINED, "true");
     }
     add_headers(response, exchange);
     enum MHD_Result result = MHD_queue_response(connection->mhd, (unsigned)status, response);
@@ -193,6 +202,12 @@ static Status admit(Connection *connection, const char *method, const char *url,
     Exchange *exchange = &connection->exchange;
     Error *error = &exchange->call.error;
     TRY(route(connection, method, url, headers->credentials));
+    /* The node that it was meant for has gone, and this daemon has its address. */
+    connection->forwarded = headers->forwarded;
+    if (headers->forwarded && !placement_is_addressee(exchange->site, headers->forwarded)) {
+        connection->declined = true;
+        return error_not_owner(error);
+    }
     MHD_get_connection_values(connection->mhd, MHD_GET_ARGUMENT_KIND, on_query, exchange);
     TRY(error->status);
     TRY(headers->key ? exchange_key(exchange, headers->key) : STATUS_OK);
@@ -211,6 +226,10 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
     MHD_get_connection_values(connection->mhd, MHD_HEADER_KIND, on_header, &headers);
     connection->phase = PHASE_RECEIVING;
     connection->received = 0;
+    connection->declined = false;
+    if (connection->passage) {
+        connection->passage->status = 0;
+    }
     connection->deadline = connection->loop->now + connection->loop->options->timeout;
     /* A proxy in front might draw the end of such a body elsewhere. */
     if (headers.repeated ||
@@ -259,10 +278,24 @@ static enum MHD_Result receive(Connection *connection, Slice data) {
     return MHD_YES;
 }
 
-static enum MHD_Result run(Connection *connection) {
+static void run_here(Connection *connection) {
+    Loop *loop = connection->loop;
+    if (!exchange_is_change(&connection->exchange)) {
+        exchange_run(&connection->exchange, false);
+    } else if (loop->open > 1) {
+        *loop->ready_end = connection; /* its reply must wait for the round's commit anyway */
+        loop->ready_end = &connection->next_ready;
+    } else {
+        exchange_run(&connection->exchange, false);
+        site_flush(loop->site); /* no other call can join it, so that saves a round */
+    }
+}
+
+static enum MHD_Result run(Connection *connection, const char *url) {
     Loop *loop = connection->loop;
     Error *error = &connection->exchange.call.error;
     if (error->status == STATUS_OK && loop->stopping) {
+        connection->declined = connection->forwarded;
         (void)error_stopping(error);
     }
     if (error->status != STATUS_OK) {
@@ -272,14 +305,9 @@ static enum MHD_Result run(Connection *connection) {
     connection->phase = PHASE_RUNNING;
     connection->round = loop->round;
     loop->running++;
-    if (!exchange_is_change(&connection->exchange)) {
-        exchange_run(&connection->exchange, false);
-    } else if (loop->open > 1) {
-        *loop->ready_end = connection; /* its reply must wait for the round's commit anyway */
-        loop->ready_end = &connection->next_ready;
-    } else {
-        exchange_run(&connection->exchange, false);
-        site_flush(loop->site); /* no other call can join it, so that saves a round */
+    char authority[AUTHORITY_BYTES + 1];
+    if (!loop->relay || !relay_takes(loop->relay, connection, split_url(url, authority))) {
+        run_here(connection);
     }
     if (connection->phase == PHASE_FINISHED) {
         return reply(connection);
@@ -312,7 +340,7 @@ enum MHD_Result request_handle(void *loop, struct MHD_Connection *mhd, const cha
     *size = 0;
     switch (connection->phase) {
     case PHASE_RECEIVING:
-        return piece.size ? receive(connection, piece) : run(connection);
+        return piece.size ? receive(connection, piece) : run(connection, url);
     case PHASE_RUNNING:
         return await(connection);
     case PHASE_FINISHED:

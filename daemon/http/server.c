@@ -5,13 +5,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/placement.h"
 #include "http/loop.h"
+#include "http/relay.h"
 
 enum { BACKLOG = 4096, PAUSE_MILLISECONDS = 10 };
 
 struct Server {
     ServerOptions options;
     Site *site;
+    Relay *relay;
     int listen_fd;
     pthread_t acceptor;
     atomic_bool stopping;
@@ -54,11 +57,16 @@ static void destroy(Server *server) {
     for (unsigned i = 0; i < server->started; i++) {
         loop_join(&server->loops[i]);
     }
+    relay_stop(server->relay);
     free(server);
 }
 
 static Status start(Server *server, Error *error) {
+    if (placement_is_needed(server->site) && !(server->relay = relay_start(server->site))) {
+        return error_no_memory(error);
+    }
     for (; server->started < server->options.threads; server->started++) {
+        server->loops[server->started].relay = server->relay;
         if (!loop_start(&server->loops[server->started], server->site, &server->options)) {
             return error_set(error, STATUS_UNAVAILABLE, "start_failed", "cannot start serving: %s",
                              server->options.tls_cert

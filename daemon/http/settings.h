@@ -9,6 +9,7 @@ typedef struct {
     size_t max_body;
     double timeout;                 /* seconds that a client may stay silent */
     const char *tls_cert, *tls_key; /* PEM text, or NULL; they must outlive the server */
+    const char *tls_ca;             /* likewise: what other nodes' certificates must stem from */
     Access access;
 } ServerOptions;
 

@@ -26,7 +26,7 @@ static void empty_reply(Call *call) {
     call->reply.status = 200;
     call->reply.media = MEDIA_JSON;
     call->example = NONE;
-    call->replayed = call->undone = call->unknown = call->unscrubbed = false;
+    call->replayed = call->undone = call->unknown = call->unscrubbed = call->unvacuumed = false;
 }
 
 void call_rewind(Call *call) {
@@ -56,6 +56,13 @@ void call_finish(Call *call) {
         buffer_finish(buffers[i]);
     }
     change_finish(&call->change);
+}
+
+void call_swap_names(Call *call) {
+    char name[sizeof call->name];
+    memcpy(name, call->name, sizeof name);
+    memcpy(call->name, call->then_name, sizeof name);
+    memcpy(call->then_name, name, sizeof name);
 }
 
 bool call_name_is_valid(Slice name) {

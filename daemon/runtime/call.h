@@ -33,6 +33,7 @@ enum {
     /* It takes several turns at its tenant. So `run` is called without holding that, must not
      * block, and unless it fails, sees the call through to `finished`. */
     OP_CONDUCTS = 4096,
+    OP_UNLEASED = 8192, /* it answers nobody, so it runs even if the node may not */
 };
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct {
 extern const Operation op_create, /* packed: an Origin -> created */
     op_import,                    /* snapshot -> created */
     op_export,                    /* -> the reply's body */
+    op_export_for_clone,          /* id: a checkpoint, or 0 -> the reply's body */
     op_delete, op_inspect,        /* -> just the learner */
     op_predict, op_update,        /* packed, command -> answers */
     op_predict_and_hold,          /* the same, when some example has an id */
@@ -144,6 +146,7 @@ struct Call {
     bool replayed;   /* the reply is the one kept under its key, */
     bool undone;     /* and a restore has since taken back what it did */
     bool unscrubbed; /* what it deleted may still be in the files */
+    bool unvacuumed; /* likewise, in those of a server */
 
     /* The runtime's own. */
     Budget *budget;
@@ -175,6 +178,16 @@ void call_trim(Call *call);
 /* Forgets what an operation left, so that the call can run again. */
 void call_rewind(Call *call);
 void call_finish(Call *call);
+
+/* Exchanges `name` and `then_name`. */
+void call_swap_names(Call *call);
+
+/* Whether a finished call is a clone that did not find its source on this node. If so, its error is
+ * cleared, and `name` is the source's. */
+bool clone_wants_source(Call *call, uint64_t *checkpoint);
+/* Readies it to be submitted again. With `fetched`, its reply's body is what op_export_for_clone
+ * gave on the source's node. */
+void clone_resume(Call *call, bool fetched);
 
 bool call_name_is_valid(Slice name);
 

@@ -80,7 +80,7 @@ static Status unload(Call *call, Tenant *tenant, Error *error) {
     return STATUS_OK;
 }
 
-static const Operation op_unload = {unload, OP_ABSENT_OK};
+static const Operation op_unload = {unload, OP_ABSENT_OK | OP_UNLEASED};
 
 static void on_unloaded(Call *call) {
     Chore *chore = CONTAINER_OF(call, Chore, call);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/slots.h"
 #include "runtime/timers.h"
 
 enum { LIMIT_LEARNERS = 1000000 };
@@ -29,29 +30,53 @@ static bool widen(Tenant ***array, size_t capacity) {
     return grown;
 }
 
-static Tenant *insert(Runtime *runtime, size_t place, Slice name) {
-    Directory *directory = &runtime->directory;
-    if (directory->count == directory->capacity) {
-        size_t capacity = 2 * directory->capacity + 16;
-        if (!widen(&directory->tenants, capacity) ||
-            !widen(&directory->timers.heap, capacity + 1)) {
-            return NULL;
-        }
-        directory->capacity = capacity;
+static bool make_room(Directory *directory, size_t more) {
+    if (directory->count + more <= directory->capacity) {
+        return true;
     }
+    size_t capacity = 2 * directory->capacity + 15 + more;
+    if (!widen(&directory->tenants, capacity) || !widen(&directory->timers.heap, capacity + 1)) {
+        return false;
+    }
+    directory->capacity = capacity;
+    return true;
+}
+
+static Tenant *create(Runtime *runtime, Slice name) {
     Tenant *tenant = calloc(1, sizeof *tenant);
     if (!tenant) {
         return NULL;
     }
     tenant->runtime = runtime;
     snprintf(tenant->name, sizeof tenant->name, "%.*s", (int)name.size, name.data);
+    tenant->slot = slot_of(name);
+    tenant->epoch = runtime->cluster ? runtime->cluster->slots[tenant->slot].epoch : 0;
     tenant->durable = tenant->current = ABSENT;
     tenant->due = NEVER;
     pthread_mutex_init(&tenant->lock, NULL);
-    memmove(&directory->tenants[place + 1], &directory->tenants[place],
-            (directory->count++ - place) * sizeof(Tenant *));
-    directory->tenants[place] = tenant;
     return tenant;
+}
+
+static Tenant *insert(Runtime *runtime, size_t place, Slice name) {
+    Directory *directory = &runtime->directory;
+    Tenant *tenant = make_room(directory, 1) ? create(runtime, name) : NULL;
+    if (tenant) {
+        memmove(&directory->tenants[place + 1], &directory->tenants[place],
+                (directory->count++ - place) * sizeof(Tenant *));
+        directory->tenants[place] = tenant;
+    }
+    return tenant;
+}
+
+/* Under the directory's lock. */
+static void use(Tenant *tenant) {
+    tenant->runtime->directory.in_use[tenant->slot] += tenant->users++ == 0;
+}
+
+static void set_timer(Tenant *tenant, double due) {
+    tenant->due = due;
+    tenant->timer_set = runtime_wall(tenant->runtime);
+    timers_update(&tenant->runtime->directory.timers, tenant);
 }
 
 Summary directory_summarise(const LearnerRow *row) {
@@ -91,38 +116,96 @@ Status directory_read_durable(Tenant *tenant, Error *error) {
     return STATUS_OK;
 }
 
-typedef struct {
-    Runtime *runtime;
-    bool exhausted;
-} Opening;
-
-static bool add_stored(const LearnerRow *row, void *context) {
-    Opening *opening = context;
-    Tenant *tenant = insert(opening->runtime, opening->runtime->directory.count, row->name);
-    opening->exhausted = !tenant;
-    if (tenant) {
-        tenant->current = directory_summarise(row);
-        directory_set_durable(tenant, &tenant->current);
-        directory_set_due(
-            tenant, fmin(row->frozen ? NEVER : row->due, row->upkeep > 0 ? row->upkeep : NEVER));
-    }
-    return tenant;
-}
-
-Status directory_open(Runtime *runtime, Error *error) {
-    Opening opening = {.runtime = runtime};
-    uint64_t last_id = 0;
-    TRY(store_last_learner_id(runtime->store, &last_id, error));
-    runtime->directory.last_id = last_id;
-    TRY(store_read_learners(runtime->store, slice_of(""), add_stored, &opening, error));
-    return opening.exhausted ? error_no_memory(error) : STATUS_OK;
-}
-
 static void destroy(Tenant *tenant) {
     learner_destroy(tenant->learner);
     free(tenant->unfit);
     pthread_mutex_destroy(&tenant->lock);
     free(tenant);
+}
+
+void directory_destroy_taken(Tenant *tenants) {
+    for (Tenant *next; tenants; tenants = next) {
+        next = tenants->next_taken;
+        destroy(tenants);
+    }
+}
+
+/* Stored learners on their way in. */
+typedef struct {
+    Runtime *runtime;
+    Tenant *last; /* by name; `next_taken` leads to the first */
+    size_t count;
+    bool exhausted;
+} Arrivals;
+
+static bool add_stored(const LearnerRow *row, void *context) {
+    Arrivals *arrivals = context;
+    Tenant *tenant = create(arrivals->runtime, row->name);
+    arrivals->exhausted = !tenant;
+    if (tenant) {
+        tenant->durable = tenant->current = directory_summarise(row);
+        tenant->due = fmin(row->frozen ? NEVER : row->due, row->upkeep > 0 ? row->upkeep : NEVER);
+        tenant->next_taken = arrivals->last;
+        arrivals->last = tenant;
+        arrivals->count++;
+    }
+    return tenant;
+}
+
+/* From the end, so that no tenant moves twice. */
+static void merge(Directory *directory, const Arrivals *arrivals) {
+    size_t old = directory->count, place = directory->count += arrivals->count;
+    for (Tenant *tenant = arrivals->last; tenant; tenant = tenant->next_taken) {
+        while (old > 0 && strcmp(directory->tenants[old - 1]->name, tenant->name) > 0) {
+            directory->tenants[--place] = directory->tenants[--old];
+        }
+        directory->tenants[--place] = tenant;
+        set_timer(tenant, tenant->due);
+    }
+    arrivals->runtime->learners += arrivals->count;
+}
+
+/* `status` is that of reading them. `slots` is NULL without a cluster. */
+static Status admit(const Arrivals *arrivals, Status status, const Epochs *slots, Error *error) {
+    Runtime *runtime = arrivals->runtime;
+    Directory *directory = &runtime->directory;
+    pthread_mutex_lock(&directory->lock);
+    if (status == STATUS_OK && (arrivals->exhausted || !make_room(directory, arrivals->count))) {
+        status = error_no_memory(error);
+    }
+    if (status == STATUS_OK) {
+        merge(directory, arrivals);
+        for (uint32_t i = 0; slots && i < SLOT_COUNT; i++) {
+            if (slots->of[i]) {
+                runtime->cluster->slots[i].state = SLOT_SERVING;
+            }
+        }
+    }
+    pthread_mutex_unlock(&directory->lock);
+    directory_destroy_taken(status ? arrivals->last : NULL);
+    return status;
+}
+
+Status directory_open(Runtime *runtime, Error *error) {
+    Arrivals arrivals = {.runtime = runtime};
+    uint64_t last_id = 0;
+    TRY(store_last_learner_id(runtime->store, &last_id, error));
+    runtime->directory.last_id = last_id;
+    Status status = store_read_learners(runtime->store, slice_of(""), add_stored, &arrivals, error);
+    return admit(&arrivals, status, NULL, error);
+}
+
+Status directory_add_slots(Runtime *runtime, const Epochs *slots, Error *error) {
+    Arrivals arrivals = {.runtime = runtime};
+    Membership *membership = runtime->cluster->membership;
+    Status status = membership->read_slots(membership, slots, add_stored, &arrivals, error);
+    return admit(&arrivals, status, slots, error);
+}
+
+uint64_t directory_new_id(const Tenant *tenant) {
+    const Cluster *cluster = tenant->runtime->cluster;
+    uint64_t count = ++tenant->runtime->directory.last_id;
+    return cluster ? cluster->slots[tenant->slot].node << 32 | (uint32_t)count : count;
 }
 
 void directory_close(Runtime *runtime) {
@@ -146,13 +229,19 @@ Status directory_acquire(Runtime *runtime, const char *name, bool make, Tenant *
     size_t place = place_of(directory, slice_of(name), false);
     bool full = directory->count >= LIMIT_LEARNERS;
     *tenant = NULL;
+    Status status =
+        runtime->cluster ? slots_admit(runtime, slot_of(slice_of(name)), error) : STATUS_OK;
+    if (status != STATUS_OK) {
+        pthread_mutex_unlock(&directory->lock);
+        return status;
+    }
     if (place < directory->count && strcmp(directory->tenants[place]->name, name) == 0) {
         *tenant = directory->tenants[place];
     } else if (make && !full) {
         *tenant = insert(runtime, place, slice_of(name));
     }
     if (*tenant) {
-        (*tenant)->users++;
+        use(*tenant);
         (*tenant)->recently_used = true;
     }
     pthread_mutex_unlock(&directory->lock);
@@ -190,7 +279,8 @@ void directory_release(Tenant *tenant) {
     Directory *directory = &tenant->runtime->directory;
     pthread_mutex_lock(&directory->lock);
     /* With no user left, nothing can be writing `durable`. */
-    bool gone = --tenant->users == 0 && !tenant->durable.exists && !tenant->uncertain;
+    bool idle = --tenant->users == 0, gone = idle && !tenant->durable.exists && !tenant->uncertain;
+    directory->in_use[tenant->slot] -= idle;
     if (gone) {
         size_t place = place_of(directory, slice_of(tenant->name), false);
         memmove(&directory->tenants[place], &directory->tenants[place + 1],
@@ -202,6 +292,36 @@ void directory_release(Tenant *tenant) {
     if (gone) {
         destroy(tenant);
     }
+}
+
+uint32_t directory_take_slots(Runtime *runtime, Epochs *slots, Tenant **tenants) {
+    Directory *directory = &runtime->directory;
+    uint32_t taken = 0;
+    *tenants = NULL;
+    pthread_mutex_lock(&directory->lock);
+    for (uint32_t i = 0; i < SLOT_COUNT; i++) {
+        slots->of[i] = directory->in_use[i] ? 0 : slots->of[i];
+        if (slots->of[i]) {
+            runtime->cluster->slots[i].state = SLOT_ABSENT;
+            taken++;
+        }
+    }
+    size_t kept = taken ? 0 : directory->count;
+    for (size_t i = kept; i < directory->count; i++) {
+        Tenant *tenant = directory->tenants[i];
+        if (!slots->of[tenant->slot]) {
+            directory->tenants[kept++] = tenant;
+            continue;
+        }
+        timers_remove(&directory->timers, tenant);
+        set_resident(tenant, false);
+        runtime->learners -= tenant->durable.exists;
+        tenant->next_taken = *tenants;
+        *tenants = tenant;
+    }
+    directory->count = kept;
+    pthread_mutex_unlock(&directory->lock);
+    return taken;
 }
 
 bool directory_visit(Runtime *runtime, Slice after, uint64_t limit,
@@ -222,12 +342,6 @@ bool directory_visit(Runtime *runtime, Slice after, uint64_t limit,
     }
     pthread_mutex_unlock(&directory->lock);
     return more;
-}
-
-static void set_timer(Tenant *tenant, double due) {
-    tenant->due = due;
-    tenant->timer_set = runtime_wall(tenant->runtime);
-    timers_update(&tenant->runtime->directory.timers, tenant);
 }
 
 void directory_set_due(Tenant *tenant, double due) {
@@ -252,7 +366,7 @@ Tenant *directory_take_due(Runtime *runtime, double now) {
     tenant = tenant && tenant->due <= now ? tenant : NULL;
     if (tenant) {
         timers_remove(&directory->timers, tenant);
-        tenant->users++;
+        use(tenant);
     }
     pthread_mutex_unlock(&directory->lock);
     return tenant;
@@ -299,7 +413,7 @@ Tenant *directory_take_idle(Runtime *runtime) {
         set_resident(tenant, !found);
     }
     if (found) {
-        found->users++;
+        use(found);
     }
     pthread_mutex_unlock(&directory->lock);
     return found;

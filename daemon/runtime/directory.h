@@ -9,6 +9,17 @@
 Status directory_open(Runtime *runtime, Error *error);
 void directory_close(Runtime *runtime);
 
+/* In a cluster it starts empty. This adds the learners of slots that have just been claimed, and
+ * has those served. */
+Status directory_add_slots(Runtime *runtime, const Epochs *slots, Error *error);
+/* Makes absent those of the slots in which no tenant is in use, leaves just them in *slots, and
+ * counts them. Their tenants are then the caller's, listed by `next_taken`. */
+uint32_t directory_take_slots(Runtime *runtime, Epochs *slots, Tenant **tenants);
+void directory_destroy_taken(Tenant *tenants);
+
+/* For a new learner of this tenant. No other has had it, on any node. */
+uint64_t directory_new_id(const Tenant *tenant);
+
 /* Each success needs a directory_release. With `make`, an absent name gets an empty tenant. */
 Status directory_acquire(Runtime *runtime, const char *name, bool make, Tenant **tenant,
                          Error *error);

@@ -4,6 +4,7 @@
 
 #include "runtime/directory.h"
 #include "runtime/execute.h"
+#include "runtime/slots.h"
 
 enum { MOST_RETRIES = 3, FLUSH_EVERY = 32 };
 
@@ -28,6 +29,13 @@ static void submit_again(Job *job) {
 }
 
 static void finish(Call *call, const Error *failure) {
+    /* What a call only read is sound if the learner is still this node's now. */
+    Error lapse;
+    if (!failure && !call->wrote &&
+        slots_admit(call->runtime, call->tenant->slot, &lapse) != STATUS_OK) {
+        failure = &lapse;
+        call->retries = MOST_RETRIES;
+    }
     directory_release(call->tenant);
     /* A call that wrote nothing itself only saw what has since been rolled back. */
     bool retry = failure && !call->wrote && call->retries++ < MOST_RETRIES;
@@ -42,10 +50,7 @@ static void finish(Call *call, const Error *failure) {
     }
     if (onward) {
         call->operation = call->then;
-        char name[sizeof call->name];
-        memcpy(name, call->name, sizeof name);
-        memcpy(call->name, call->then_name, sizeof name);
-        memcpy(call->then_name, name, sizeof name);
+        call_swap_names(call);
     }
     call_rewind(call);
     call->job.run = submit_again;
@@ -70,6 +75,10 @@ static void on_committed(Change *change, CommitOutcome outcome, const Error *fai
     if (outcome != COMMIT_DONE) {
         /* Its timer, and perhaps its listing, are wrong until a call has rolled it back. */
         directory_set_due(tenant, 0);
+    }
+    /* The slot may have moved; or the change may yet arrive, or be visible and not replicated. */
+    if (outcome == COMMIT_UNKNOWN || (failure && failure->status == STATUS_UNAVAILABLE)) {
+        slots_lose(tenant);
     }
     tenant->channel.queued--;
     finish(call, failure);

@@ -6,6 +6,7 @@
 #include "runtime/dispatch.h"
 #include "runtime/parking.h"
 #include "runtime/runtime.h"
+#include "runtime/slots.h"
 
 /* The second turn holds the learner for about as long as the last round of catching up took. */
 static const double SHORT_ROUND = 5e-3;
@@ -110,7 +111,9 @@ static void on_second_turn(Call *call) {
 static void work(Job *job) {
     Errand *errand = errand_of(CONTAINER_OF(job, Call, job));
     bool level = false;
-    if (!errand->kind->advance(errand->state, errand->tenant, errand->goal, &level) ||
+    /* The second turn refuses if the slot has gone. But a lease may yet be renewed. */
+    if (slots_has_gone(errand->tenant) ||
+        !errand->kind->advance(errand->state, errand->tenant, errand->goal, &level) ||
         (level && end_round(errand))) {
         call_rewind(errand->call);
         take_turn(errand, errand->kind->end, on_second_turn);

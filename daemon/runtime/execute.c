@@ -9,6 +9,7 @@
 #include "runtime/replies.h"
 #include "runtime/retention.h"
 #include "runtime/shortage.h"
+#include "runtime/slots.h"
 
 static const double BRIEF_SECONDS = 300e-6, CHECKPOINT_PAUSE = 10;
 
@@ -31,7 +32,8 @@ static Status roll_back_if_failed(Tenant *tenant, Error *error) {
     }
     tenant_settle(tenant);
     directory_set_learner(tenant, NULL);
-    if (tenant->uncertain) {
+    /* In a cluster the slot is taken anew instead, which reads it again. */
+    if (tenant->uncertain && !tenant->runtime->cluster) {
         TRY(directory_read_durable(tenant, error));
         tenant->uncertain = false;
     }
@@ -60,6 +62,9 @@ static Status admit(Call *call, bool may_block, Error *error) {
             tenant_settle(tenant);
         }
         TRY(roll_back_if_failed(tenant, error));
+    }
+    if (!(flags & OP_UNLEASED)) {
+        TRY(slots_admit(call->runtime, tenant->slot, error));
     }
     if (has_key(call)) {
         TRY(replies_find(call, error));
@@ -235,7 +240,7 @@ void execute_call(Call *call, bool may_block) {
         }
         tenant->wants_checkpoint = false;
     }
-    change->learner = tenant->current.id;
+    tenant_sign(tenant, change);
     change->seq = tenant->current.seq;
     change->step = tenant->current.step;
     call->summary = tenant->current;

@@ -5,6 +5,7 @@
 #include "runtime/chores.h"
 #include "runtime/directory.h"
 #include "runtime/replies.h"
+#include "runtime/routine.h"
 
 /* The short tick leaves the store to others between two steps of a long job. */
 static const double TICK = 0.1, SHORT_TICK = 0.002, PROBE_EVERY = 1;
@@ -20,11 +21,7 @@ typedef struct Janitor {
     Runtime *runtime;
     double probe_due;
     double epoch, epoch_since; /* the wall clock less the steady one, and when it last leapt */
-    pthread_t thread;
-    bool has_thread;
-    pthread_mutex_t lock; /* guards `stopping` */
-    pthread_cond_t changed;
-    bool stopping;
+    Routine routine;
 } Janitor;
 
 static void watch_clock(Janitor *janitor, double wall, double steady) {
@@ -62,25 +59,8 @@ bool janitor_tick(Runtime *runtime) {
     return store_tidy(runtime->store, steady, replies_horizon(runtime));
 }
 
-/* Returns false once it is time to stop. */
-static bool rest(Janitor *janitor, double seconds) {
-    double until = clock_steady() + seconds;
-    struct timespec deadline = {(time_t)until, (long)((until - floor(until)) * 1e9)};
-    pthread_mutex_lock(&janitor->lock);
-    if (!janitor->stopping) {
-        pthread_cond_timedwait(&janitor->changed, &janitor->lock, &deadline);
-    }
-    bool running = !janitor->stopping;
-    pthread_mutex_unlock(&janitor->lock);
-    return running;
-}
-
-static void *run(void *argument) {
-    Janitor *janitor = argument;
-    for (bool busy = false; rest(janitor, busy ? SHORT_TICK : TICK);) {
-        busy = janitor_tick(janitor->runtime);
-    }
-    return NULL;
+static double turn(void *runtime) {
+    return janitor_tick(runtime) ? SHORT_TICK : TICK;
 }
 
 bool janitor_start(Runtime *runtime, bool thread) {
@@ -91,24 +71,14 @@ bool janitor_start(Runtime *runtime, bool thread) {
     janitor->runtime = runtime;
     janitor->epoch = runtime_wall(runtime) - runtime_steady(runtime);
     runtime->epoch = janitor->epoch;
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&janitor->changed, &steady);
-    pthread_mutex_init(&janitor->lock, NULL);
-    janitor->has_thread = thread && pthread_create(&janitor->thread, NULL, run, janitor) == 0;
-    return janitor->has_thread == thread;
+    routine_init(&janitor->routine, turn, runtime);
+    return !thread || routine_start(&janitor->routine, TICK);
 }
 
 void janitor_stop(Runtime *runtime) {
-    Janitor *janitor = runtime->janitor;
-    if (janitor && janitor->has_thread) {
-        pthread_mutex_lock(&janitor->lock);
-        janitor->stopping = true;
-        pthread_cond_broadcast(&janitor->changed);
-        pthread_mutex_unlock(&janitor->lock);
-        pthread_join(janitor->thread, NULL);
+    if (runtime->janitor) {
+        routine_stop(&runtime->janitor->routine);
     }
-    free(janitor);
+    free(runtime->janitor);
     runtime->janitor = NULL;
 }

@@ -35,6 +35,7 @@ static void afterwards(Call *call) {
         call->job.run = scrub;
         pool_run(runtime->pool, &call->job);
     } else {
+        call->unvacuumed = call->error.status == STATUS_OK && runtime->cluster && erases(call);
         call->finished(call);
     }
 }

@@ -37,7 +37,7 @@ static void tell_arrival(Call *call, const Model *model, const char *how, Slice 
  * all have gone. */
 static Status install(Call *call, Tenant *tenant, Learner *learner, bool has_history) {
     const Model *model = learner->model;
-    LearnerRow row = {.id = ++call->runtime->directory.last_id,
+    LearnerRow row = {.id = directory_new_id(tenant),
                       .name = slice_of(tenant->name),
                       .task = slice_of(task_names[model->setup.task]),
                       .algorithm = slice_of(model->algorithm->name),
@@ -72,20 +72,51 @@ static Status create(Call *call, Tenant *tenant, Error *error) {
     return install(call, tenant, learner, false);
 }
 
-static Status copy_source(Call *call, Tenant *tenant, Error *error) {
-    uint64_t checkpoint = origin_unpack(buffer_slice(&call->packed)).checkpoint;
+static Status write_source(Tenant *tenant, uint64_t checkpoint, Buffer *out, Error *error) {
     Past past = {0};
     if (checkpoint) {
         TRY(checkpoints_load(tenant, checkpoint, &past, error));
     } else if (!tenant->learner) {
         TRY(recovery_load(tenant, error)); /* which says that it is damaged */
     }
-    buffer_reset(&call->carried);
     Status status = snapshot_write(tenant, checkpoint ? past.learner : tenant->learner,
-                                   past.samples, false, &call->carried, error);
+                                   past.samples, false, out, error);
     learner_destroy(past.learner);
-    call->then = &op_finish_clone;
     return status;
+}
+
+static Status copy_source(Call *call, Tenant *tenant, Error *error) {
+    buffer_reset(&call->carried);
+    call->then = &op_finish_clone;
+    return write_source(tenant, origin_unpack(buffer_slice(&call->packed)).checkpoint,
+                        &call->carried, error);
+}
+
+static Status export_for_clone(Call *call, Tenant *tenant, Error *error) {
+    return write_source(tenant, call->args.id, &call->reply.body, error);
+}
+
+bool clone_wants_source(Call *call, uint64_t *checkpoint) {
+    if (call->operation != &op_copy_source || call->error.status == STATUS_OK ||
+        strcmp(call->error.code, "not_owner") != 0) {
+        return false;
+    }
+    *checkpoint = origin_unpack(buffer_slice(&call->packed)).checkpoint;
+    call->error.status = STATUS_OK;
+    call_rewind(call);
+    return true;
+}
+
+void clone_resume(Call *call, bool fetched) {
+    call->retries = 0;
+    if (fetched) {
+        Buffer spare = call->carried;
+        call->carried = call->reply.body;
+        call->reply.body = spare;
+        call->operation = &op_finish_clone;
+        call_swap_names(call);
+        call_rewind(call);
+    }
 }
 
 static Status finish_clone(Call *call, Tenant *tenant, Error *error) {
@@ -148,5 +179,6 @@ static const Operation op_copy_source = {copy_source, OP_TRIES_LOAD};
 static const Operation op_finish_clone = {finish_clone, OP_LOADS | OP_CHANGES | OP_ABSENT_OK};
 const Operation op_import = {import, OP_CHANGES | OP_ABSENT_OK | OP_OUTLIVES};
 const Operation op_export = {export, OP_LOADS};
+const Operation op_export_for_clone = {export_for_clone, OP_TRIES_LOAD};
 const Operation op_inspect = {inspect, OP_LOADS};
 const Operation op_delete = {delete_learner, OP_CHANGES | OP_OUTLIVES | OP_FREES};

@@ -281,6 +281,21 @@ void recovery_checkpoint(Call *call) {
     buffer_finish(&saved);
 }
 
+static void on_saved(Change *change, CommitOutcome outcome, const Error *error) {
+    (void)outcome, (void)error; /* the journal still has everything */
+    change->channel->queued--;
+}
+
+void recovery_save_idle(Tenant *tenant) {
+    Call call = {.tenant = tenant, .change = {&tenant->channel, .finished = on_saved}};
+    tenant_sign(tenant, &call.change);
+    recovery_checkpoint(&call);
+    tenant->channel.queued++;
+    store_submit(tenant->runtime->store, &call.change);
+    tenant_settle(tenant);
+    call_finish(&call);
+}
+
 void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     Tenant *tenant = call->tenant;
     Result *result = &call->result;

@@ -28,6 +28,9 @@ bool recovery_is_worth_saving(const Tenant *tenant);
 /* Adds an automatic checkpoint, if it can, to a call whose entry, if any, is already numbered. */
 void recovery_checkpoint(Call *call);
 
+/* Commits one, and waits for that, for a tenant that no call will use again. */
+void recovery_save_idle(Tenant *tenant);
+
 /* Makes `learner` the tenant's, and the start of its journal. It takes `learner` over. With
  * `checkpoint`, it is stored a second time, for a learner that cannot be made again. */
 void recovery_start_from(Call *call, Learner *learner, bool checkpoint);

@@ -1,9 +1,11 @@
 #include "runtime/runtime.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "runtime/chores.h"
+#include "runtime/cluster.h"
 #include "runtime/directory.h"
 #include "runtime/dispatch.h"
 #include "runtime/janitor.h"
@@ -17,22 +19,11 @@ static const double CLOSING_SECONDS = 4;
 /* Enough to hold a learner as large as the limit while it is loaded, or beside its snapshot. */
 static const double OVERDRAFT = 2.5;
 
-static void on_saved(Change *change, CommitOutcome outcome, const Error *error) {
-    (void)outcome, (void)error; /* the journal still has everything */
-    change->channel->queued--;
-}
-
 static void checkpoint_all(Runtime *runtime) {
     for (Tenant *tenant = TAILQ_FIRST(&runtime->directory.residents);
          tenant && runtime_steady(runtime) < runtime->hurry_since + CLOSING_SECONDS;
          tenant = TAILQ_NEXT(tenant, residents)) {
-        Call call = {.tenant = tenant,
-                     .change = {&tenant->channel, tenant->current.id, .finished = on_saved}};
-        recovery_checkpoint(&call);
-        tenant->channel.queued++;
-        store_submit(runtime->store, &call.change);
-        tenant_settle(tenant);
-        call_finish(&call);
+        recovery_save_idle(tenant);
     }
 }
 
@@ -44,6 +35,7 @@ void runtime_hurry(Runtime *runtime) {
 
 void runtime_close(Runtime *runtime) {
     runtime_hurry(runtime);
+    cluster_halt(runtime);
     janitor_stop(runtime);
     if (runtime->pool) {
         for (bool worked; (worked = pool_run_one(runtime->pool)) || runtime->chores;) {
@@ -52,13 +44,16 @@ void runtime_close(Runtime *runtime) {
         pool_destroy(runtime->pool);
         checkpoint_all(runtime);
     }
+    cluster_close(runtime);
     store_close(runtime->store);
     directory_close(runtime);
     free(runtime);
 }
 
-static Status start(Runtime *runtime, bool threads, Error *error) {
-    TRY(directory_open(runtime, error));
+static Status start(Runtime *runtime, const RuntimeOptions *options, Error *error) {
+    bool threads = !options->stepped;
+    TRY(cluster_open(runtime, options->url, error));
+    TRY(runtime->cluster ? STATUS_OK : directory_open(runtime, error));
     runtime->pool = pool_create(threads);
     return runtime->pool && janitor_start(runtime, threads) ? STATUS_OK : error_no_memory(error);
 }
@@ -78,7 +73,7 @@ Status runtime_open(Store *store, const RuntimeOptions *options, Runtime **runti
         (Budget){.limit = (size_t)(OVERDRAFT * (double)options->memory), .base = &made->budget};
     pthread_mutex_init(&made->directory.lock, NULL);
     TAILQ_INIT(&made->directory.residents);
-    Status status = start(made, !options->stepped, error);
+    Status status = start(made, options, error);
     if (status != STATUS_OK) {
         runtime_close(made);
         return status;
@@ -128,12 +123,47 @@ bool runtime_tick(Runtime *runtime) {
 }
 
 bool runtime_storage_failing(const Runtime *runtime) {
-    return store_failing(runtime->store);
+    const Membership *membership = cluster_membership(runtime);
+    return store_failing(runtime->store) || (membership && !membership_tenure(membership));
+}
+
+bool runtime_is_abandoning(const Runtime *runtime) {
+    return runtime->abandon;
 }
 
 bool runtime_visit(Runtime *runtime, Slice after, uint64_t limit, SummaryVisitor *visit,
                    void *context) {
     return directory_visit(runtime, after, limit, visit, context);
+}
+
+typedef struct {
+    uint64_t left;
+    SummaryVisitor *visit;
+    void *context;
+    bool more;
+} Listing;
+
+static bool list_stored(const LearnerRow *row, void *context) {
+    Listing *listing = context;
+    listing->more = listing->left-- == 0;
+    if (!listing->more) {
+        char name[NAME_BYTES + 1];
+        snprintf(name, sizeof name, "%.*s", (int)row->name.size, row->name.data);
+        Summary summary = directory_summarise(row);
+        listing->visit(name, &summary, listing->context);
+    }
+    return !listing->more;
+}
+
+Status runtime_list(Runtime *runtime, Slice after, uint64_t limit, SummaryVisitor *visit,
+                    void *context, bool *more, Error *error) {
+    Membership *membership = cluster_membership(runtime);
+    Listing listing = {limit, visit, context, .more = false};
+    if (membership) {
+        TRY(membership->read_after(membership, after, list_stored, &listing, error));
+    }
+    *more = membership ? listing.more : directory_visit(runtime, after, limit, visit, context);
+    return STATUS_OK;
 }
 
 RuntimeCounts runtime_counts(Runtime *runtime) {
@@ -151,7 +181,7 @@ RuntimeCounts runtime_counts(Runtime *runtime) {
                             .commits = stored.commits,
                             .changes = stored.changes,
                             .commit_failures = stored.failures,
-                            .storage_failing = store_failing(runtime->store)};
+                            .storage_failing = runtime_storage_failing(runtime)};
     for (NoticeKind kind = 0; kind < NOTICE_KIND_COUNT; kind++) {
         counts.notices[kind] = runtime->notices[kind];
     }

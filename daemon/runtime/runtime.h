@@ -10,6 +10,7 @@
 typedef struct {
     size_t memory;
     Clock clock;
+    const char *url; /* this node's own, if the store is shared. It must outlive the runtime. */
     /* It starts no thread, and does only what runtime_work and runtime_tick ask of it. Over a store
      * that starts none either, the same calls then always take the same course. */
     bool stepped;
@@ -19,6 +20,7 @@ typedef struct {
 Status runtime_open(Store *store, const RuntimeOptions *options, Runtime **runtime, Error *error);
 /* Gives the calls under way a little longer, and then has them give up, so that a stop is quick. */
 void runtime_hurry(Runtime *runtime);
+bool runtime_is_abandoning(const Runtime *runtime);
 /* Every call must have finished. It checkpoints the learners that have changed. */
 void runtime_close(Runtime *runtime);
 
@@ -54,8 +56,13 @@ Status runtime_read_notices(Runtime *runtime, Call *call, Error *error);
 /* It must not call the runtime, nor charge its budget. */
 typedef void SummaryVisitor(const char *name, const Summary *summary, void *context);
 
-/* Visits up to `limit` learners whose names come after `after`. Returns whether more follow. */
+/* Visits up to `limit` of this node's learners whose names come after `after`. Returns whether more
+ * follow. */
 bool runtime_visit(Runtime *runtime, Slice after, uint64_t limit, SummaryVisitor *visit,
                    void *context);
+
+/* The same, of the whole cluster. It blocks. */
+Status runtime_list(Runtime *runtime, Slice after, uint64_t limit, SummaryVisitor *visit,
+                    void *context, bool *more, Error *error);
 
 #endif

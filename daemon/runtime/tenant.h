@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "runtime/call.h"
-#include "store/store.h"
+#include "store/membership.h"
 
 /* Who holds a tenant: nobody, a serving thread for one brief call, or a worker. */
 typedef enum { HELD_BY_NONE, HELD_BRIEFLY, HELD_LONG } Holder;
@@ -23,6 +23,8 @@ typedef struct {
 struct Tenant {
     Runtime *runtime;
     char name[NAME_BYTES + 1];
+    uint32_t slot;
+    uint64_t epoch; /* of its slot; 0 without a cluster */
     Channel channel;
     Job drain; /* runs the waiting calls */
     atomic_bool expiring;
@@ -36,6 +38,7 @@ struct Tenant {
     double timer_set;    /* when `due` was last set */
     bool recently_used, resident;
     TAILQ_ENTRY(Tenant) residents;
+    Tenant *next_taken; /* while it is outside the directory */
 
     /* Guarded by `lock`, which is taken after the directory's. */
     pthread_mutex_t lock;
@@ -75,6 +78,7 @@ typedef struct {
     size_t count, capacity;
     Timers timers;                  /* with room for every tenant */
     TAILQ_HEAD(, Tenant) residents; /* those whose learners are charged to the budget */
+    uint32_t in_use[SLOT_COUNT];    /* tenants that have users */
     _Atomic uint64_t last_id;
 } Directory;
 
@@ -85,6 +89,7 @@ struct Runtime {
     Budget budget, overdraft;
     Directory directory;
     struct Janitor *janitor;
+    struct Cluster *cluster;     /* NULL unless the store is shared */
     atomic_size_t chores;        /* calls of its own that are under way */
     atomic_size_t leaving_bytes; /* of the learners that wait for a last checkpoint */
     _Atomic double epoch;        /* the wall clock less the steady one, once it has lasted */
@@ -102,6 +107,13 @@ static inline double runtime_wall(const Runtime *runtime) {
 
 static inline double runtime_steady(const Runtime *runtime) {
     return clock_tell(&runtime->clock, CLOCK_MONOTONIC);
+}
+
+/* Says whose change it is. */
+static inline void tenant_sign(const Tenant *tenant, Change *change) {
+    change->learner = tenant->current.id;
+    change->slot = tenant->slot;
+    change->epoch = tenant->epoch;
 }
 
 /* Waits until reads will see everything that the tenant's earlier calls wrote. */

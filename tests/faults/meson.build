@@ -17,3 +17,7 @@ test('recovery',
 # The daemon itself, on a disk that end-to-end tests can fill, break and stall.
 executable('coppiced_faulty', main_sources, 'disk.c', 'disk_by_file.c',
   include_directories: test_includes, dependencies: server_dep)
+
+# With this file's functions at hand, the linker takes nothing of store/postgres/ from the library.
+executable('coppiced_without_libpq', main_sources, '../../daemon/store/postgres/absent.c',
+  dependencies: server_dep)
