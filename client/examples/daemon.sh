@@ -4,6 +4,8 @@
 . "$(dirname "$0")/common.sh"
 
 call GET /healthz
+call GET /readyz
+call GET /v1/cluster
 call GET /v1/algorithms
 call GET '/v1/learners?limit=10'
 call GET /metrics
