@@ -4,7 +4,8 @@ client_deps = [dependency('libcurl', version: '>=7.80'),
 
 # The soname changes only if the interface breaks, which it must not.
 libcoppice = both_libraries('coppice',
-  'lib/calls.c', 'lib/client.c', 'lib/example.c', 'lib/reply.c', 'lib/text.c',
+  'lib/calls.c', 'lib/client.c', 'lib/example.c', 'lib/reply.c', 'lib/retry.c', 'lib/text.c',
+  'lib/transport.c', 'lib/urls.c',
   include_directories: client_includes, dependencies: client_deps,
   gnu_symbol_visibility: 'hidden', version: '1.0.0', install: true)
 install_headers('include/coppice.h')

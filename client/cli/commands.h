@@ -55,6 +55,7 @@ Exit command_experts(Session *session);
 Exit command_checkpoints(Session *session);
 Exit command_pending(Session *session);
 Exit command_health(Session *session);
+Exit command_cluster(Session *session);
 Exit command_prometheus(Session *session);
 Exit command_openapi(Session *session);
 

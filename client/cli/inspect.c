@@ -404,6 +404,15 @@ Exit command_health(Session *session) {
     return session_show(session, COPPICE_OK, NULL);
 }
 
+static void show_nodes(cJSON *cluster) {
+    print_table(coppice_json_at(cluster, "/nodes"));
+}
+
+Exit command_cluster(Session *session) {
+    CHECK(get_json(session, "/v1/cluster"));
+    return session_show(session, COPPICE_OK, show_nodes);
+}
+
 static Exit relay(Session *session, const char *path) {
     CHECK(get(session, path));
     fputs(coppice_reply_body(session->reply, NULL), stdout);

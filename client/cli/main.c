@@ -125,6 +125,8 @@ static const Command commands[] = {
     {"algorithms", "[NAME]", "List the algorithms, or one's parameters", NULL, 0,
      command_algorithms},
     {"health", "", "Ask whether the daemon is well", NULL, 0, command_health},
+    {"cluster", "", "List the nodes, and what each owns",
+     "coppice cluster --url http://one:8470,http://two:8470", 0, command_cluster},
     {"prometheus", "", "Print the daemon's Prometheus metrics", NULL, 0, command_prometheus},
     {"openapi", "", "Print the OpenAPI description of the daemon", NULL, 0, command_openapi},
     {0},

@@ -119,7 +119,8 @@ static const Spec specs[OPT_COUNT] = {
                               "go ahead though its checkpoints stay behind", 0},
     [OPT_STEPS] = {"steps", POSITIVE, "N", "stop after N examples a learner (never)", 0},
     [OPT_RATE] = {"rate", AMOUNT, "N", "examples a second a learner; 0 is no limit (200)", 0},
-    [OPT_URL] = {"url", TEXT, "URL", "the daemon ($COPPICE_URL, or http://127.0.0.1:8470)", 0},
+    [OPT_URL] = {"url", TEXT, "URL[,URL...]", "the daemon ($COPPICE_URL, or http://127.0.0.1:8470)",
+                 0},
     [OPT_TOKEN_FILE] = {"token-file", TEXT, "FILE", "holds the bearer token ($COPPICE_TOKEN)", 0},
     [OPT_CA_FILE] = {"ca-file", TEXT, "FILE", "certificates to trust ($COPPICE_CA_FILE)", 0},
     [OPT_TIMEOUT] = {"timeout", AMOUNT, "SECONDS", "the limit on one attempt; 0 is none (300)", 0},
@@ -190,7 +191,8 @@ static Exit store(Arguments *arguments, Option option, const char *value) {
     }
     if (values->count && spec->kind != FLAG && spec->kind != TEXTS && !is_list &&
         spec->kind != PAIRS) {
-        return fail(EXIT_USAGE, "--%s was given twice", spec->name);
+        return fail(EXIT_USAGE, "--%s was given twice%s", spec->name,
+                    option == OPT_URL ? "; put commas between several URLs" : "");
     }
     for (const char *comma; is_list && (comma = strchr(value, ',')); value = comma + 1) {
         record_add(values, value, (size_t)(comma - value));

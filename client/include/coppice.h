@@ -43,7 +43,11 @@ const char *coppice_version(void);
 /* ---- Clients ---- */
 
 /* Connects at the first call, and keeps the connection. `url` may end in a path prefix. NULL means
- * $COPPICE_URL (else http://127.0.0.1:8470), with $COPPICE_TOKEN and $COPPICE_CA_FILE. */
+ * $COPPICE_URL (else http://127.0.0.1:8470), with $COPPICE_TOKEN and $COPPICE_CA_FILE.
+ *
+ * For the nodes of one cluster, give up to 32 URLs with commas between them. The client stays with
+ * a node that answers. When that one is unreachable, silent or not ready, the call goes on to the
+ * next at once, with the same key. */
 coppice_client *coppice_client_new(const char *url);
 void coppice_client_free(coppice_client *client);
 
@@ -58,11 +62,12 @@ void coppice_client_timeout(coppice_client *client, double seconds);
 
 /* How often to try again, with growing pauses, when the daemon is unreachable, overloaded or has
  * frozen the learner. The default is 4. Every attempt carries the same Idempotency-Key, so a
- * repeated update is learned once. */
+ * repeated update is learned once. With several URLs, one try is a round of them all. Unless this
+ * is called, a call also goes on for 15 seconds once a node says that its cluster is recovering. */
 void coppice_client_retries(coppice_client *client, unsigned retries);
 
-/* Ten times a second during those pauses, asks `give_up` (which may be NULL) whether to stop. If it
- * returns other than 0, the call ends with the failure of its last attempt. */
+/* Ten times a second during those pauses, and between nodes, asks `give_up` (which may be NULL)
+ * whether to stop. Unless it returns 0, the call ends with the failure of its last attempt. */
 void coppice_client_give_up_when(coppice_client *client, int (*give_up)(void *context),
                                  void *context);
 
@@ -261,7 +266,7 @@ coppice_status coppice_export(coppice_client *client, const char *learner, coppi
 coppice_status coppice_import(coppice_client *client, const char *learner, const void *snapshot,
                               size_t size, coppice_reply *reply);
 
-/* Any other route, such as "GET", "/v1/learners". `json` is the body, or NULL. */
+/* Any other route, such as "GET", "/v1/cluster". `json` is the body, or NULL. */
 coppice_status coppice_request(coppice_client *client, const char *method, const char *path,
                                const char *json, coppice_reply *reply);
 

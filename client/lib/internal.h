@@ -74,6 +74,9 @@ coppice_reply_fail(coppice_reply *reply, coppice_status status, const char *form
 /* Judges an answer that has arrived whole. */
 coppice_status coppice_reply_accept(coppice_reply *reply, Form expected);
 
+/* Whether a problem says that the change may or may not have been made. */
+bool coppice_reply_is_unsure(coppice_reply *reply);
+
 /* The selected item, owned by the reply; NULL if it is not JSON. */
 cJSON *coppice_reply_tree(coppice_reply *reply);
 

@@ -42,6 +42,11 @@ coppice_status coppice_reply_fail(coppice_reply *reply, coppice_status status, c
     return status;
 }
 
+bool coppice_reply_is_unsure(coppice_reply *reply) {
+    const char *outcome = coppice_reply_text(reply, "/outcome");
+    return outcome && !strcmp(outcome, "unknown");
+}
+
 static coppice_status accept_failure(coppice_reply *reply) {
     int http = reply->http_status;
     const char *code = coppice_reply_text(reply, "/code");
@@ -49,8 +54,7 @@ static coppice_status accept_failure(coppice_reply *reply) {
     /* A gateway that lost the daemon cannot know whether the call was carried out. */
     bool gateway = http == 502 || http == 504;
     if (code && detail) {
-        const char *outcome = coppice_reply_text(reply, "/outcome");
-        bool unknown = gateway || (outcome && !strcmp(outcome, "unknown"));
+        bool unknown = gateway || coppice_reply_is_unsure(reply);
         coppice_status status = unknown ? COPPICE_UNREACHABLE : COPPICE_REFUSED;
         coppice_reply_fail(reply, status, "%s", detail);
         snprintf(reply->code, sizeof reply->code, "%s", code);
