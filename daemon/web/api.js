@@ -21,11 +21,15 @@ export function setToken(text) {
   stored(() => sessionStorage.setItem(TOKEN_KEY, text));
 }
 
+// What a cluster answers while it mends itself.
+const PASSING = ["cut_off", "not_owner", "owner_unreachable", "shutting_down", "starting"];
+
 // `status` is 0 when no answer came.
 export class Problem extends Error {
-  constructor(status, detail) {
+  constructor(status, detail, code) {
     super(detail);
     this.status = status;
+    this.passing = PASSING.includes(code);
   }
 }
 
@@ -47,7 +51,8 @@ export async function call(method, path, body) {
     throw new Problem(response.status, `The answer (HTTP ${response.status}) is not the daemon's.`);
   }
   if (!response.ok) {
-    throw new Problem(response.status, `The daemon says: ${reply.detail || response.status}.`);
+    throw new Problem(response.status, `The daemon says: ${reply.detail || response.status}.`,
+      reply.code);
   }
   return reply;
 }

@@ -2,6 +2,7 @@
 import { call, hasToken, Problem, setToken } from "./api.js";
 import { byId } from "./dom.js";
 import { createLearner } from "./learner.js";
+import { createNodes } from "./nodes.js";
 import { createRoster, linkTo } from "./roster.js";
 import { startTheme } from "./theme.js";
 
@@ -10,8 +11,11 @@ const LONGEST_WAIT_MS = 30000;
 // Waiting this many times as long as a round took keeps the page a small load on a busy daemon.
 const REST_FACTOR = 4;
 
-const roster = createRoster(refresh);
-let view = null, timer = 0, failures = 0, lastCost = 0;
+// A takeover is over within two of the default leases, and deserves no alarm before then.
+const CALM_MS = 10000;
+
+const roster = createRoster(refresh), nodes = createNodes();
+let view = null, timer = 0, failures = 0, lastCost = 0, waitingSince = null;
 let busy = false, again = false, paused = false, locked = false;
 
 // Anything else in the address, such as "..", could name another route.
@@ -41,7 +45,7 @@ function askForToken() {
   setToken("");
   locked = true;
   open("");
-  for (const id of ["roster", "welcome", "sign-out"]) {
+  for (const id of ["roster", "cluster", "welcome", "sign-out"]) {
     byId(id).hidden = true;
   }
   byId("sign-in").hidden = false;
@@ -50,10 +54,11 @@ function askForToken() {
 }
 
 async function round() {
-  const [health] = await Promise.all([call("GET", "healthz"), roster.load()]);
+  const [health] = await Promise.all([call("GET", "healthz"), roster.load(), nodes.load()]);
   if (locked) {
     return;
   }
+  nodes.show();
   if (!selected() && roster.first()) {
     history.replaceState(null, "", linkTo(roster.first()));
   }
@@ -63,11 +68,23 @@ async function round() {
   byId("welcome").hidden = selected() !== "";
   roster.show(selected());
   open(selected());
-  report(paused ? "Paused" : "Live", health.status === "ok" ? "" :
-    "The database refuses writes, so nothing new is learned. Is its disk full?");
+  const reportHealth = () => report(paused ? "Paused" : "Live", health.status === "ok" ? "" :
+    nodes.several() ? "This node cannot write to the database." :
+      "The database refuses writes, so nothing new is learned. Is its disk full?");
+  // A wait may be for this learner's owner, and then it is not over until the learner answers.
+  if (waitingSince === null) {
+    reportHealth();
+  }
   if (view) {
     await view.refresh(roster.find(view.name));
   }
+  reportHealth();
+}
+
+function reportWait(error) {
+  waitingSince = waitingSince === null ? performance.now() : waitingSince;
+  report("Waiting", performance.now() - waitingSince < CALM_MS ? "" :
+    `${error.message} What is shown may be out of date.`);
 }
 
 // Runs a round now, or straight after the one under way, and plans the next.
@@ -82,10 +99,13 @@ async function refresh() {
   try {
     await round();
     failures = 0;
+    waitingSince = null;
   } catch (error) {
-    failures++;
+    failures = error.passing ? 1 : failures + 1;
     if (error.status === 401) {
       askForToken();
+    } else if (error.passing) {
+      reportWait(error);
     } else {
       report("Offline", `${error.message} What is shown may be out of date.`);
     }
@@ -94,8 +114,9 @@ async function refresh() {
     }
   }
   busy = false;
+  // A call that was held for a takeover says nothing of how busy the daemon is.
+  const cost = waitingSince === null ? performance.now() - began : 0;
   // A learner's first round is always slow, so it takes two in a row to count.
-  const cost = performance.now() - began;
   const wait = Math.max(POLL_MS * 1.5 ** failures, REST_FACTOR * Math.min(cost, lastCost));
   lastCost = cost;
   timer = again ? setTimeout(refresh) : setTimeout(poll, Math.min(wait, LONGEST_WAIT_MS));

@@ -161,7 +161,8 @@ export function createLearner(name, wake) {
       panels.terms.refresh();
       fill(panels.figures, tiles(data.definition, data.metrics, summary && summary.rate));
     } catch (error) {
-      if (!error.status || error.status === 401 || (data && error.status !== 404)) {
+      if (!error.status || error.status === 401 || error.passing ||
+          (data && error.status !== 404)) {
         loadedAt = -Infinity;
         throw error;
       }

@@ -1,5 +1,5 @@
 web_files = files('api.js', 'app.js', 'challengers.js', 'forget.js',
-  'candidates.js', 'fields.js', 'offer.js', 'policies.js',
+  'candidates.js', 'fields.js', 'nodes.js', 'offer.js', 'policies.js',
   'checkpoints.js', 'curve.js', 'dom.js', 'events.js', 'experts.js',
   'features.js', 'format.js', 'heatmap.js', 'icon.svg', 'index.html', 'inputs.js', 'learner.js',
   'pending.js', 'plot.js', 'prediction.js', 'roster.js', 'scores.js', 'style.css', 'terms.js',

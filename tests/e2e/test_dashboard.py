@@ -99,6 +99,14 @@ class Page:
             self.poll()
             self.until(lambda: len(self.requests("healthz")) > before)
 
+    def answer(self, part, status=None, body=None):
+        """Gives this reply, in the daemon's place, to calls whose path holds `part`; or stops."""
+        self.run("""const [part, status, body] = arguments;
+            window.realFetch ??= fetch.bind(window);
+            window.fetch = async (path, options) => status && path.includes(part) ?
+              new Response(body, { status }) : realFetch(path, options);""",
+                 part, status, json.dumps(body))
+
     def read_plot(self, card, *keys):
         self.find(f"{card} .plot").send_keys(*keys)
         return self.text(f"{card} .tip")
@@ -546,6 +554,46 @@ def test_it_outlives_the_daemon(page, daemon, create):
     page.poll()
     page.shows(".tiles", "423")
     assert not page.texts("#notice")
+
+
+def test_nodes_are_listed_as_text_when_there_are_several(page, daemon):
+    page.open(daemon)
+    page.shows("#status", "Live")
+    assert page.requests("v1/cluster") and not page.texts("#cluster")
+    page.answer("v1/cluster", 200, {"nodes": [
+        {"url": "http://one:8470", "alive": True, "slots": 1024, "learners": 1},
+        {"url": MARKUP, "alive": False, "slots": 0, "learners": 0}]})
+    page.poll()
+    page.shows("#cluster summary", "1 of 2 nodes alive")
+    listed = ["http://one:8470", "alive", "1,024 slots · 1 learner",
+              MARKUP, "dead", "0 slots · 0 learners"]
+    assert page.texts("#nodes li > *") == listed
+    page.answer("v1/cluster", 503, {"code": "cut_off"})
+    page.rounds(1)
+    assert page.texts("#nodes li > *") == listed and page.text("#status") == "Live"
+
+
+def test_a_takeover_is_waited_out_calmly(page, daemon, create):
+    first, second = (trained(create, "regression", "linear", 20) for _ in range(2))
+    page.open(daemon, first.name)
+    tiles = page.until(lambda: page.texts(".tile .big"))
+    page.answer("v1/learners/", 503, {"code": "owner_unreachable", "detail": "no owner"})
+    first.learn(rows("regression", 5))
+    page.poll()
+    page.shows("#status", "Waiting")
+    assert not page.text("#notice") and page.texts(".tile .big")[0] == tiles[0]
+
+    # A learner that has not been drawn yet must not be taken for a damaged one.
+    page.open(daemon, second.name)
+    page.shows("h1", second.name)
+    page.run("const now = performance.now.bind(performance); performance.now = () => now() + 1e4")
+    page.rounds(1)
+    page.shows("#notice", "no owner")
+    assert page.text("#status") == "Waiting" and not page.text(".problem")
+    page.answer("")
+    page.poll()
+    page.shows("#status", "Live")
+    assert page.texts(".tile") and not page.text("#notice")
 
 
 def test_a_learner_beyond_the_first_page_is_found(page, daemon):
