@@ -4,9 +4,10 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc libc6-dev meson pkg-config \
-        libcjson-dev libcsv-dev libcurl4-openssl-dev libmicrohttpd-dev libsqlite3-dev libutf8proc-dev
+        libcjson-dev libcsv-dev libcurl4-openssl-dev libmicrohttpd-dev libpq-dev libsqlite3-dev \
+        libutf8proc-dev
 COPY . /src
-RUN meson setup /build /src \
+RUN meson setup /build /src -Dpostgres=enabled \
     && ninja -C /build daemon/coppiced client/coppice \
     && install -s -D -t /stage /build/daemon/coppiced /build/client/coppice
 
@@ -16,7 +17,7 @@ LABEL org.opencontainers.image.title="Coppice" \
 # Group 0 may write to /data, since an arbitrary user id, as OpenShift gives, runs in that group.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl sqlite3 \
-        libcjson1 libcsv3 libcurl4 libmicrohttpd12 libsqlite3-0 libutf8proc2 \
+        libcjson1 libcsv3 libcurl4 libmicrohttpd12 libpq5 libsqlite3-0 libutf8proc2 \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && groupadd --gid 8470 coppice \
     && useradd --uid 8470 --gid coppice --home-dir /data --shell /usr/sbin/nologin coppice \

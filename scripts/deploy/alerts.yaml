@@ -43,3 +43,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Stored state is damaged; the daemon's log names the learner
+  - name: coppice-cluster
+    rules:
+      - alert: CoppiceLeaseLost
+        expr: coppice_lease_held == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no lease, and answers for no learner"
+          description: It cannot commit to PostgreSQL. If no node can, check the primary and its synchronous standby

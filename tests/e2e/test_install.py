@@ -81,6 +81,7 @@ class Container:
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen([SCRIPTS / "coppice-entrypoint", *flags], stdout=log,
                                             stderr=log,
+                                            cwd=self.volume,
                                             env={**CLEAN, **self.variables, **variables})
         while not (found := re.search(r"listening on \S+:(\d+)\n", self.log_path.read_text())):
             assert self.process.poll() is None, self.log_path.read_text()
@@ -93,7 +94,7 @@ class Container:
 
     def execute(self, *command, **variables):
         return subprocess.run(command, env={**CLEAN, **self.variables, **variables},
-                              capture_output=True, text=True, timeout=60)
+                              cwd=self.volume, capture_output=True, text=True, timeout=60)
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)
@@ -163,6 +164,24 @@ def test_the_health_check_follows_the_flags(container, tmp_path, tls):
     assert json.loads(container.execute("coppice-health").stdout)["status"] == "ok"
     container.stop()
     assert container.execute("coppice-health").returncode == 1
+
+
+def test_on_postgresql_the_scripts_refuse_what_is_for_one_file(container):
+    uri = "postgresql://me:hush@127.0.0.1:1/db"
+    container.start()
+    container.stop()
+    for flags, variables in ([], {"COPPICE_DB": uri}), (["--db", uri], {}):
+        (container.volume / "on-postgres").unlink(missing_ok=True)
+        for command, status, cause in [(["coppice-entrypoint", *flags], 2, "must share a token"),
+                                       (["coppice-backup"], 1, "pg_dump"),
+                                       (["coppice-restore"], 1, "PostgreSQL")]:
+            done = container.execute(*command, **variables)
+            assert (done.returncode, done.stdout) == (status, "")
+            assert cause in done.stderr and "hush" not in done.stderr
+    container.start()
+    assert container.execute("sh", "-c", "coppice-backup > backup.db").returncode == 0
+    (container.volume / "url").write_text(f"http://127.0.0.1:{container.port}")
+    assert container.execute("coppice-health", COPPICE_DB=uri).returncode == 0
 
 
 def step_after(daemon, count):
