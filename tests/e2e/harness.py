@@ -11,14 +11,15 @@ import time
 from pathlib import Path
 
 import contract
+import on_postgres
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "benchmarks"))
 
 import daemon as plain  # noqa: E402
 from daemon import BUILD, NDJSON, ROOT, Reply  # noqa: E402
 
-__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "compiler",
-           "refused", "rows", "sql", "zero_leaf"]
+__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "UncheckedDaemon",
+           "compiler", "refused", "rows", "sql", "zero_leaf"]
 
 
 class Client(plain.Client):
@@ -30,7 +31,21 @@ class Client(plain.Client):
         return reply
 
 
-class Daemon(Client, plain.Daemon):
+class UncheckedDaemon(plain.Daemon):
+    def start(self):
+        if on_postgres.WANTED and isinstance(self.db, Path):
+            on_postgres.adopt(self)
+        super().start()
+        if on_postgres.WANTED:
+            on_postgres.wait_until_ready(self)
+
+    def holders_of(self, text):
+        """Those of its database's files, or its schema, that hold `text`."""
+        places = [self.db] if on_postgres.WANTED else self.folder.glob("coppice.db*")
+        return [place for place in places if text.encode() in place.read_bytes()]
+
+
+class Daemon(Client, UncheckedDaemon):
     pass
 
 
@@ -99,6 +114,8 @@ def compiler():
 
 
 def sql(path, statement):
+    if isinstance(path, on_postgres.Schema):
+        return path.execute(statement)
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
         return database.execute(statement).fetchall()
 

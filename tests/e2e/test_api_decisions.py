@@ -124,7 +124,7 @@ def test_a_challenger_learns_the_kept_decisions_first(create):
 
 
 def is_on_disk(daemon, text):
-    return any(text.encode() in path.read_bytes() for path in daemon.folder.glob("coppice.db*"))
+    return bool(daemon.holders_of(text))
 
 
 SECRET = "zq-secret-17"

@@ -54,8 +54,7 @@ def forget(learner, **body):
 
 
 def on_disk(daemon, value=PERSON):
-    return [path.name for path in daemon.folder.glob("coppice.db*")
-            if value.encode() in path.read_bytes()]
+    return daemon.holders_of(value)
 
 
 def checkpoints(learner, kind):

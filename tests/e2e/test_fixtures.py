@@ -6,12 +6,11 @@ import sys
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, UncheckedDaemon
 
 sys.path.insert(0, str(ROOT / "scripts" / "fixtures"))
 
 import archive  # noqa: E402
-from daemon import Daemon  # noqa: E402
 
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/fixtures/*/learners.sqlite"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -74,14 +73,14 @@ def assert_learns_on(daemon, stored, folder, stages):
 def test_a_mature_database_learns_on_bit_for_bit(folder, tmp_path):
     stored = archive.Archive.read(folder)
     stored.write_database(tmp_path / "coppice.db")
-    with Daemon(folder=tmp_path) as daemon:
+    with UncheckedDaemon(folder=tmp_path) as daemon:
         assert_learns_on(daemon, stored, folder, archive.STAGES)
 
 
 @each_mature
 def test_a_mature_snapshot_learns_on_bit_for_bit(folder):
     stored = archive.Archive.read(folder)
-    with Daemon() as daemon:
+    with UncheckedDaemon() as daemon:
         stored.import_snapshots(daemon)
         assert_learns_on(daemon, stored, folder, archive.STAGES[:-1])
 

@@ -270,7 +270,7 @@ def test_a_stop_under_load_answers_all_that_it_learned(daemon):
         finally:
             assert daemon.stop() == 0
         learned = sum(client.result() for client in clients)
-    assert not daemon.db.with_name("coppice.db-wal").exists()
+    assert not (daemon.folder / "coppice.db-wal").exists()
     daemon.start()
     newest = daemon.call("GET", path + "/checkpoints")["checkpoints"][-1]
     assert daemon.call("GET", path)["step"] == newest["step"] == learned
