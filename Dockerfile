@@ -7,8 +7,9 @@ RUN apt-get update \
         libcjson-dev libcsv-dev libcurl4-openssl-dev libmicrohttpd-dev libpq-dev libsqlite3-dev \
         libutf8proc-dev
 COPY . /src
-RUN meson setup /build /src -Dpostgres=enabled \
+RUN meson setup /build /src \
     && ninja -C /build daemon/coppiced client/coppice \
+    && ldd /build/daemon/coppiced | grep -q libpq \
     && install -s -D -t /stage /build/daemon/coppiced /build/client/coppice
 
 FROM ${BASE}

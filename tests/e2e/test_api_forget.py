@@ -10,6 +10,7 @@ import threading
 
 import pytest
 
+import on_postgres
 from command_line import CommandLine, wait_until
 from harness import ROOT, Client, Learner, refused, rows, sql
 
@@ -49,8 +50,17 @@ def reports(learner):
         [(one["step"], one["count"]) for one in learner.get("/metrics/history")["points"]]]
 
 
+def without_store_warning(answer, body):
+    """On PostgreSQL, an erasure must end its warnings with one about the rows that stay there."""
+    if on_postgres.WANTED and "where" in body and not body.get("dry_run"):
+        assert "PostgreSQL keeps old rows" in answer["warnings"].pop()
+        if not answer["warnings"]:
+            del answer["warnings"]
+    return answer
+
+
 def forget(learner, **body):
-    return learner.post("/forget", body)
+    return without_store_warning(learner.post("/forget", body), body)
 
 
 def on_disk(daemon, value=PERSON):
@@ -272,8 +282,9 @@ def test_a_value_leaves_ids_replies_keys_events_and_labels(daemon, create):
     before = learner.snapshot()
     counted = forget(learner, where={"user": PERSON}, dry_run=True)
     assert learner.snapshot() == before
-    reply = learner.request("POST", "/forget", {"where": {"user": PERSON}}, key)
-    assert reply.json == {**counted, "dry_run": False}
+    body = {"where": {"user": PERSON}}
+    reply = learner.request("POST", "/forget", body, key)
+    assert without_store_warning(reply.json, body) == {**counted, "dry_run": False}
     assert (reply.json["pending"], reply.json["checkpoints"]) == (2, [labelled])
     assert PERSON.encode() not in learner.snapshot()
     assert [one["id"] for one in checkpoints(learner, "user")] == [clean]
