@@ -19,6 +19,12 @@ BUILD = Path(os.environ.get("COPPICE_BUILD", ROOT / "build")).resolve()
 NDJSON = {"Content-Type": "application/x-ndjson"}
 
 
+def environment(added: Mapping[str, str]) -> dict[str, str]:
+    """Without the caller's settings, which could point a program at a real database."""
+    return {**{name: value for name, value in os.environ.items()
+               if not name.startswith(("COPPICE_", "PG"))}, **added}
+
+
 @dataclass
 class Reply:
     status: int
@@ -36,15 +42,26 @@ class Reply:
 class Client:
     """One kept-alive connection. Use one for each thread."""
 
-    def __init__(self, port: int) -> None:
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+    def __init__(self, port: int, timeout: float = 300) -> None:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)
 
     def request(self, method: str, path: str, body: Any = None,
                 headers: Mapping[str, str] | None = None) -> Reply:
+        self.send(method, path, body, headers)
+        return self.receive()
+
+    def send(self, method: str, path: str, body: Any = None,
+             headers: Mapping[str, str] | None = None) -> None:
         """Sends bytes as they are, and anything else as JSON."""
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         try:
             self.connection.request(method, path, data, dict(headers or {}))
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def receive(self) -> Reply:
+        try:
             response = self.connection.getresponse()
             return Reply(response.status, response.headers, response.read())
         except BaseException:
@@ -67,25 +84,28 @@ class Daemon(Client):
     """with Daemon("--threads", "1") as daemon: daemon.call("GET", "/healthz")"""
 
     def __init__(self, *flags: str, folder: Path | None = None,
-                 env: Mapping[str, str] | None = None, program: Path | None = None) -> None:
+                 env: Mapping[str, str] | None = None, program: Path | None = None,
+                 uri: str | None = None, port: int = 0, detach_to: Path | None = None) -> None:
+        """A `uri` takes the file's place. With `detach_to`, its log, it can outlive this script."""
         self.scratch = tempfile.TemporaryDirectory(prefix="coppice-")
         self.folder = folder or Path(self.scratch.name)
         self.db = self.folder / "coppice.db"
-        self.log_path = Path(self.scratch.name) / "log"
+        self.uri = uri
+        self.detached = detach_to is not None
+        self.log_path = detach_to or Path(self.scratch.name) / "log"
         self.program = program or BUILD / "daemon" / "coppiced"
         self.flags = list(flags)
         self.env = dict(env or {})
-        self.port = 0
+        self.port = port
         self.start()
 
     def spawn(self) -> None:
         """Starts the process without waiting for it. A restart keeps the port."""
-        inherited = {name: value for name, value in os.environ.items()
-                     if not name.startswith("COPPICE_")}
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [self.program, "--db", self.db, "--listen", f"127.0.0.1:{self.port}", *self.flags],
-                stderr=log, env={**inherited, **self.env})
+                [self.program, "--db", self.uri or self.db, "--listen", f"127.0.0.1:{self.port}",
+                 *self.flags], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                env=environment(self.env), start_new_session=self.detached)
 
     def start(self) -> None:
         self.spawn()
