@@ -83,7 +83,8 @@ def send_batch(client: Client, name: str, body: bytes) -> None:
         raise RuntimeError(reply.body)
 
 
-def load(port: int, connections: int, requests: int, file: Path, *path: str) -> list[float]:
+def load(port: int, connections: int, requests: int, file: Path, *path: str,
+         keyed: bool = False) -> list[float]:
     """Returns the seconds taken, and the median and 99th percentile of latency."""
-    command = [PROGRAMS / "load", port, connections, requests, file, *path]
+    command = [PROGRAMS / "load", *["--keyed"] * keyed, port, connections, requests, file, *path]
     return [float(word) for word in subprocess.check_output(list(map(str, command))).split()]

@@ -1,8 +1,9 @@
 /* Sends a fixed number of requests to a loopback port, each connection waiting for its reply.
- * Usage: load PORT CONNECTIONS REQUESTS FILE [PATH]...
+ * Usage: load [--keyed] PORT CONNECTIONS REQUESTS FILE [PATH]...
  * Each line of FILE is the body of a POST to the next PATH in turn; with no PATH, lines are sent as
  * they are and the reply is a line. Prints the seconds taken, then the median and 99th percentile
- * of latency. */
+ * of latency. With --keyed, each POST has an Idempotency-Key of its own. */
+#include <inttypes.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -12,8 +13,9 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/hash.h"
 
-enum { MOST_LINES = 4096, MOST_CONNECTIONS = 256, PATIENCE_MILLISECONDS = 60000 };
+enum { MOST_LINES = 4096, MOST_CONNECTIONS = 256, PATIENCE_MILLISECONDS = 60000, KEY_SIZE = 32 };
 
 typedef struct {
     int fd;
@@ -23,8 +25,14 @@ typedef struct {
 } Connection;
 
 static Buffer requests[MOST_LINES];
+static size_t key_ends[MOST_LINES];
 static size_t request_count;
 static Connection connections[MOST_CONNECTIONS];
+static bool keyed;
+static uint64_t run; /* keeps this run's keys apart from earlier ones */
+
+/* The key is filled in as each request is sent. */
+static const char key_header[] = "Idempotency-Key: 0123456789abcdef0123456789abcdef\r\n";
 
 _Noreturn static void fail(const char *why, const char *detail) {
     fprintf(stderr, "load: %s %s\n", why, detail);
@@ -41,8 +49,9 @@ static void read_requests(const char *name, char **paths, size_t path_count) {
         if (path_count) {
             buffer_printf(request,
                           "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
-                          "application/json\r\nContent-Length: %zd\r\n\r\n",
-                          paths[request_count % path_count], size);
+                          "application/json\r\nContent-Length: %zd\r\n%s\r\n",
+                          paths[request_count % path_count], size, keyed ? key_header : "");
+            key_ends[request_count - 1] = request->size - strlen("\r\n\r\n");
         }
         buffer_add(request, line, (size_t)size);
     }
@@ -53,8 +62,18 @@ static void read_requests(const char *name, char **paths, size_t path_count) {
     fclose(file);
 }
 
+/* Keys are scattered, as UUIDs are, so that an index gains nothing from their order. */
+static void renew_key(size_t line, size_t number) {
+    char key[KEY_SIZE + 1];
+    snprintf(key, sizeof key, "%016" PRIx64 "%016" PRIx64, hash_mix(run + number), run);
+    memcpy(requests[line].data + key_ends[line] - KEY_SIZE, key, KEY_SIZE);
+}
+
 static void send_next(Connection *connection, size_t number) {
     const Buffer *request = &requests[number % request_count];
+    if (keyed) {
+        renew_key(number % request_count, number);
+    }
     connection->size = 0;
     connection->sent_at = clock_steady();
     if (write(connection->fd, request->data, request->size) != (ssize_t)request->size) {
@@ -101,11 +120,16 @@ static int ascending(const void *a, const void *b) {
 }
 
 int main(int argc, char **argv) {
+    keyed = argc > 1 && strcmp(argv[1], "--keyed") == 0;
+    argc -= keyed;
+    argv += keyed;
+    run = (uint64_t)(clock_steady() * 1e9);
     size_t count = argc > 4 ? strtoul(argv[2], NULL, 10) : 0,
            total = argc > 4 ? strtoul(argv[3], NULL, 10) : 0;
     double *latencies = calloc(total + 1, sizeof *latencies);
-    if (count == 0 || count > MOST_CONNECTIONS || total < count || !latencies) {
-        fail("usage:", "load PORT CONNECTIONS REQUESTS FILE [PATH]...");
+    if (count == 0 || count > MOST_CONNECTIONS || total < count || !latencies ||
+        (keyed && argc < 6)) {
+        fail("usage:", "load [--keyed] PORT CONNECTIONS REQUESTS FILE [PATH]...");
     }
     read_requests(argv[4], argv + 5, (size_t)argc - 5);
     int epoll_fd = epoll_create1(0);
