@@ -41,7 +41,7 @@ def whole_state(client: Client, path: str) -> dict[str, Any]:
 def compare(postgres: Postgres, node: Client, twin: Client, learner: Specimen,
             acknowledged: dict[str, tuple[Call, Reply]]) -> None:
     order = [key for key, in postgres.rows(
-        "SELECT key FROM replies JOIN learners ON learner = learners.id"
+        "SELECT convert_from(key, 'UTF8') FROM replies JOIN learners ON learner = learners.id"
         f" WHERE learners.name = '{learner.name}' ORDER BY position")]
     replay(twin, learner, order, acknowledged)
     ours, twins = whole_state(node, learner.path), whole_state(twin, learner.path)

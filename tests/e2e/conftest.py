@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from clusters import Cluster, Postgres
 from harness import BUILD, Daemon, Learner
 
 
@@ -45,3 +46,17 @@ def create(daemon):
         return Learner(daemon, f"l{next(numbers)}").create({"task": task, **definition})
 
     return make
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for all of a process's tests. A test that disturbs it puts it right again."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def cluster(postgres):
+    """A schema of its own, with no node yet."""
+    with Cluster(postgres) as made:
+        yield made
