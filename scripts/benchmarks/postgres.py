@@ -77,6 +77,13 @@ def hand_over(path: Path) -> Path:
     return path
 
 
+def quick_place() -> str:
+    """Memory, if it has room. Deleting a server's thousands of files can take a disk seconds."""
+    memory = "/dev/shm"
+    roomy = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 4 * 2**30
+    return memory if roomy else tempfile.gettempdir()
+
+
 def status_of(pid: int) -> list[str]:
     """The fields of /proc/PID/stat from the state on; none if the process has ended."""
     try:
@@ -144,7 +151,8 @@ class Postgres:
         programs()
         self.password = secrets.token_hex(16)
         self.env = {"PGPASSWORD": self.password}
-        self.folder = Path(tempfile.mkdtemp(prefix="coppice-cluster-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="coppice-cluster-",
+                                            dir=None if fsync else quick_place()))
         self.folder.chmod(0o711)
         self.servers = [Server(self.folder / name, detached) for name in ("one", "two")]
         self.primary, self.standby = self.servers

@@ -38,15 +38,14 @@ def whole_state(client: Client, path: str) -> dict[str, Any]:
                for route in ("traces", "metrics/history", "replacements")}}
 
 
-def compare(postgres: Postgres, node: Client, twin: Client, learner: Specimen,
-            acknowledged: dict[str, tuple[Call, Reply]]) -> None:
-    order = [key for key, in postgres.rows(
-        "SELECT convert_from(key, 'UTF8') FROM replies JOIN learners ON learner = learners.id"
-        f" WHERE learners.name = '{learner.name}' ORDER BY position")]
-    replay(twin, learner, order, acknowledged)
-    ours, twins = whole_state(node, learner.path), whole_state(twin, learner.path)
-    for part in ours:
-        require(ours[part] == twins[part], f"{learner.name}: its {part} is not the twin's")
-    (waiting,), = postgres.rows("SELECT count(*) FROM pending JOIN learners ON learner ="
-                                f" learners.id WHERE learners.name = '{learner.name}'")
-    require(waiting == 0, f"{learner.name}: {waiting} ids still wait, though each had its label")
+def compare(postgres: Postgres, node: Client, twin: Client, learners: list[Specimen],
+            acknowledged: dict[str, dict[str, tuple[Call, Reply]]]) -> None:
+    stored = postgres.rows("SELECT name, convert_from(key, 'UTF8') FROM replies"
+                           " JOIN learners ON learner = learners.id ORDER BY position")
+    for learner in learners:
+        order = [key for name, key in stored if name == learner.name]
+        replay(twin, learner, order, acknowledged[learner.name])
+        ours, twins = whole_state(node, learner.path), whole_state(twin, learner.path)
+        for part in ours:
+            require(ours[part] == twins[part], f"{learner.name}: its {part} is not the twin's")
+    require(not postgres.rows("SELECT 1 FROM pending"), "ids still wait, though each had its label")

@@ -159,8 +159,7 @@ def run(count: int, seed: int, kinds: Sequence[str], longest_wait: float) -> int
             require(node.stop(signal.SIGKILL) == -signal.SIGKILL, f"{node.url} died by itself")
         nodes[0].start()
         with Daemon() as twin:
-            for learner in learners:
-                compare(postgres, caller, twin, learner, traffic.acknowledged[learner.name])
+            compare(postgres, caller, twin, learners, traffic.acknowledged)
         require(nodes[0].stop() == 0, "the last node did not stop cleanly")
         worst = max((wait for kind in DEATHS for wait in waits.get(kind, [])), default=0)
         require(worst <= longest_wait, f"a caller waited {worst:.1f} s after a node's death")

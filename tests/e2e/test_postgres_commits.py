@@ -25,7 +25,7 @@ def has_answer(client):
 
 
 def test_a_stalled_standby_makes_the_outcome_unknown(cluster, postgres):
-    """The server would wait for ever, so the answer comes from the node's own deadline."""
+    """The server would wait for ever, so the node must give up by itself."""
     node, = cluster.start(1, lease=2)
     learner = node.own_learner()
     for step in range(1, 6):  # on a busy machine, the lease may run out before the call comes

@@ -3,6 +3,7 @@
 import itertools
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from clusters import EXAMPLE, LINEAR, keyed
@@ -81,7 +82,7 @@ def test_a_rolling_restart_fails_no_keyed_call(cluster):
                 reply = Client(serving[step % len(serving)].port).request(
                     "POST", learner.path + "/update", EXAMPLE, keyed(str(step)))
             assert (reply.status, reply.json.get("step")) == (200, step), reply.body
-            threading.Event().wait(0.005)
+            time.sleep(0.005)
 
     def serve_from(nodes):
         with turns[0], turns[1], turns[2]:

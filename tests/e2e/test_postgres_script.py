@@ -9,17 +9,18 @@ import pytest
 
 from clusters import EXAMPLE, LINEAR, Insistent, keyed
 from harness import BUILD, ROOT
-from postgres import programs, status_of
+from postgres import programs, quick_place, status_of
 
 
 @pytest.fixture
 def script(tmp_path):
     """It has a build folder of its own, since that is where a running cluster is recorded."""
     (tmp_path / "daemon").symlink_to(BUILD / "daemon")
+    env = {**os.environ, "COPPICE_BUILD": str(tmp_path), "TMPDIR": quick_place()}
 
     def run(*words):
         return subprocess.run([ROOT / "scripts" / "cluster", *words], capture_output=True,
-                              text=True, env={**os.environ, "COPPICE_BUILD": str(tmp_path)})
+                              text=True, env=env)
 
     yield run
     run("stop")
