@@ -89,11 +89,15 @@ class Node(Daemon):
 
     def own_names(self, count: int, prefix: str = "n") -> list[str]:
         """Names that fall to this node."""
-        names = (f"{prefix}{number}" for number in range(100 * count))
-        own = list(itertools.islice(
-            (name for name in names if self.owner_of(name) == self.advertised), count))
-        if len(own) < count:
-            raise RuntimeError(f"{self.url} owns too few slots")
+        own: list[str] = []
+        names = (f"{prefix}{number}" for number in itertools.count())
+
+        def has_enough() -> bool:
+            if self.owner_of(name := next(names)) == self.advertised:
+                own.append(name)
+            return len(own) == count
+
+        wait_for(f"names that fall to {self.url}", has_enough)
         return own
 
     def __enter__(self) -> Node:

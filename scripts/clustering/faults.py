@@ -71,10 +71,12 @@ class Faults:
     def pause(self) -> None:
         """A read of each learner lies waiting as it wakes, to race whatever would warn it."""
         node, chance = self.victim(), random.Random(self.rng.random())
+        readers = [(Client(node.port, PATIENCE), learner) for learner in self.traffic.watched]
+        for client, _ in readers:
+            client.request("GET", "/healthz")  # a new connection would have to be accepted first
         with node.paused():
             self.last()
-            reads = [self.traffic.begin_read(Client(node.port, PATIENCE), learner, chance)
-                     for learner in self.traffic.watched]
+            reads = [self.traffic.begin_read(*reader, chance) for reader in readers]
         for finish in reads:
             finish()
 

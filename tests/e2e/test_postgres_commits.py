@@ -1,6 +1,5 @@
 """Commits that hang, are cancelled, arrive in part, or arrive too late."""
 
-import itertools
 import select
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -50,15 +49,20 @@ def test_a_cancelled_wait_is_unknown_and_stays_so_until_the_standby_has_it(clust
         assert cluster.count("replies") == 1  # for all to see, though only the primary has it
 
         # Whatever the node writes to make sure of the standby is cancelled too, a few times over.
-        retry, read = Client(node.port), Client(node.port)
-        retry.send("POST", learner.path + "/update", EXAMPLE, keyed("k"))
-        read.send("GET", learner.path)
-        for _ in range(2):
-            wait_until(lambda: has_answer(retry)
-                       or cluster.rows(f"SELECT pg_cancel_backend(pid) {WAITING}"))
-        wait_until(lambda: has_answer(retry) or cluster.rows(f"SELECT pid {WAITING}"))
-        for client in filter(has_answer, (retry, read)):
-            assert client.receive().status == 503
+        calls = {Client(node.port): ("POST", learner.path + "/update", EXAMPLE, keyed("k")),
+                 Client(node.port): ("GET", learner.path)}
+        for client, call in calls.items():
+            client.send(*call)
+
+        def retry_and_cancel():
+            for client in filter(has_answer, calls):
+                assert client.receive().status == 503
+                client.send(*calls[client])
+            return cluster.rows(f"SELECT pg_cancel_backend(pid) {WAITING}")
+
+        for _ in range(4):
+            wait_until(retry_and_cancel)
+    wait_until(lambda: all(map(has_answer, calls)))
     reply = update(learner, "k")
     assert reply.json["step"] == 1 and "Idempotency-Replayed" in reply.headers
 
@@ -66,20 +70,16 @@ def test_a_cancelled_wait_is_unknown_and_stays_so_until_the_standby_has_it(clust
 @pytest.mark.parametrize("midway", [True, False], ids=["half-sent", "held-up"])
 def test_a_commit_caught_in_a_partition_neither_blocks_takeover_nor_lands_after_it(cluster, midway):
     """One that is half sent holds its slot's lock. One that is held up meets only the fence."""
-    lost, = cluster.start(1, lease=1, relayed=True)
-    heir, = cluster.start(1, lease=1)
-    learner = lost.own_learner()
+    lost, heir = cluster.spawn(lease=1, relayed=True), *cluster.start(1, lease=1)
     relay = lost.to_database[cluster.postgres.servers.index(cluster.postgres.primary)]
     relay.cut_at(b"doomed", midway)
-    for steps in itertools.count():  # a lapsed lease may have moved the learner for a while
-        assert steps < 100
-        wait_until(lambda: lost.owner_of(learner.name) == lost.advertised)
-        caller = Client(lost.port)
+    for number in range(20):  # on a busy machine, a lease may run out and the learner move
+        learner, caller = lost.own_learner(f"try{number}-"), Client(lost.port)
         caller.send("POST", learner.path + "/update", {"x": {"doomed": 1}, "y": 1}, keyed("lost"))
         wait_until(lambda: not relay.passing.is_set() or has_answer(caller))
         if not relay.passing.is_set():
             break
-        assert caller.receive().status == 503
+    assert not relay.passing.is_set()
     if midway:
         wait_until(lambda: cluster.rows(FENCED))
     lost.stop(signal.SIGKILL)
@@ -89,5 +89,5 @@ def test_a_commit_caught_in_a_partition_neither_blocks_takeover_nor_lands_after_
     assert learner.get()["step"] == 0
     relay.heal()
     wait_until(lambda: not relay.ends)  # the server has read all of it, and hung up
-    assert cluster.count("replies") == 0
+    assert not cluster.count(f"replies JOIN learners ON learner = id AND name = '{learner.name}'")
     assert update(learner, "next").json["step"] == 1

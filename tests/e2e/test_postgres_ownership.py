@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from clusters import EXAMPLE, LINEAR, keyed
 from harness import Client, refused
 from measure import counter, resident_bytes
-from nodes import SLOTS, members
+from nodes import SLOTS, cut, members
 from watch import is_sanitised, wait_until
 
 
@@ -49,20 +49,23 @@ def test_nodes_level_out_as_they_come_and_go(cluster):
 
 
 def test_a_paused_node_wakes_to_answer_nothing_stale_and_write_nothing(cluster):
-    sleeper, other = cluster.start(2, lease=1)
+    """It wakes cut off from the database, so only its own clock can warn it."""
+    sleeper, other = cluster.spawn(lease=1, relayed=True), *cluster.start(1, lease=1)
     learner = sleeper.own_learner()
     assert learn(learner, "before") == 1
     calls = [("GET", "", None), ("GET", "/metrics", None), ("POST", "/predict", EXAMPLE),
              ("POST", "/update", EXAMPLE, keyed("late"))]
     clients = [Client(sleeper.port) for _ in calls]
-    with sleeper.paused():
-        wait_until(lambda: members(other).get(other.url, {}).get("slots") == SLOTS)
-        assert [learn(other.learner(learner.name), key) for key in "ab"] == [2, 3]
-        for client, (method, route, *rest) in zip(clients, calls):
-            client.send(method, learner.path + route, *rest)
-    for client, least in zip(clients, [3, 3, 3, 4]):
-        reply = client.receive()
-        assert reply.status == 503 or reply.json["step"] >= least, reply.body
+    with cut(sleeper.to_database):
+        with sleeper.paused():
+            wait_until(lambda: members(other).get(other.url, {}).get("slots") == SLOTS)
+            assert [learn(other.learner(learner.name), key) for key in "ab"] == [2, 3]
+            for client, (method, route, *rest) in zip(clients, calls):
+                client.send(method, learner.path + route, *rest)
+        for client in clients:
+            refused(client.receive(), 503, "cut_off")
+    cluster.level()
+    assert cluster.count("replies") == 3
     assert learn(learner, "late") == 4
     other.stop(signal.SIGKILL)
     assert learner.get()["step"] == cluster.count("replies") == 4
