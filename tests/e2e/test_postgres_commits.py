@@ -82,6 +82,9 @@ def test_a_commit_caught_in_a_partition_neither_blocks_takeover_nor_lands_after_
     assert not relay.passing.is_set()
     if midway:
         wait_until(lambda: cluster.rows(FENCED))
+    else:  # no word comes from the server, so this is the commit's own deadline
+        wait_until(lambda: has_answer(caller))
+        assert refused(caller.receive(), 503, "storage_failed")["outcome"] == "unknown"
     lost.stop(signal.SIGKILL)
 
     wait_until(lambda: members(heir).get(heir.url, {}).get("slots") == SLOTS)

@@ -1,6 +1,7 @@
 """What a node asks of its database: the schema, the views, the password and a pooler."""
 
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -55,6 +56,13 @@ def test_two_schemas_of_one_database_are_two_clusters(cluster, postgres):
         assert [learner.get()["step"] for learner in learners] == [1, 2]
 
 
+def comparable(rows):
+    """Checkpoints lose their ids, since automatic ones take some, as time decides."""
+    return sorted(([re.sub(r"checkpoint \d+", "checkpoint", each) if isinstance(each, str) else each
+                    for each in row] for row in rows),
+                  key=lambda row: [(each is None, each) for each in row])
+
+
 def test_the_views_are_those_of_sqlite(cluster, daemon):
     node, = cluster.start(1)
     for client in node, daemon:
@@ -74,10 +82,8 @@ def test_the_views_are_those_of_sqlite(cluster, daemon):
             f"SELECT attname FROM pg_attribute WHERE attrelid = '{view}'::regclass AND attnum > 0"
             " ORDER BY attnum")]
         kept = ", ".join(f'"{name}"' for name in columns if name not in ("time", "id"))
-        ours, theirs = (sorted(rows, key=lambda row: [(each is None, each) for each in row])
-                        for rows in (cluster.rows(f"SELECT {kept} FROM {view}"),
-                                     sql(daemon.db, f"SELECT {kept} FROM {view}")))
-        assert ours == theirs and ours, view
+        query = f"SELECT {kept} FROM {view}"
+        assert comparable(cluster.rows(query)) == comparable(sql(daemon.db, query)) != [], view
 
 
 @pytest.mark.parametrize("form", ["{user}:{password}@{place}",
