@@ -82,10 +82,10 @@ class Traffic:
                 self.steps[learner.name] = max(self.steps[learner.name], step)
 
     def insist(self, clients: list[Client], learner: Specimen, call: Call, key: str,
-               chance: random.Random) -> Reply:
+               rng: random.Random) -> Reply:
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline and not self.abandoned:
-            client = chance.choice(clients)
+            client = rng.choice(clients)
             if reply := self.hear(
                     lambda: send(client, learner, call, call.checkpoint, {"Idempotency-Key": key})):
                 return reply
@@ -95,13 +95,14 @@ class Traffic:
     def write(self, index: int, rng: random.Random) -> None:
         clients = [Client(port, timeout) for port in self.ports for timeout in TIMEOUTS]
         keys = (f"{index}-{n}" for n in itertools.count())
-        chance = random.Random(rng.random())  # so that retries do not change the calls that follow
         while not self.stopping:
-            learner = rng.choice(self.learners)
+            # Going for the neglected one makes writers race, and shows a recovery sooner.
+            learner = (rng.choice(self.learners) if rng.random() < 0.5
+                       else min(self.learners, key=lambda each: self.served_since[each.name]))
             for call in story(learner, next(keys), rng, self.checkpoints[learner.name]):
                 key, began = next(keys), time.monotonic()
                 self.began[index] = began
-                reply = self.insist(clients, learner, call, key, chance)
+                reply = self.insist(clients, learner, call, key, rng)
                 with self.lock:
                     self.longest = max(self.longest, time.monotonic() - began)
                     self.served_since[learner.name] = max(self.served_since[learner.name], began)
