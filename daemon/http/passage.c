@@ -236,6 +236,10 @@ PassageEnd passage_judge(Passage *passage, CURLcode code) {
     call->unknown = !reads;
     if (no_memory) {
         (void)error_no_memory(&call->error);
+    } else if (passage->connection->loop->stopping) {
+        error_fill(&call->error, STATUS_UNAVAILABLE, "shutting_down",
+                   "this node stopped before the learner's had answered, so the call may or may "
+                   "not have been carried out; resend it with the same Idempotency-Key");
     } else {
         error_fill(&call->error, STATUS_UNAVAILABLE, "owner_unreachable",
                    "the learner's node, %.100s, did not answer, so the call may or may not have "

@@ -72,13 +72,19 @@ static Status fetch_named(Call *call, const Command *command, Error *error) {
     Store *store = call->runtime->store;
     BatchReader reader = batch_start(command->packed);
     bool names_ids = engine_names_ids(call->tenant->learner, command);
+    Slice ids[MOST_NAMED_IDS];
+    size_t count = 0;
     for (uint32_t i = 0; names_ids && i < command->count; i++) {
         Example example;
         if (batch_read(&reader, &example, error) == STATUS_OK && example.id.size) {
-            TRY(call->runtime->abandon ? error_stopping(error) : STATUS_OK);
             store_settle(store, &call->tenant->channel, mark_of(example.id));
-            TRY(store_read_pending(store, call->tenant->current.id, example.id, gather_named, call,
-                                   error));
+            ids[count++] = example.id;
+        }
+        if (count == MOST_NAMED_IDS || (count && i + 1 == command->count)) {
+            TRY(call->runtime->abandon ? error_stopping(error) : STATUS_OK);
+            TRY(store_read_named(store, call->tenant->current.id, ids, count, gather_named, call,
+                                 error));
+            count = 0;
         }
     }
     return STATUS_OK;

@@ -56,9 +56,12 @@ typedef struct {
 
 typedef struct Backend Backend;
 
-/* `read` is called from any thread at any time; the others from one thread at a time. */
+/* The reads are called from any thread at any time; the others from one thread at a time. */
 typedef struct {
     Status (*read)(Backend *backend, const Query *query, Error *error);
+    /* As QUERY_PENDING for each id, where one query is far cheaper than many. May be NULL. */
+    Status (*read_named)(Backend *backend, const Query *query, const Slice *ids, size_t count,
+                         Error *error);
     /* Writes a list of changes, none of them empty, as one transaction. Unless it is done, `error`
      * is worded as for a refusal. */
     CommitOutcome (*commit)(Backend *backend, const Change *changes, Error *error);
@@ -83,7 +86,7 @@ struct Backend {
     bool slow_commits; /* each waits for a device or a server, so only the store's thread commits */
     bool quiet;        /* its failures are staged by a test, and are not logged */
     bool leaves_traces; /* of deleted rows, until `tidy` has scrubbed it */
-    /* Any operation but `read` may change these. */
+    /* Any operation but a read may change these. */
     bool untidy, needs_upkeep;
     uint64_t scrubs_asked, scrubs_done;
 };

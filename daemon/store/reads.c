@@ -60,6 +60,19 @@ Status store_read_pending(Store *store, uint64_t learner, Slice id, PendingVisit
     return ask(store, &query, error);
 }
 
+Status store_read_named(Store *store, uint64_t learner, const Slice *ids, size_t count,
+                        PendingVisitor *visit, void *context, Error *error) {
+    Backend *backend = store->backend;
+    if (count > 1 && backend->operations->read_named) {
+        Query query = {QUERY_PENDING, learner, .each_pending = visit, .context = context};
+        return backend->operations->read_named(backend, &query, ids, count, error);
+    }
+    for (size_t i = 0; i < count; i++) {
+        TRY(store_read_pending(store, learner, ids[i], visit, context, error));
+    }
+    return STATUS_OK;
+}
+
 Status store_scan_pending(Store *store, uint64_t learner, PendingRange range, PendingVisitor *visit,
                           void *context, Error *error) {
     Query query = {range.labelled ? QUERY_LABELLED_AFTER : QUERY_PENDING_AFTER, learner,

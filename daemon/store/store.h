@@ -85,6 +85,10 @@ Status store_list_checkpoints(Store *store, uint64_t learner, CheckpointVisitor 
 /* The one with this id, or with an empty one, all of them, oldest first. */
 Status store_read_pending(Store *store, uint64_t learner, Slice id, PendingVisitor *visit,
                           void *context, Error *error);
+/* Each of these ids that waits, in their order, even if `visit` returns false. None is empty. */
+enum { MOST_NAMED_IDS = 256 };
+Status store_read_named(Store *store, uint64_t learner, const Slice *ids, size_t count,
+                        PendingVisitor *visit, void *context, Error *error);
 /* Oldest first. */
 Status store_scan_pending(Store *store, uint64_t learner, PendingRange range, PendingVisitor *visit,
                           void *context, Error *error);

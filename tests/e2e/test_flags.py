@@ -6,6 +6,7 @@ import pytest
 
 from harness import BUILD
 
+WITHOUT_LIBPQ = BUILD / "tests" / "faults" / "coppiced_without_libpq"
 BAD_THREADS = '--threads must be an integer from 1 to 256, not "{}"'
 UNKNOWN = 'unknown flag "{}"; the nearest is --'
 
@@ -38,3 +39,17 @@ def test_a_mistake_is_named_once(tmp_path, words, message):
 def test_help_and_version_outrank_a_bad_value(tmp_path, word, start):
     done = run(tmp_path, word, "--threads", "0")
     assert done.returncode == 0 and done.stdout.startswith(start)
+
+
+@pytest.mark.parametrize("flag", ["--db", "--copy-to"])
+def test_a_build_without_libpq_says_why_it_refuses_a_uri(tmp_path, flag):
+    done = subprocess.run([WITHOUT_LIBPQ, flag, f"postgresql://me:secret@/db?host={tmp_path}"],
+                          cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and "without libpq" in done.stderr and "secret" not in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_build_without_libpq_serves_sqlite(start_daemon):
+    daemon = start_daemon(program=WITHOUT_LIBPQ)
+    daemon.call("PUT", "/v1/learners/a", {"task": "regression"})
+    assert [node["learners"] for node in daemon.call("GET", "/v1/cluster")["nodes"]] == [1]

@@ -206,6 +206,24 @@ START_TEST(an_id_written_again_becomes_the_newest) {
 }
 END_TEST
 
+static bool add_body(const PendingRow *row, void *bodies) {
+    buffer_printf(bodies, "%.*s;", SLICE_ARGS(row->body));
+    return false;
+}
+
+START_TEST(named_ids_come_in_the_order_of_their_names) {
+    start(_i);
+    const Slice ids[] = {slice_of("z,\xff"), slice_of("absent"), slice_of("a"), slice_of("z,\xff")};
+    fixture_write(f, 1, pending_of("a", filler(1)));
+    fixture_write(f, 1, pending_of("unnamed", filler(2)));
+    fixture_write(f, 1, pending_of("z,\xff", filler(3)));
+    fixture_write(f, 2, pending_of("absent", filler(4)));
+    buffer_reset(&f->text);
+    ck_assert(!store_read_named(f->store, 1, ids, COUNT_OF(ids), add_body, &f->text, &(Error){0}));
+    ck_assert_str_eq(buffer_slice(&f->text).data, "abc;a;abc;");
+}
+END_TEST
+
 static bool take_place(const PendingRow *row, void *place) {
     *(uint64_t *)place = row->place;
     return false;
@@ -458,6 +476,7 @@ const char *test_suite(TCase *tests) {
         notices_are_bounded_and_no_id_is_given_twice,
         thinning_loses_no_sum,
         an_id_written_again_becomes_the_newest,
+        named_ids_come_in_the_order_of_their_names,
         an_id_keeps_its_place_when_it_gets_a_label,
         replies_are_dropped_by_span_and_by_size,
         a_small_learner_goes_at_once_and_a_lasting_reply_stays,

@@ -51,6 +51,8 @@ void links_return(Postgres *postgres, Link *link);
 
 /* reads.c */
 Status postgres_read(Backend *backend, const Query *query, Error *error);
+Status postgres_read_named(Backend *backend, const Query *query, const Slice *ids, size_t count,
+                           Error *error);
 Status postgres_read_slots(Membership *membership, const Epochs *epochs, LearnerVisitor *visit,
                            void *context, Error *error);
 Status postgres_read_after(Membership *membership, Slice name, LearnerVisitor *visit, void *context,

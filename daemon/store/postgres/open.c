@@ -45,6 +45,7 @@ static Status prepare_database(Link *link, const char *uri, Error *error) {
 
 Status store_open_postgres(const PostgresOptions *options, Store **store, Error *error) {
     static const BackendOperations OPERATIONS = {.read = postgres_read,
+                                                 .read_named = postgres_read_named,
                                                  .commit = postgres_commit,
                                                  .probe = postgres_probe,
                                                  .forget = postgres_forget,

@@ -89,7 +89,8 @@ static bool take_answer(const Query *query, Cells at) {
     return false;
 }
 
-/* The first page: for one row, which needs no cursor; for rows that may be huge; and for others. */
+/* The first page: for one row or a bounded few, which need no cursor; for rows that may be huge;
+ * and for others. */
 enum { ONE = 0, FEW = 4, MANY = 32 };
 
 /* Every query is given $1, the learner; $2, the number; $3, the key; and $4 to $6, the range. */
@@ -206,6 +207,34 @@ static Status run(Postgres *postgres, const Read *read, const Query *query, Erro
 
 Status postgres_read(Backend *backend, const Query *query, Error *error) {
     return run((Postgres *)backend, &READS[query->kind], query, error);
+}
+
+static bool visit_named(const Query *query, Cells at) {
+    visit_pending(query, at);
+    return true;
+}
+
+Status postgres_read_named(Backend *backend, const Query *query, const Slice *ids, size_t count,
+                           Error *error) {
+    /* OFFSET keeps it a lookup for each id. The ids come in hexadecimal, between commas. */
+    static const Read READ = {visit_named, ONE,
+                              .sql =
+                                  "SELECT found.* FROM unnest(string_to_array(" KEY_TEXT ", ','))"
+                                  " WITH ORDINALITY AS named (hex, place), LATERAL (" PENDING
+                                  " AND id = decode(hex, 'hex') OFFSET 0) AS found ORDER BY place"};
+    Buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(&list, i ? "," : "");
+        for (size_t at = 0; at < ids[i].size; at++) {
+            buffer_printf(&list, "%02x", (unsigned char)ids[i].data[at]);
+        }
+    }
+    Query listed = *query;
+    listed.key = buffer_slice(&list);
+    Status status =
+        list.failed ? error_no_memory(error) : run((Postgres *)backend, &READ, &listed, error);
+    buffer_finish(&list);
+    return status;
 }
 
 Status postgres_read_slots(Membership *membership, const Epochs *epochs, LearnerVisitor *visit,
