@@ -4,6 +4,12 @@
 
 static const char PARAMETER[] = "password=";
 
+static bool is_mistyped_uri(const char *text) {
+    return strncmp(text, "file:", 5) != 0 &&
+           (strstr(text, "://") || strstr(text, PARAMETER) || strncmp(text, "postgres:", 9) == 0 ||
+            strncmp(text, "postgresql:", 11) == 0);
+}
+
 Status location_read(Location *location, const char *flag, const char *text, Error *error) {
     if (text && postgres_is_uri(text)) {
         location->uri = strdup(text);
@@ -11,8 +17,7 @@ Status location_read(Location *location, const char *flag, const char *text, Err
                              : error_no_memory(error);
     }
     /* As the name of a file, it would be logged. */
-    if (text && strncmp(text, "file:", 5) != 0 &&
-        (strstr(text, "://") || strstr(text, PARAMETER))) {
+    if (text && is_mistyped_uri(text)) {
         return error_invalid(error, "invalid_option",
                              "--%s must be the path of a file, or start with postgresql://", flag);
     }

@@ -113,7 +113,7 @@ static Status refuse_unknown(const char *word, Error *error) {
     for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
         text_offer(&suggestion, FLAGS[flag].name);
     }
-    if (strstr(word, "://") && word[0] != '-') { /* which may hold a password */
+    if (strstr(word, ":/") && word[0] != '-') { /* which may hold a password */
         return refuse(error, "a URI needs a flag before it, such as --db");
     }
     return refuse(error, "unknown flag \"%.*s\"; the nearest is --%s, and --help lists them all",

@@ -7,8 +7,8 @@
 #include "runtime/slots.h"
 #include "runtime/steward.h"
 
-/* Service managers wait about ten seconds for a stop, and the rest of it takes up to six. */
-static const double DRAIN_SECONDS = 3;
+/* Service managers wait about ten seconds for a stop. A save that is cut short loses nothing. */
+static const double DRAIN_SECONDS = 3, STOP_SECONDS = 8;
 /* For the other nodes to survey, a few times over, and for a balancer to look at /readyz. */
 enum { LINGER_MICROSECONDS = 1000000, POLL_MICROSECONDS = 5000 };
 
@@ -22,6 +22,7 @@ Status cluster_open(Runtime *runtime, const char *url, Error *error) {
         return error_no_memory(error);
     }
     cluster->membership = membership;
+    cluster->store = runtime->store;
     cluster->url = url;
     cluster->map = calloc(1, sizeof(Map));
     cluster->draft = calloc(1, sizeof(Map));
@@ -77,6 +78,7 @@ void cluster_drain(Runtime *runtime) {
     if (!cluster) {
         return;
     }
+    cluster->membership->stop_at = membership_now() + STOP_SECONDS;
     cluster->draining = true;
     routine_wake(&cluster->leaseholder);
     double until = runtime_steady(runtime) + DRAIN_SECONDS;
@@ -105,9 +107,12 @@ static Status check_lease(const Cluster *cluster, Error *error) {
 
 Status cluster_ready(const Runtime *runtime, Error *error) {
     const Cluster *cluster = runtime->cluster;
-    return !cluster            ? STATUS_OK
-           : cluster->draining ? error_stopping(error)
-                               : check_lease(cluster, error);
+    if (!cluster) {
+        return STATUS_OK;
+    }
+    return cluster->draining ? error_stopping(error)
+           : cluster->unfit  ? error_cut_off(error)
+                             : check_lease(cluster, error);
 }
 
 static Place look_up(const Cluster *cluster, uint32_t slot, Peer *peer, Error *error) {
@@ -121,8 +126,8 @@ static Place look_up(const Cluster *cluster, uint32_t slot, Peer *peer, Error *e
         *peer = map->peers[map->owners[slot] - 1];
         return PLACE_ELSEWHERE;
     }
-    if (cluster->draining && map->takers == 0) {
-        (void)error_stopping(error);
+    if (map->takers == 0 && (cluster->draining || cluster->unfit)) {
+        (void)(cluster->draining ? error_stopping(error) : error_cut_off(error));
         return PLACE_UNKNOWN;
     }
     return map->own[slot] && cluster->slots[slot].state != SLOT_CLOSING && !cluster->draining

@@ -8,7 +8,7 @@
 
 enum { RENEWALS_PER_LEASE = 4 };
 
-static const double SURVEY_EVERY = 0.2, WHILE_AWAITED = 0.04;
+static const double SURVEY_EVERY = 0.2, WHILE_AWAITED = 0.04, LEAST_AILING_SECONDS = 4;
 
 typedef struct {
     Cluster *cluster;
@@ -64,7 +64,7 @@ static Status renew(Cluster *cluster, Error *error) {
     Membership *membership = cluster->membership;
     double asked = membership_now();
     uint64_t former = membership->node;
-    bool draining = cluster->draining;
+    bool draining = cluster->draining || cluster->unfit;
     if (asked < cluster->renew_at && draining == cluster->told_draining) {
         return STATUS_OK;
     }
@@ -86,9 +86,31 @@ static Status renew(Cluster *cluster, Error *error) {
     return STATUS_OK;
 }
 
+/* The lease's connection can outlast the others, as when the server has none to spare. The node
+ * must not then keep slots that others could serve. */
+static void watch_fitness(Cluster *cluster) {
+    Membership *membership = cluster->membership;
+    double now = membership_now();
+    bool ailing = cluster->cannot_take || store_failing(cluster->store);
+    bool long_since = now > cluster->well_at + fmax(2 * membership->lease, LEAST_AILING_SECONDS);
+    if (cluster->unfit && (!long_since || (ailing && cluster->held == 0))) {
+        return;
+    }
+    if (!ailing || !membership_tenure(membership)) {
+        cluster->unfit = false;
+        cluster->well_at = now;
+    } else if (long_since) {
+        log_error("this node has a lease but cannot use the database, so it gives its slots up");
+        cluster->unfit = true;
+        cluster->well_at = now;
+        membership->leave(membership, &(Error){0});
+    }
+}
+
 double leaseholder_turn(void *context) {
     Cluster *cluster = context;
     Error error;
+    watch_fitness(cluster);
     Status status = renew(cluster, &error);
     /* A node that waits to join can pass calls on meanwhile. */
     if ((status && status != STATUS_CONFLICT) || survey(cluster, &error) != STATUS_OK) {

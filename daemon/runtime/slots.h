@@ -34,11 +34,14 @@ typedef struct {
 } Map;
 
 typedef struct Cluster {
+    Store *store;
     Membership *membership;
     const char *url;
     HeldSlot slots[SLOT_COUNT];
     atomic_uint held;              /* slots that are not absent */
     atomic_bool draining, awaited; /* some call waits for a newer map */
+    atomic_bool cannot_take;       /* the steward's last try failed */
+    atomic_bool unfit;             /* it has a lease but cannot work, and so wants no slot */
     Routine leaseholder, steward;
 
     pthread_mutex_t lock; /* guards *map */
@@ -47,10 +50,13 @@ typedef struct Cluster {
     /* The leaseholder's own. */
     Map *draft;
     double renew_at;
+    double well_at; /* when it last could work, or gave its slots up */
     bool told_draining;
     const char *trouble; /* the code of the failure that was last logged */
 
-    uint32_t next_to_go; /* the steward's own */
+    /* The steward's own. */
+    uint32_t next_to_go;
+    unsigned caution; /* how often to halve the slots that it reads at once */
 } Cluster;
 
 /* Refuses unless this node may answer for the slot's learners at this moment. */

@@ -2,13 +2,14 @@
 
 #include <unistd.h>
 
+#include "base/log.h"
 #include "runtime/directory.h"
 #include "runtime/recovery.h"
 #include "runtime/slots.h"
 
 /* Calls wait while their slot changes hands, so few slots go at a time, and their learners are
  * saved only for so long. One that is left out replays its journal. */
-enum { GIVEN_AT_ONCE = 128, TAKEN_AT_ONCE = 256, CLOSING_MICROSECONDS = 2000 };
+enum { GIVEN_AT_ONCE = 128, TAKEN_AT_ONCE = 256, READ_AT_ONCE = 32, CLOSING_MICROSECONDS = 2000 };
 static const double SAVING_SECONDS = 0.25;
 
 /* A slot whose calls have not ended by then is opened again, and another goes in its place. */
@@ -49,31 +50,46 @@ static bool drop_lost(Runtime *runtime) {
     return count && drop(runtime, &lost, false) < count;
 }
 
+/* A read that is too slow for the store's deadline is tried again with half as many slots. */
+static Status load(Runtime *runtime, uint64_t node, const Epochs *claimed, Error *error) {
+    Cluster *cluster = runtime->cluster;
+    for (uint32_t i = 0; i < SLOT_COUNT;) {
+        Epochs part = {0};
+        uint32_t count = 0;
+        for (; i < SLOT_COUNT && count < (uint32_t)READ_AT_ONCE >> cluster->caution; i++) {
+            if (claimed->of[i]) {
+                cluster->slots[i].node = node;
+                cluster->slots[i].epoch = part.of[i] = claimed->of[i];
+                count++;
+            }
+        }
+        if (count && directory_add_slots(runtime, &part, error) != STATUS_OK) {
+            cluster->caution += READ_AT_ONCE >> cluster->caution > 1;
+            return error->status;
+        }
+        cluster->held += count;
+    }
+    cluster->caution -= cluster->caution > 0;
+    return STATUS_OK;
+}
+
 /* Slots that the store has as this node's come too. They were dropped, or a claim's answer was
  * lost. Returns whether it got any. */
 static bool take(Runtime *runtime, uint64_t node, uint32_t most) {
     Cluster *cluster = runtime->cluster;
+    uint32_t held = cluster->held;
     Epochs slots;
     for (uint32_t i = 0; i < SLOT_COUNT; i++) {
         slots.of[i] = cluster->slots[i].state == SLOT_ABSENT;
     }
     Error error;
-    if (cluster->membership->claim(cluster->membership, node, most, &slots, &error) != STATUS_OK) {
-        return false;
+    Status status = cluster->membership->claim(cluster->membership, node, most, &slots, &error);
+    status = status ? status : load(runtime, node, &slots, &error);
+    if (status != STATUS_OK && !cluster->cannot_take) {
+        log_warning("cannot take slots: %s", error.detail);
     }
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < SLOT_COUNT; i++) {
-        if (slots.of[i]) {
-            cluster->slots[i].node = node;
-            cluster->slots[i].epoch = slots.of[i];
-            count++;
-        }
-    }
-    if (count == 0 || directory_add_slots(runtime, &slots, &error) != STATUS_OK) {
-        return false;
-    }
-    cluster->held += count;
-    return true;
+    cluster->cannot_take = status != STATUS_OK && cluster->held == held;
+    return cluster->held > held;
 }
 
 static bool change_state(HeldSlot *slot, SlotState from, SlotState to) {
@@ -132,15 +148,18 @@ static bool level_out(Runtime *runtime, uint64_t node) {
     /* It saw its own lease as run out, which says nothing of its share. */
     current &= share > 0 || cluster->draining || map->takers > SLOT_COUNT;
     pthread_mutex_unlock(&cluster->lock);
-    if (!current) {
+    if (!current || cluster->unfit) {
+        cluster->cannot_take = false;
         return false;
     }
     if (lapsed && membership->evict(membership, &(Error){0}) == STATUS_OK) {
         vacancies = true;
     }
     uint32_t wanted = vacancies && held + strays < share ? share - held - strays : 0;
-    if ((wanted || (strays && !cluster->draining)) &&
-        take(runtime, node, least(wanted, TAKEN_AT_ONCE))) {
+    if (!wanted && (!strays || cluster->draining)) {
+        cluster->cannot_take = false;
+    } else if (take(runtime, node,
+                    cluster->cannot_take && strays ? 0 : least(wanted, TAKEN_AT_ONCE))) {
         return true;
     }
     if (held > share) {

@@ -65,6 +65,7 @@ struct Membership {
     double lease; /* in seconds */
     _Atomic uint64_t node;
     _Atomic double lease_end; /* by membership_now, and before the database's */
+    _Atomic double stop_at;   /* likewise, or 0: from then on the store waits for nothing */
 };
 
 /* It goes on while the machine sleeps, as the database's clock does. */

@@ -1,14 +1,15 @@
 #include "store/transfer.h"
 
-/* Rows that only wait to be purged stay behind. */
-#define OWNED "(learner = 0 OR learner IN (SELECT id FROM learners))"
+/* Rows that only wait to be purged stay behind. With IN, PostgreSQL would go through all the
+ * learners for each row, once they were too many to hash. */
+#define OWNED "(learner = 0 OR (SELECT true FROM learners WHERE learners.id = own.learner))"
 #define SAMPLED                                                                                    \
-    OWNED " AND (checkpoint = 0 OR (learner, checkpoint) IN (SELECT learner, id FROM "             \
-          "checkpoints))"
+    OWNED " AND (checkpoint = 0 OR (SELECT true FROM checkpoints"                                  \
+          " WHERE checkpoints.learner = own.learner AND id = own.checkpoint))"
 #define READABLE OWNED " AND (learner, id) NOT IN (SELECT learner, checkpoint FROM unreadable)"
 #define KEPT                                                                                       \
     OWNED " AND seq > (SELECT min(seq) FROM checkpoints"                                           \
-          " WHERE checkpoints.learner = kept_journal.learner AND kind = 'history')"
+          " WHERE checkpoints.learner = own.learner AND kind = 'history')"
 
 /* Checkpoints come first, while SQLite's triggers find nothing to act on. */
 static const Table TABLES[] = {

@@ -13,7 +13,7 @@ typedef struct {
     /* For each column: i for an integer, r for a real, t for text, u for text that a user chose,
      * and b for bytes. */
     const char *types;
-    const char *rows; /* what follows WHERE */
+    const char *rows; /* what follows WHERE, in which the table is called `own` */
 } Table;
 
 /* `cells` ends with ARG_END, and has ARG_TEXT for both kinds of text. */

@@ -301,7 +301,7 @@ WHERE task = 'choice';
 CREATE VIEW events AS
 SELECT id, name AS learner, time, step, coppice_readable(kind) AS kind,
        coppice_readable(subject) AS subject, coppice_readable(detail) AS detail
-FROM notices WHERE notices.learner = 0 OR notices.learner IN (SELECT id FROM learners);
+FROM notices WHERE notices.learner = 0 OR (SELECT true FROM learners WHERE id = notices.learner);
 
 CREATE VIEW replacements AS
 SELECT name AS learner, step, coppice_readable(network) AS network, turnover.slot, removed,

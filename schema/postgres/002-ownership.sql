@@ -93,7 +93,11 @@ BEGIN
     PERFORM coppice_leave(former, own_token), coppice_evict(former);
     DELETE FROM nodes WHERE url = own_url AND evicted;
     IF EXISTS (SELECT FROM nodes WHERE url = own_url) THEN
-        RETURN 0;
+        -- It may be from an earlier try, whose answer was lost.
+        UPDATE nodes SET lease_end = clock_timestamp() + seconds * interval '1s'
+        WHERE url = own_url AND token = own_token AND id > former AND NOT evicted
+        RETURNING id INTO fresh;
+        RETURN coalesce(fresh, 0);
     END IF;
     -- A database that was restored from a backup would give out old ids again.
     WHILE fresh <= former LOOP

@@ -94,3 +94,20 @@ def test_a_commit_caught_in_a_partition_neither_blocks_takeover_nor_lands_after_
     wait_until(lambda: not relay.ends)  # the server has read all of it, and hung up
     assert not cluster.count(f"replies JOIN learners ON learner = id AND name = '{learner.name}'")
     assert update(learner, "next").json["step"] == 1
+
+
+def test_a_node_that_keeps_its_lease_but_cannot_write_gives_its_slots_up(cluster, postgres):
+    ailing, = cluster.start(1, lease=2, env={**postgres.env, "PGAPPNAME": "ailing"})
+    well, = cluster.start(1, lease=2)
+    name = ailing.own_learner().name
+    cluster.run("CREATE FUNCTION ail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+                " IF current_setting('application_name') = 'ailing' THEN RAISE 'ailing'; END IF;"
+                " RETURN NULL; END $$;"
+                "CREATE TRIGGER ail AFTER INSERT ON journal EXECUTE FUNCTION ail();"
+                "CREATE TRIGGER ail AFTER INSERT ON purges EXECUTE FUNCTION ail()")
+    assert update(well.learner(name), "once").json["step"] == 1
+    wait_until(lambda: not ailing.is_ready())
+    assert update(ailing.learner(name), "twice").json["step"] == 2
+    cluster.run("DROP FUNCTION ail CASCADE")
+    wait_until(ailing.is_ready)
+    cluster.level()

@@ -121,6 +121,9 @@ def test_a_password_is_in_no_log_reply_or_process_list(cluster, postgres, form):
     "postgresql://coppice:SECRET@127.0.0.1:port/coppice",
     "postgresql://coppice:my@SECRET@{server}/coppice?hostaddr=127.0.0.1",
     "postgresql://coppice:SECRET/x@{server}/coppice?hostaddr=127.0.0.1",
+    "postgresql://coppice@{server}/coppice&password=SECRET",
+    "postgresql://?password=SECRET@{server}",
+    "postgresql:/coppice:SECRET@{server}/coppice",
     "postgresql+psycopg://coppice:SECRET@{server}/coppice"])
 def test_a_failed_start_does_not_repeat_the_password(postgres, tmp_path, form):
     closed = Port()

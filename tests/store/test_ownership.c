@@ -95,6 +95,25 @@ START_TEST(a_lease_that_ran_out_unnoticed_is_renewed_and_an_evicted_node_joins_a
 }
 END_TEST
 
+START_TEST(a_join_whose_answer_was_lost_is_taken_up_by_the_next) {
+    uint64_t id = member(b)->node;
+    member(b)->node = 0;
+    ck_assert_msg(!member(b)->renew(member(b), false, &error), "%s", error.detail);
+    ck_assert_uint_eq(membership_tenure(member(b)), id);
+}
+END_TEST
+
+START_TEST(a_stop_ends_the_wait_for_a_commit) {
+    shared_sql(a, "CREATE FUNCTION hang() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+                  " PERFORM pg_sleep(20); RETURN NULL; END $$;"
+                  "CREATE TRIGGER hang AFTER INSERT ON journal EXECUTE FUNCTION hang()");
+    member(a)->stop_at = membership_now() + 0.3;
+    Sent sent;
+    fixture_begin(a, &sent, 1, "y");
+    ck_assert_int_ne(fixture_commit(a, &sent), COMMIT_DONE);
+}
+END_TEST
+
 START_TEST(a_release_that_arrives_late_frees_nothing) {
     Epochs given = {.of[0] = a->epoch};
     ck_assert(!member(a)->release(member(a), member(a)->node, &given, &error));
@@ -184,6 +203,8 @@ const char *test_suite(TCase *tests) {
     tcase_add_test(tests, a_change_from_before_the_slot_was_taken_anew_is_refused);
     tcase_add_test(tests, a_live_lease_keeps_its_slots);
     tcase_add_test(tests, a_lease_that_ran_out_unnoticed_is_renewed_and_an_evicted_node_joins_anew);
+    tcase_add_test(tests, a_join_whose_answer_was_lost_is_taken_up_by_the_next);
+    tcase_add_test(tests, a_stop_ends_the_wait_for_a_commit);
     tcase_add_test(tests, a_release_that_arrives_late_frees_nothing);
     tcase_add_loop_test(tests, a_transaction_left_open_is_ended_by_a_takeover, 0, 2);
     tcase_add_test(tests, without_a_lease_nothing_is_read_or_written);

@@ -86,9 +86,11 @@ void postgres_forget(Backend *backend, double before) {
     postgres->forgetting = postgres->purging = backend->untidy = true;
 }
 
+/* Every node's keys are at stake, so a clock that is ahead of the server's is not believed. */
+#define HORIZON "$2 - greatest($3 - extract(epoch FROM now())::float8, 0)"
 #define FORGET(table)                                                                              \
-    "(DELETE FROM " table " WHERE ctid = ANY (ARRAY(SELECT ctid FROM " table " WHERE time < $2"    \
-    " LIMIT $1 FOR UPDATE SKIP LOCKED)) RETURNING 1)"
+    "(DELETE FROM " table " WHERE ctid = ANY (ARRAY(SELECT ctid FROM " table                       \
+    " WHERE time < " HORIZON " LIMIT $1 FOR UPDATE SKIP LOCKED)) RETURNING 1)"
 
 /* Any node may tidy, and none waits for another. Each query gives a row if it found work. */
 bool postgres_tidy(Backend *backend) {
@@ -104,7 +106,8 @@ bool postgres_tidy(Backend *backend) {
                                   " (SELECT * FROM purges LIMIT 1 FOR UPDATE SKIP LOCKED) AS next"
                                 : "WITH keys AS " FORGET("replies") ", undone AS " FORGET(
                                       "restores") " SELECT * FROM keys UNION SELECT * FROM undone",
-              ARGS(INTEGER(PURGED_ROWS), REAL(postgres->forget_before)));
+              ARGS(INTEGER(PURGED_ROWS), REAL(postgres->forget_before),
+                   REAL(clock_read(CLOCK_REALTIME))));
     if (conclude(postgres, &rows, &error) != COMMIT_DONE) {
         return false;
     }

@@ -31,7 +31,7 @@ static Status read_table(Endpoint *source, const Table *table, CellVisitor *visi
                          Error *error) {
     Link *link = &((End *)source)->link;
     char sql[768];
-    snprintf(sql, sizeof sql, "SELECT %s FROM %s WHERE %s", table->columns, table->name,
+    snprintf(sql, sizeof sql, "SELECT %s FROM %s AS own WHERE %s", table->columns, table->name,
              table->rows);
     Cursor cursor = cursor_declare(link, sql, NO_ARGS, 1);
     Status status = STATUS_OK;

@@ -15,6 +15,7 @@ enum {
     FLUSHED_BYTES = 1 << 20, /* libpq moves all that it holds after each partial write */
     KEPT_BYTES = 16 << 20,   /* and never shrinks a buffer */
     STATEMENT_BYTES = 64,
+    POLL_MILLISECONDS = 250,
 };
 
 /* What a server must manage, in bytes a second, to write and replicate what it was sent. */
@@ -97,6 +98,19 @@ static void take_results(Link *link) {
     }
 }
 
+static bool is_stopped(const Link *link) {
+    return link->stop_at && *link->stop_at > 0 && membership_now() > *link->stop_at;
+}
+
+/* As poll. */
+static int await_socket(const Link *link, struct pollfd *socket, int milliseconds) {
+    int ready = 0;
+    for (; ready == 0 && milliseconds > 0 && !is_stopped(link); milliseconds -= POLL_MILLISECONDS) {
+        ready = poll(socket, 1, POLL_MILLISECONDS);
+    }
+    return ready;
+}
+
 /* Until all is sent, or with `to_end`, answered. The server's own statement_timeout would not end
  * a wait for its standby, nor help when it is out of reach. */
 static void pump(Link *link, bool to_end) {
@@ -109,7 +123,7 @@ static void pump(Link *link, bool to_end) {
             return;
         }
         struct pollfd socket = {PQsocket(link->connection), unsent ? POLLIN | POLLOUT : POLLIN, 0};
-        int ready = unsent < 0 || socket.fd < 0 ? -1 : poll(&socket, 1, milliseconds);
+        int ready = unsent < 0 || socket.fd < 0 ? -1 : await_socket(link, &socket, milliseconds);
         if (ready == 0) {
             lose(link, "it did not answer in time");
         } else if (unsent < 0 || !PQconsumeInput(link->connection)) {

@@ -37,7 +37,7 @@ static Status read_table(Endpoint *source, const Table *table, CellVisitor *visi
                          Error *error) {
     End *end = (End *)source;
     char sql[768];
-    snprintf(sql, sizeof sql, "SELECT %s FROM %s WHERE %s", table->columns, table->name,
+    snprintf(sql, sizeof sql, "SELECT %s FROM %s AS own WHERE %s", table->columns, table->name,
              table->rows);
     sqlite3_stmt *query = NULL;
     Status status =
