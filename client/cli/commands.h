@@ -51,6 +51,7 @@ Exit command_replacements(Session *session);
 Exit command_features(Session *session);
 Exit command_traces(Session *session);
 Exit command_inputs(Session *session);
+Exit command_layers(Session *session);
 Exit command_experts(Session *session);
 Exit command_checkpoints(Session *session);
 Exit command_pending(Session *session);

@@ -171,6 +171,18 @@ Exit command_experts(Session *session) {
     return show_listing(session, (Listing){"experts", "experts", NULL, show_experts});
 }
 
+static void show_layers(cJSON *layers) {
+    if (layers->child) {
+        print_table(layers);
+    } else {
+        print_note("This learner has no hidden layers.");
+    }
+}
+
+Exit command_layers(Session *session) {
+    return show_listing(session, (Listing){"layers", "layers", NULL, show_layers});
+}
+
 /* A detail is too long for a table's cell, so each event has a line. */
 static void show_events(cJSON *events) {
     for (const cJSON *event = events->child; event; event = event->next) {

@@ -87,6 +87,7 @@ static const Command commands[] = {
      "coppice inputs sms message --class spam --limit 50", WITH(CLASS) | WITH(LIMIT),
      command_inputs},
     {"experts", "NAME", "Show each expert's share of the blend", NULL, 0, command_experts},
+    {"layers", "NAME", "Show the signs of lost plasticity, by layer", NULL, 0, command_layers},
     {"features", "NAME [ID]", "List features by utility, or show one", NULL, WITH(LIMIT),
      command_features},
     {"traces", "NAME", "Show utilities and experts' shares over time",

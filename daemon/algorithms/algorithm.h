@@ -34,13 +34,28 @@ typedef struct {
     bool late;            /* other examples were learned since this one was predicted */
 } Lesson;
 
+/* The names of a network of one layer, and then of each layer of a deep one. Traces and the log of
+ * replacements store them as they are, and the API takes them apart. */
+#define FEATURE_NETWORKS(name)                                                                     \
+    { name, name ":1", name ":2", name ":3", name ":4" }
+
 typedef struct {
     uint64_t id;         /* unique in the learner, and never reused */
-    const char *network; /* a short lower-case literal */
+    const char *network; /* a short lower-case literal, or one of FEATURE_NETWORKS */
     uint32_t slot;
     double utility;
     uint64_t age; /* in steps */
 } Feature;
+
+/* One hidden layer of a network: see network/plasticity.h. A sign that is not known is NaN. */
+typedef struct {
+    const char *network; /* a short lower-case literal */
+    uint32_t layer;      /* from 1 */
+    uint32_t features;
+    uint32_t rows;     /* on which `dead` and `effective_rank` were measured */
+    uint64_t replaced; /* in its whole life */
+    double dead, mean_weight, effective_rank;
+} LayerSigns;
 
 /* One of the models that an algorithm blends. */
 typedef struct {
@@ -164,6 +179,9 @@ typedef struct {
     /* Adds members to the open JSON object of the feature at `index`: for the list of features,
      * or with `full` for its own page, which also has its weights. */
     void (*describe)(void *state, uint32_t index, bool full, Buffer *out);
+
+    /* Optional. Adds a LayerSigns for each hidden layer of each network. */
+    void (*layers)(void *state, Buffer *signs);
 
     /* Optional. Fills in the expert at `index`, counting from 0; false past the last. */
     bool (*expert)(void *state, uint32_t index, ExpertShare *share);

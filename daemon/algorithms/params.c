@@ -207,7 +207,8 @@ void params_list(ParamTable own, Task task, const ParamValues *values, bool stor
     list(params_common, task, values->common, stored, draft);
 }
 
-bool params_is_implied(Task task, Slice name, Value value) {
-    const Param *param = params_find(params_common, task, name);
+bool params_is_implied(ParamTable own, Task task, Slice name, Value value) {
+    const Param *param = params_find(own, task, name);
+    param = param ? param : params_find(params_common, task, name);
     return param && is_implied(param, value);
 }

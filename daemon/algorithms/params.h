@@ -86,7 +86,7 @@ void params_complete(ParamTable own, ParamValues *values);
 /* Adds every parameter of the task to `draft`, by name; or only those that are `stored`. */
 void params_list(ParamTable own, Task task, const ParamValues *values, bool stored, Draft *draft);
 
-/* Whether a stored list that lacks this common parameter means this value by that. */
-bool params_is_implied(Task task, Slice name, Value value);
+/* Whether a stored list that lacks this parameter means this value by that. */
+bool params_is_implied(ParamTable own, Task task, Slice name, Value value);
 
 #endif

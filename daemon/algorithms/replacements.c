@@ -30,22 +30,35 @@ Buffer replacements_list(const Setup *setup, FeatureReader *read, void *state) {
     return list;
 }
 
+/* The feature that is now in the place of `old`, or NULL. The two lists are in much the same order,
+ * so the search starts at *hint, where the last one ended. */
+static const Feature *holder_of(const Feature *old, const Buffer *after, size_t *hint) {
+    const Feature *features = (const Feature *)after->data;
+    size_t count = after->size / sizeof *features;
+    for (size_t i = 0; i < count; i++) {
+        const Feature *each = &features[(*hint + i) % count];
+        if (each->slot == old->slot && strcmp(each->network, old->network) == 0) {
+            *hint += i;
+            return each;
+        }
+    }
+    return NULL;
+}
+
 void replacements_compare(const Setup *setup, FeatureReader *read, void *state, Buffer *before) {
     if (!setup->replacements) {
         return;
     }
-    uint64_t holders[LIMIT_FEATURES] = {0}; /* by slot: an id plus 1 */
-    Feature feature;
-    for (uint32_t i = 0; read(state, i, &feature); i++) {
-        holders[feature.slot % LIMIT_FEATURES] = feature.id + 1;
-    }
-    for (size_t at = 0; at < before->size; at += sizeof feature) {
-        memcpy(&feature, before->data + at, sizeof feature);
-        uint64_t holder = holders[feature.slot % LIMIT_FEATURES];
-        if (holder != feature.id + 1) {
-            replacements_note(setup, &feature, holder ? holder - 1 : 0);
+    Buffer after = replacements_list(setup, read, state);
+    size_t hint = 0;
+    for (size_t i = 0; i < before->size / sizeof(Feature); i++) {
+        const Feature *old = (const Feature *)before->data + i;
+        const Feature *holder = holder_of(old, &after, &hint);
+        if (!holder || holder->id != old->id) {
+            replacements_note(setup, old, holder ? holder->id : 0);
         }
     }
-    setup->replacements->list.failed |= before->failed;
+    setup->replacements->list.failed |= before->failed || after.failed;
     buffer_finish(before);
+    buffer_finish(&after);
 }

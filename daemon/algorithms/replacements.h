@@ -22,7 +22,7 @@ struct Replacements {
 /* These do nothing while setup->replacements is NULL. */
 void replacements_note(const Setup *setup, const Feature *removed, uint64_t added);
 
-/* For a search that may add and remove many features of one network: list them before it, and then
+/* For a search or a change that may add and remove many features: list them before it, and then
  * note those that have gone. The second call frees the list. */
 typedef bool FeatureReader(void *state, uint32_t index, Feature *feature);
 Buffer replacements_list(const Setup *setup, FeatureReader *read, void *state);

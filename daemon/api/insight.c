@@ -3,16 +3,24 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/layers.h"
 #include "api/order.h"
 #include "base/json.h"
+
+static void put_place(Slice network, uint64_t slot, double utility, Buffer *out) {
+    uint32_t layer = layers_split(&network);
+    json_put_string(out, "network", network);
+    json_put_integer(out, "slot", slot);
+    json_put_number(out, "utility", utility);
+    json_put_integer(out, "layer", layer ? layer : 1);
+}
 
 static void put_feature(const Model *model, uint32_t index, bool full, Buffer *out) {
     Feature feature;
     model->algorithm->feature(model->state, index, &feature);
     json_put_integer(out, "id", feature.id);
-    json_put_text(out, "network", feature.network);
-    json_put_integer(out, "slot", feature.slot);
-    json_put_number(out, "utility", number_shorten(finite_or_zero(feature.utility)));
+    put_place(slice_of(feature.network), feature.slot,
+              number_shorten(finite_or_zero(feature.utility)), out);
     json_put_integer(out, "age", feature.age);
     model->algorithm->describe(model->state, index, full, out);
 }
@@ -63,7 +71,7 @@ Status present_feature(Exchange *exchange, const Findings *findings, Error *erro
     }
     return error_set(error, STATUS_NOT_FOUND, "unknown_feature",
                      "there is no feature %" PRIu64 " now; if it was replaced, "
-                     ".../traces?feature=%" PRIu64 " shows its life",
+                     ".../traces?feature=%" PRIu64 " shows its life, and .../replacements its end",
                      id, id);
 }
 
@@ -97,9 +105,7 @@ static void write_traced(const TracedFeature *traced, Buffer *out) {
         json_put_string(out, "name", traced->network);
         json_put_number(out, "share", traced->utility);
     } else {
-        json_put_string(out, "network", traced->network);
-        json_put_integer(out, "slot", traced->slot);
-        json_put_number(out, "utility", traced->utility);
+        put_place(traced->network, traced->slot, traced->utility, out);
     }
     json_close(out, '}');
 }

@@ -1,5 +1,6 @@
 #include "api/logs.h"
 
+#include "api/layers.h"
 #include "base/json.h"
 
 static void close_page(const Findings *findings, Buffer *out) {
@@ -50,6 +51,7 @@ Status present_replacements(Exchange *exchange, const Findings *findings, Error 
         replacement_row_codec(&row, &rows);
         json_open(out, '{');
         json_put_integer(out, "step", row.step);
+        uint32_t layer = layers_split(&row.network);
         json_put_string(out, "network", row.network);
         json_put_integer(out, "slot", row.slot);
         json_put_integer(out, "removed", row.removed);
@@ -60,6 +62,9 @@ Status present_replacements(Exchange *exchange, const Findings *findings, Error 
         }
         json_put_number(out, "utility", row.utility);
         json_put_integer(out, "age", row.age);
+        if (layer) {
+            json_put_integer(out, "layer", layer);
+        }
         json_close(out, '}');
     }
     close_page(findings, out);

@@ -12,6 +12,7 @@
 #include "api/forget.h"
 #include "api/inputs.h"
 #include "api/insight.h"
+#include "api/layers.h"
 #include "api/logs.h"
 #include "api/nodes.h"
 #include "api/pending.h"
@@ -193,6 +194,7 @@ const Route routes[] = {
     {"GET", L "/replacements", ROLE_READ, NULL, &op_replacements, present_replacements, PAGES},
     {"GET", L "/features", ROLE_READ, NULL, &op_inspect, .present = present_features},
     {"GET", L "/features/{id}", ROLE_READ, NULL, &op_inspect, .present = present_feature},
+    {"GET", L "/layers", ROLE_READ, NULL, &op_inspect, .present = present_layers},
     {"GET", L "/experts", ROLE_READ, NULL, &op_inspect, .present = present_experts},
     {"GET", L "/traces", ROLE_READ, NULL, &op_traces, present_traces, PAGES | QUERY_FEATURE},
     {"GET", L "/inputs", ROLE_READ, NULL, &op_inspect, .present = present_inputs},

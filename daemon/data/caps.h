@@ -4,8 +4,9 @@
 
 enum {
     LIMIT_INPUTS = 10000,
-    LIMIT_OUTPUTS = 1000, /* classes, actions, or numbers in a target */
-    LIMIT_FEATURES = 4096,
+    LIMIT_OUTPUTS = 1000,  /* classes, actions, or numbers in a target */
+    LIMIT_FEATURES = 4096, /* of one network, over all its layers */
+    LIMIT_LAYERS = 4,
     LIMIT_LEVELS = 1024,          /* named levels of one input */
     LIMIT_BUCKETS = 64,           /* shared by the levels beyond those */
     LIMIT_LEVEL_BYTES = 1024,     /* a longer level goes to a bucket */

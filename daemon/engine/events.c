@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "algorithms/replacements.h"
 #include "engine/decisions.h"
 
 static bool score_further(Learner *learner, const Example *example, Consequence *consequence) {
@@ -54,6 +55,22 @@ static Status apply_turn(Learner *learner, Event *event, Consequence *consequenc
                                                                     : error_no_memory(error);
 }
 
+/* Retyping an input ends the features that rest on it. That takes no step of its own. */
+static Status apply_change(Model *model, const Definition *change, Replacements *replacements,
+                           Error *error) {
+    Setup listening = {.replacements = change->inputs.size ? replacements : NULL};
+    if (listening.replacements) {
+        replacements->step = model->step;
+    }
+    Buffer before = replacements_list(&listening, model->algorithm->feature, model->state);
+    Status status = model_change(model, change, error);
+    if (status == STATUS_OK) {
+        replacements_compare(&listening, model->algorithm->feature, model->state, &before);
+    }
+    buffer_finish(&before);
+    return status;
+}
+
 static Status apply(Learner *learner, Event *event, Consequence *consequence, Error *error) {
     switch (event->kind) {
     case EVENT_UPDATE:
@@ -64,7 +81,7 @@ static Status apply(Learner *learner, Event *event, Consequence *consequence, Er
         return apply_turn(learner, event, consequence, error);
     case EVENT_PATCH:
         learner->frozen = event->patch.frozen;
-        TRY(model_change(learner->model, &event->patch.change, error));
+        TRY(apply_change(learner->model, &event->patch.change, consequence->replacements, error));
         return metrics_grow(&learner->metrics) &&
                        probabilities_fit(&learner->probabilities, learner->model) &&
                        challengers_align(&learner->challengers, learner->model)

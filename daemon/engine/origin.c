@@ -1,5 +1,7 @@
 #include "engine/origin.h"
 
+#include "algorithms/registry.h"
+
 /* The stored form. The revision follows it only after a promotion. */
 static void origin_codec(Origin *origin, Codec *codec) {
     codec_slice(codec, &origin->source);
@@ -72,8 +74,12 @@ Status origin_note_revision(Learner *learner, Error *error) {
 }
 
 static bool params_match(const Fields *sent, const Definition *created, Slice *name) {
+    const Algorithm *algorithm;
+    bool known = registry_find(created->algorithm, created->revision, created->task, &algorithm,
+                               &(Error){0}) == STATUS_OK;
+    ParamTable own = known ? algorithm->params : (ParamTable){0};
     for (FieldCursor at = fields_start(sent); fields_next(&at);) {
-        bool found = params_is_implied(created->task, at.name, at.value);
+        bool found = params_is_implied(own, created->task, at.name, at.value);
         for (FieldCursor other = fields_start(&created->params); fields_next(&other);) {
             found = slice_equal(at.name, other.name) ? value_equal(at.value, other.value) : found;
         }

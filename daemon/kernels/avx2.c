@@ -21,6 +21,10 @@ static inline Vec bound(Vec x, float limit) {
     return least(most(x, all(-limit)), all(limit));
 }
 
+static inline Vec size_of(Vec x) {
+    return _mm256_andnot_ps(all(-0.0f), x);
+}
+
 /* x > 0 ? yes : no */
 static inline Vec if_positive(Vec x, float yes, float no) {
     return _mm256_blendv_ps(all(no), all(yes), _mm256_cmp_ps(x, all(0), _CMP_GT_OQ));
@@ -67,16 +71,42 @@ static void combine(float *out, const Selection *selection) {
     }
 }
 
-static void project(float *out, float *const *rows, size_t count, const float *x, size_t width) {
+static void combine_sizes(float *out, float *const *rows, size_t count, const float *x,
+                          size_t width) {
+    for (size_t j = 0; j < width; j += KERNEL_LANES) {
+        store(out + j, all(0));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const float *row = rows[i];
+        Vec factor = all(x[i]);
+        for (size_t j = 0; j < width; j += KERNEL_LANES) {
+            store(out + j, load(out + j) + factor * size_of(load(row + j)));
+        }
+    }
+}
+
+static inline __attribute__((always_inline)) void project_all(float *out, float *const *rows,
+                                                              size_t count, const float *x,
+                                                              size_t width, bool sizes) {
     for (size_t i = 0; i < count; i++) {
         Vec part = all(0);
         for (size_t j = 0; j < width; j += KERNEL_LANES) {
-            part += load(rows[i] + j) * load(x + j);
+            Vec weights = load(rows[i] + j);
+            part += (sizes ? size_of(weights) : weights) * load(x + j);
         }
         __m128 half = _mm256_castps256_ps128(part) + _mm256_extractf128_ps(part, 1);
         half += _mm_movehl_ps(half, half);
         out[i] = half[0] + half[1];
     }
+}
+
+static void project(float *out, float *const *rows, size_t count, const float *x, size_t width) {
+    project_all(out, rows, count, x, width, false);
+}
+
+static void project_sizes(float *out, float *const *rows, size_t count, const float *x,
+                          size_t width) {
+    project_all(out, rows, count, x, width, true);
 }
 
 static inline Vec activate_lanes(Activation kind, Vec x) {
@@ -208,6 +238,8 @@ const Kernels kernels_avx2 = {
     .name = "avx2",
     .combine = combine,
     .project = project,
+    .combine_sizes = combine_sizes,
+    .project_sizes = project_sizes,
     .activate = activate,
     .backpropagate = backpropagate,
     .exponential = exponential,

@@ -18,6 +18,11 @@ static inline uint32_t kernel_pad(uint32_t count) {
     return (count + KERNEL_LANES - 1) / KERNEL_LANES * KERNEL_LANES;
 }
 
+/* Turns anything under about 1e-20 into zero, before it can decay into a slow denormal. */
+static inline float flushed(float x) {
+    return (x + 1e-12f) - 1e-12f;
+}
+
 typedef enum {
     ACTIVATION_TANH,
     ACTIVATION_SIGMOID,
@@ -43,6 +48,11 @@ typedef struct {
     void (*combine)(float *out, const Selection *selection);
     /* out[i] = rows[i] . x, summed in KERNEL_LANES interleaved parts */
     void (*project)(float *out, float *const *rows, size_t count, const float *x, size_t width);
+    /* As those two, with the absolute value of each weight, and `count` rows in order. */
+    void (*combine_sizes)(float *out, float *const *rows, size_t count, const float *x,
+                          size_t width);
+    void (*project_sizes)(float *out, float *const *rows, size_t count, const float *x,
+                          size_t width);
 
     void (*activate)(Activation kind, float *out, const float *in, size_t width);
     /* Multiplies `gradient` by the slope at the point where the activation was `active`. Hard

@@ -42,17 +42,37 @@ static void combine(float *restrict out, const Selection *selection) {
     }
 }
 
-static void project(float *out, float *const *rows, size_t count, const float *x, size_t width) {
+static void combine_sizes(float *restrict out, float *const *rows, size_t count, const float *x,
+                          size_t width) {
+    memset(out, 0, width * sizeof *out);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < width; j++) {
+            out[j] += x[i] * fabsf(rows[i][j]);
+        }
+    }
+}
+
+static inline void project_all(float *out, float *const *rows, size_t count, const float *x,
+                               size_t width, bool sizes) {
     for (size_t i = 0; i < count; i++) {
         float part[KERNEL_LANES] = {0};
         for (size_t j = 0; j < width; j += KERNEL_LANES) {
             for (size_t k = 0; k < KERNEL_LANES; k++) {
-                part[k] += rows[i][j + k] * x[j + k];
+                part[k] += (sizes ? fabsf(rows[i][j + k]) : rows[i][j + k]) * x[j + k];
             }
         }
         out[i] = ((part[0] + part[4]) + (part[2] + part[6])) +
                  ((part[1] + part[5]) + (part[3] + part[7]));
     }
+}
+
+static void project(float *out, float *const *rows, size_t count, const float *x, size_t width) {
+    project_all(out, rows, count, x, width, false);
+}
+
+static void project_sizes(float *out, float *const *rows, size_t count, const float *x,
+                          size_t width) {
+    project_all(out, rows, count, x, width, true);
 }
 
 static inline float activate_one(Activation kind, float x) {
@@ -193,6 +213,8 @@ const Kernels kernels_portable = {
     .name = "portable",
     .combine = combine,
     .project = project,
+    .combine_sizes = combine_sizes,
+    .project_sizes = project_sizes,
     .activate = activate,
     .backpropagate = backpropagate,
     .exponential = exponential,

@@ -1,6 +1,7 @@
 testbeds_lib = static_library('testbeds',
   '../testbeds/bandits.c', '../testbeds/elf_run.c', '../testbeds/games.c', '../testbeds/physics.c',
-  '../testbeds/pupil.c', '../testbeds/teacher.c', '../testbeds/trial.c',
+  '../testbeds/pupil.c', '../testbeds/table.c', '../testbeds/teacher.c',
+  '../testbeds/trial.c',
   include_directories: [test_includes, daemon_includes])
 testbeds_dep = declare_dependency(link_with: testbeds_lib, include_directories: test_includes,
   dependencies: core_dep)

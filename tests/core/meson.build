@@ -1,5 +1,5 @@
 foreach name : ['base', 'data', 'every_algorithm', 'field_faults', 'generate_and_test', 'kernels',
-                'numbers']
+                'layers', 'numbers', 'plasticity']
   test(name, executable('test_' + name, 'test_' + name + '.c', test_main, dependencies: support_dep),
     suite: 'core', timeout: 900)
 endforeach

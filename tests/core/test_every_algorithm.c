@@ -20,8 +20,24 @@ static bool has_param(const Model *model, const char *name) {
     return false;
 }
 
-/* Past the registry's cases they repeat, with few features that are replaced often. */
+static const Task DEEP_TASKS[] = {TASK_REGRESSION, TASK_CLASSIFICATION, TASK_CONTROL};
+
+static Definition deep_variant(int index) {
+    static const char *const PARAMS[] = {"layers=4 lower_utility=handed_back",
+                                         "layers=3 activation=tanh", "layers=2 optimizer=sgd"};
+    return (Definition){
+        .task = DEEP_TASKS[index],
+        .algorithm = slice_of("generate_and_test"),
+        .params = object("features=11 replacement_rate=0.02 maturity=20 %s", PARAMS[index]),
+        .labels = DEEP_TASKS[index] == TASK_CONTROL ? array("0 1 2") : (Fields){0}};
+}
+
+/* Past the registry's cases they repeat, with few features that are replaced often. Then come deep
+ * networks. */
 static Definition variant(int index) {
+    if (index >= 2 * registry_cases()) {
+        return deep_variant(index - 2 * registry_cases());
+    }
     Definition definition = registry_case(index % registry_cases());
     if (index >= registry_cases()) {
         Subject probe;
@@ -86,6 +102,16 @@ static uint64_t report(Subject *subject, Fields x) {
         json_put_integer(&out, "age", feature.age);
         algorithm->describe(model->state, i, i % 16 == 0, &out);
     }
+    Buffer layers = {0};
+    if (algorithm->layers) {
+        algorithm->layers(model->state, &layers);
+    }
+    for (size_t i = 0; i < layers.size / sizeof(LayerSigns); i++) {
+        const LayerSigns *signs = (const LayerSigns *)layers.data + i;
+        buffer_add(&out, (double[]){signs->dead, signs->mean_weight, signs->effective_rank},
+                   3 * sizeof(double));
+    }
+    buffer_finish(&layers);
     double *by_input = calloc(2 * (size_t)(LIMIT_INPUTS + 1), sizeof *by_input);
     REQUIRE(by_input, "out of memory");
     size_t size = (schema_input_count(&model->schema) + 1) * sizeof *by_input;
@@ -466,7 +492,7 @@ START_TEST(refuses_or_survives_a_mutated_state) {
 END_TEST
 
 const char *test_suite(TCase *tests) {
-    int cases = registry_cases();
+    int cases = registry_cases(), variants = 2 * cases + (int)COUNT_OF(DEEP_TASKS);
     const TTest *with_defaults[] = {learns, relearns_a_retyped_input};
     const TTest *with_both[] = {
         repeats_by_seed,          ignores_key_order,         is_unchanged_by_reading,
@@ -482,10 +508,10 @@ const char *test_suite(TCase *tests) {
         tcase_add_loop_test(tests, with_defaults[i], 0, cases);
     }
     for (size_t i = 0; i < COUNT_OF(with_both); i++) {
-        tcase_add_loop_test(tests, with_both[i], 0, 2 * cases);
+        tcase_add_loop_test(tests, with_both[i], 0, variants);
     }
     for (size_t i = 0; i < COUNT_OF(when_small); i++) {
-        tcase_add_loop_test(tests, when_small[i], cases, 2 * cases);
+        tcase_add_loop_test(tests, when_small[i], cases, variants);
     }
     return "every algorithm";
 }

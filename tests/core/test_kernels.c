@@ -35,7 +35,7 @@ static void fill(Memory *memory, Random *random, size_t width) {
     }
 }
 
-enum { CALLS = 7 + 2 * ACTIVATION_COUNT };
+enum { CALLS = 9 + 2 * ACTIVATION_COUNT };
 
 static void call(const Kernels *tier, int which, Memory *memory, size_t count, size_t width) {
     float *rows[ROWS];
@@ -57,10 +57,14 @@ static void call(const Kernels *tier, int which, Memory *memory, size_t count, s
         tier->exponential(memory->out, memory->in, width);
     } else if (which == 6) {
         tier->correct(memory->rate, memory->first, memory->second, 0.003f, width);
+    } else if (which == 7) {
+        tier->combine_sizes(memory->out, rows, count, memory->in, width);
+    } else if (which == 8) {
+        tier->project_sizes(memory->out, rows, count, memory->in, width);
     } else if (which % 2) {
-        tier->activate((which - 7) / 2, memory->out, memory->in, width);
+        tier->activate((which - 9) / 2, memory->out, memory->in, width);
     } else {
-        tier->backpropagate((which - 7) / 2, memory->delta, memory->in, width);
+        tier->backpropagate((which - 9) / 2, memory->delta, memory->in, width);
     }
 }
 

@@ -115,7 +115,7 @@ static Status digest_chooser(const Algorithm *algorithm, Task task, Error *error
     return status;
 }
 
-static Status digest(const Algorithm *algorithm, Task task, Error *error) {
+static Status digest(const Algorithm *algorithm, Task task, Fields params, Error *error) {
     Heap heap = {0};
     Draft x = {0}, y = {0};
     for (int action = 0; task == TASK_CONTROL && action < 3; action++) {
@@ -124,6 +124,7 @@ static Status digest(const Algorithm *algorithm, Task task, Error *error) {
     Definition definition = {.task = task,
                              .algorithm = slice_of(algorithm->name),
                              .revision = algorithm->revision,
+                             .params = params,
                              .labels = draft_fields(&y, SHAPE_ARRAY)};
     Model *model = NULL;
     Random random = random_start(1, task);
@@ -148,13 +149,34 @@ static Status digest(const Algorithm *algorithm, Task task, Error *error) {
     return status;
 }
 
+static Status digest_deep(const Algorithm *algorithm, Task task, Error *error) {
+    Draft params = {0};
+    draft_add(&params, slice_of("layers"), value_number(3));
+    draft_add(&params, slice_of("features"), value_number(20));
+    draft_add(&params, slice_of("replacement_rate"), value_number(0.01));
+    draft_add(&params, slice_of("maturity"), value_number(20));
+    draft_add(&params, slice_of("lower_utility"), value_text(slice_of("handed_back")));
+    Status status = digest(algorithm, task, draft_fields(&params, SHAPE_OBJECT), error);
+    draft_finish(&params);
+    return status;
+}
+
+static Status digest_any(const Algorithm *algorithm, Task task, Error *error) {
+    if (algorithm->chooser) {
+        return digest_chooser(algorithm, task, error);
+    }
+    TRY(digest(algorithm, task, (Fields){0}, error));
+    return params_find(algorithm->params, task, slice_of("layers"))
+               ? digest_deep(algorithm, task, error)
+               : STATUS_OK;
+}
+
 int main(void) {
     for (size_t i = 0; registry_at(i); i++) {
         for (Task task = 0; task < TASK_COUNT; task++) {
             Error error;
             if (registry_at(i)->tasks & TASKS(task) &&
-                (registry_at(i)->chooser ? digest_chooser : digest)(registry_at(i), task, &error) !=
-                    STATUS_OK) {
+                digest_any(registry_at(i), task, &error) != STATUS_OK) {
                 fprintf(stderr, "%s: %s\n", registry_at(i)->name, error.detail);
                 return EXIT_FAILURE;
             }

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "testbeds/elf_run.h"
+#include "testbeds/table.h"
 #include "testbeds/teacher.h"
 #include "testbeds/trial.h"
 
@@ -21,7 +22,8 @@ _Noreturn static void refuse(const char *what, const char *text) {
     fprintf(stderr,
             "testbed: %s%s\n"
             "usage: testbed TASK ALGORITHM SEED STEPS WINDOW 'PARAM=VALUE ...'\n"
-            "TASK is regression, regression-2, classification, table-2, or\n"
+            "TASK is regression, regression-2, classification, table-2,\n"
+            "file:CSV, permuted:CSV, or\n"
             "ENVIRONMENT[:SEATS:SCALE:SHIFT:NOISE]: up to %d episodes at once, each told\n"
             "SCALE * reward + SHIFT and NOISE more inputs. The environments are:\n",
             what, text, TRIAL_SEATS);
@@ -92,6 +94,27 @@ static void run_supervised(const Request *request, Task task, uint32_t outputs, 
     json_close(out, ']');
 }
 
+static void run_table(const Request *request, bool permuted, Pupil *pupil, Buffer *out) {
+    static Table table;
+    const char *path = strchr(request->task, ':') + 1;
+    const char *fault = table_read(&table, path, permuted, request->seed);
+    if (fault) {
+        refuse(fault, path);
+    }
+    pupil_start(pupil, table.task, request->algorithm, request->seed, request->params, 0);
+    json_put_open(out, "curve", '[');
+    for (uint64_t i = 0; i < request->steps / request->window; i++) {
+        double sum = 0;
+        for (uint64_t k = 0; k < request->window; k++) {
+            sum += table_teach(&table, pupil);
+        }
+        json_number(out, sum / (double)request->window);
+    }
+    json_close(out, ']');
+    json_put_text(out, "task", task_names[table.task]);
+    table_finish(&table);
+}
+
 int main(int argc, char **argv) {
     if (argc != 7) {
         refuse("six arguments are needed", "");
@@ -114,6 +137,10 @@ int main(int argc, char **argv) {
     } else if (strcmp(request.task, "table-2") == 0) {
         pupil_start(&pupil, TASK_REGRESSION, request.algorithm, request.seed, request.params, 0);
         elf_run(&pupil, request.seed, request.steps / request.window, request.window, &out);
+    } else if (strncmp(request.task, "file:", 5) == 0) {
+        run_table(&request, false, &pupil, &out);
+    } else if (strncmp(request.task, "permuted:", 9) == 0) {
+        run_table(&request, true, &pupil, &out);
     } else {
         run_agent(&request, &pupil, &out);
     }

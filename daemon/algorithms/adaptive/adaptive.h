@@ -84,6 +84,7 @@ bool adaptive_finds_wild(void *state, const double *values);
 bool adaptive_learn(void *state, const Row *row, const Lesson *lesson);
 bool insight_feature(void *state, uint32_t index, Feature *feature);
 void insight_describe(void *state, uint32_t index, bool full, Buffer *out);
+void insight_layers(void *state, Buffer *signs);
 bool insight_expert(void *state, uint32_t index, ExpertShare *share);
 void insight_importance(void *state, double *by_input);
 double insight_explain(void *state, const Row *row, uint32_t output, double *by_input);

@@ -73,6 +73,7 @@ typedef struct {
     void (*feature)(void *state, uint32_t index, Feature *feature);
     void (*describe)(void *state, uint32_t index, Buffer *out);
     bool describes_briefly; /* so the list of features has it too */
+    void (*layers)(void *state, Buffer *signs);
 
     /* Adds `scale` times the mean size of each input's contribution to the opinion. */
     void (*importance)(void *state, double scale, double *by_input);

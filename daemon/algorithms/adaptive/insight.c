@@ -31,6 +31,14 @@ void insight_describe(void *state, uint32_t index, bool full, Buffer *out) {
     }
 }
 
+void insight_layers(void *state, Buffer *signs) {
+    for (Awake at = {.learner = state}; adaptive_next(&at);) {
+        if (at.expert->layers) {
+            at.expert->layers(at.state, signs);
+        }
+    }
+}
+
 bool insight_expert(void *state, uint32_t index, ExpertShare *share) {
     /* Features' ids count up from 0, and would take centuries to come this far. */
     static const uint64_t FIRST_ID = 9000000000000000;

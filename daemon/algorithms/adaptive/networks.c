@@ -7,6 +7,7 @@
 #include "algorithms/adaptive/feature_page.h"
 #include "algorithms/adaptive/trainer.h"
 #include "algorithms/network/attribution.h"
+#include "algorithms/network/plasticity.h"
 
 static const double QUICK_STEP = 0.006, STEADY_STEP = 0.006, LINEAR_STEP = 0.12;
 /* The steps after which a step size starts to fall, and the share of it that always remains. */
@@ -199,6 +200,19 @@ static void describe(void *state, uint32_t slot, Buffer *out) {
     feature_page_write(trainer_voice(&expert->trainer), &expert->context->featuriser, slot, out);
 }
 
+static const Vector *recall(void *state, uint32_t age) {
+    Context *context = state;
+    ReplayExample past = memory_recall(&context->memory, age);
+    return featuriser_encode(&context->featuriser, &past.row, &past.past);
+}
+
+static void layers(void *state, Buffer *signs) {
+    NetworkExpert *expert = state;
+    Context *context = expert->context;
+    Probe probe = {recall, context, context->memory.count, context->featuriser.widest};
+    plasticity_measure(&expert->trainer.network, expert->trainer.tester.name, &probe, signs);
+}
+
 static Attribution attribution_of(NetworkExpert *expert, double scale) {
     Featuriser *featuriser = &expert->context->featuriser;
     return (Attribution){trainer_voice(&expert->trainer), &featuriser->encoder,
@@ -234,7 +248,8 @@ static bool is_settled(const Context *context, const Row *row) {
 #define SHARED                                                                                     \
     .forget = forget, .erase = erase, .predict = predict, .weigh = weigh,                          \
     .most_weighed = most_weighed, .explain = explain
-#define FEATURES .feature_count = feature_count, .feature = feature, .describe = describe
+#define FEATURES                                                                                   \
+    .feature_count = feature_count, .feature = feature, .describe = describe, .layers = layers
 #define QUICK                                                                                      \
     SHARED, FEATURES, .name = "quick", .create = create_quick, .grow = grow, .codec = codec,       \
                       .learn = learn_quick

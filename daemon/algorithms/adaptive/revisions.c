@@ -31,7 +31,7 @@ extern const Expert steady_expert, quick_expert, late_quick_expert, linear_exper
     .name = "adaptive", .tasks = TASKS_SUPERVISED, .grow = adaptive_grow,                          \
     .forget = adaptive_forget, .erase = adaptive_erase, .codec = adaptive_codec,                   \
     .predict = adaptive_predict, .learn = adaptive_learn, .feature = insight_feature,              \
-    .describe = insight_describe, .own_input = "(recent labels)",                                  \
+    .describe = insight_describe, .layers = insight_layers, .own_input = "(recent labels)",        \
     .importance = insight_importance, .explain = insight_explain
 
 static const Param FIRST_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(true);

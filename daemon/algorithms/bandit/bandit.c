@@ -241,6 +241,7 @@ const Algorithm bandit_algorithm = {
     .codec = codec,
     .chooser = &CHOOSER,
     .feature = bandit_feature,
+    .layers = bandit_layers,
     .describe = bandit_describe,
     .expert = bandit_expert,
     .own_input = CANDIDATE_ID,

@@ -34,6 +34,13 @@ bool bandit_feature(void *state, uint32_t index, Feature *feature) {
     return true;
 }
 
+void bandit_layers(void *state, Buffer *signs) {
+    Bandit *bandit = state;
+    if (bandit->has_towers) {
+        towers_layers(&bandit->towers, signs);
+    }
+}
+
 static Slice name_of(const Schema *schema, uint32_t input) {
     return input == INPUT_OF_ID     ? slice_of(CANDIDATE_ID)
            : input == INPUT_OF_SLOT ? slice_of("(slot)")

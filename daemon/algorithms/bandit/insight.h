@@ -7,6 +7,7 @@
 /* The towers' features come first, and then the groups of the crosses. */
 bool bandit_feature(void *state, uint32_t index, Feature *feature);
 void bandit_describe(void *state, uint32_t index, bool full, Buffer *out);
+void bandit_layers(void *state, Buffer *signs);
 bool bandit_expert(void *state, uint32_t index, ExpertShare *share);
 void bandit_utilities(void *state, const Credit *credit);
 void bandit_importance(void *state, double *by_input);

@@ -1,5 +1,7 @@
 #include "algorithms/bandit/towers.h"
 
+#include "algorithms/network/plasticity.h"
+
 enum { MATURITY = 2000 /* steps of descent */, UTILITY_SAMPLES = 128, UTILITY_SPAN = 2048 };
 
 static const double STEP_SIZE = 0.005, TASTE_PACE = 2, INPUT_SCALE = 2;
@@ -166,6 +168,17 @@ void towers_utilities(Towers *towers, double scale, const Credit *credit) {
         network_forward(&towers->network, &towers->sides[SIDE_CONTEXT]);
         share_out(towers, scale / samples, true, credit);
     }
+}
+
+static const Vector *recall_context(void *state, uint32_t age) {
+    Towers *towers = state;
+    replay_recall(&towers->replay, age, towers->rosters, towers->sides);
+    return &towers->sides[SIDE_CONTEXT];
+}
+
+void towers_layers(Towers *towers, Buffer *signs) {
+    Probe probe = {recall_context, towers, replay_count(&towers->replay), towers->network.columns};
+    plasticity_measure(&towers->network, towers->tester.name, &probe, signs);
 }
 
 /* One step of descent on the vectors at hand. */

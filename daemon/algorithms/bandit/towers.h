@@ -42,6 +42,9 @@ void towers_explain(Towers *towers, const Facets *option, double scale, const Cr
 bool towers_learn(Towers *towers, const Facets sides[SIDES], const Link *link, double reward,
                   TowerSettings settings);
 
+/* As Algorithm's `layers`, over the latest lessons. */
+void towers_layers(Towers *towers, Buffer *signs);
+
 /* Credits `scale` times the mean size of each part of the score, over recent lessons. */
 void towers_utilities(Towers *towers, double scale, const Credit *credit);
 

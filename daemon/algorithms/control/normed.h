@@ -38,11 +38,6 @@ void normed_renew(Normed *normed, double rate, bool softmax);
 
 void normed_codec(Normed *normed, Codec *codec);
 
-/* Turns anything under about 1e-20 into zero, before it can decay into a slow denormal. */
-static inline float flushed(float x) {
-    return (x + 1e-12f) - 1e-12f;
-}
-
 /* row[j] += factor * change[j] */
 static inline void row_add(float *restrict row, float factor, const float *restrict change,
                            size_t width) {

@@ -5,11 +5,12 @@
  *     the policy ascends I * delta * log pi(A | s), where I is the discount so far in the episode
  *     the value ascends delta * v(s)
  *
- * The two networks are separate. Only the policy's features are searched. */
+ * The two networks are separate. Only the policy's features are searched, unless they are deep:
+ * see network/stack.h. */
 #include "algorithms/control/action.h"
 #include "algorithms/generate_and_test/search_params.h"
 #include "algorithms/network/attribution.h"
-#include "algorithms/network/report.h"
+#include "algorithms/network/plasticity.h"
 
 enum { POLICY, VALUE, NETWORKS };
 
@@ -19,8 +20,7 @@ static const double REWARD_LIMIT = 100;
 typedef struct {
     const Setup *setup;
     Encoder encoder;
-    Network networks[NETWORKS];
-    Tester testers[NETWORKS];
+    Stack networks[NETWORKS];
     Scaler rewards;
     Random random;
     float *error;
@@ -42,6 +42,8 @@ static void derive(Task task, double *params) {
 }
 
 static void *create(const Setup *setup) {
+    static const char *const NAMES[NETWORKS][1 + LIMIT_LAYERS] = {FEATURE_NETWORKS("policy"),
+                                                                  FEATURE_NETWORKS("value")};
     Heap *heap = setup->heap;
     uint32_t actions = setup->outputs->count;
     OneStep *learner = heap_alloc(heap, 1, sizeof *learner);
@@ -62,11 +64,10 @@ static void *create(const Setup *setup) {
         design.output_init = n == POLICY ? design.output_init : OUTPUT_INIT_ZERO;
         design.number = n;
         design.networks = NETWORKS;
-        if (!network_init(&learner->networks[n], heap, &design) ||
-            !tester_init(&learner->testers[n], &learner->networks[n])) {
+        if (!stack_init(&learner->networks[n], setup, &design,
+                        (uint32_t)setup->params[SEARCH_LAYERS], NAMES[n])) {
             return NULL;
         }
-        tester_report_to(&learner->testers[n], setup, n == POLICY ? "policy" : "value");
     }
     return learner;
 }
@@ -76,23 +77,23 @@ static bool grow(void *state) {
     const Setup *setup = learner->setup;
     uint32_t columns = setup->schema->column_count;
     return encoder_grow(&learner->encoder) &&
-           network_grow(&learner->networks[POLICY], columns, learner->encoder.widest,
-                        setup->outputs->count) &&
-           network_grow(&learner->networks[VALUE], columns, learner->encoder.widest, 1);
+           stack_grow(&learner->networks[POLICY], columns, learner->encoder.widest,
+                      setup->outputs->count) &&
+           stack_grow(&learner->networks[VALUE], columns, learner->encoder.widest, 1);
 }
 
 static void forget(void *state, uint32_t input) {
     OneStep *learner = state;
     encoder_forget(&learner->encoder, input);
     for (int n = 0; n < NETWORKS; n++) {
-        network_forget(&learner->networks[n], learner->setup->schema, input);
+        network_forget(stack_first(&learner->networks[n]), learner->setup->schema, input);
     }
 }
 
 static bool erase(void *state, Erasure *erasure) {
     OneStep *learner = state;
     for (int n = 0; n < NETWORKS; n++) {
-        network_erase(&learner->networks[n], erasure_own_column(erasure));
+        network_erase(stack_first(&learner->networks[n]), erasure_own_column(erasure));
     }
     return true;
 }
@@ -101,22 +102,21 @@ static void codec(void *state, Codec *stored) {
     OneStep *learner = state;
     encoder_codec(&learner->encoder, stored);
     for (int n = 0; n < NETWORKS; n++) {
-        network_codec(&learner->networks[n], stored);
-        tester_codec(&learner->testers[n], stored);
+        stack_codec(&learner->networks[n], stored);
     }
     scaler_codec(&learner->rewards, stored);
     codec_u64(stored, &learner->random.state);
 }
 
 static void run_policy(OneStep *learner, const Vector *x, const bool *available, double *out) {
-    Network *policy = &learner->networks[POLICY];
-    network_forward(policy, x);
+    const Network *policy = stack_last(&learner->networks[POLICY]);
+    network_forward(stack_first(&learner->networks[POLICY]), x);
     action_probabilities(policy->result, policy->outputs, available, learner->error, out);
 }
 
 static double run_value(OneStep *learner, const Vector *x) {
-    network_forward(&learner->networks[VALUE], x);
-    return maths_clamp(learner->networks[VALUE].result[0], -1e30, 1e30);
+    network_forward(stack_first(&learner->networks[VALUE]), x);
+    return maths_clamp(stack_last(&learner->networks[VALUE])->result[0], -1e30, 1e30);
 }
 
 static void predict(void *state, const Row *row, double *out) {
@@ -127,8 +127,8 @@ static void predict(void *state, const Row *row, double *out) {
 /* Encodes a row, and gives its new columns their weights. NULL when memory runs out. */
 static const Vector *admit(OneStep *learner, const Row *row) {
     const Vector *x = encoder_encode(&learner->encoder, row);
-    bool admitted = network_admit(&learner->networks[POLICY], x, true) &&
-                    network_admit(&learner->networks[VALUE], x, true);
+    bool admitted = stack_admit(&learner->networks[POLICY], x, true) &&
+                    stack_admit(&learner->networks[VALUE], x, true);
     return admitted ? x : NULL;
 }
 
@@ -191,18 +191,18 @@ static void descend(OneStep *learner, const Episode *episode, double delta) {
         double slope = (action == episode->last.index) - learner->probabilities[action];
         learner->error[action] = bounded(-episode->discounted * delta * slope);
     }
-    network_descend(&learner->networks[POLICY], learner->error, step_size, backprop);
+    stack_descend(&learner->networks[POLICY], learner->error, step_size, backprop);
     learner->error[0] = bounded(-delta);
-    network_descend(&learner->networks[VALUE], learner->error, step_size, backprop);
+    stack_descend(&learner->networks[VALUE], learner->error, step_size, backprop);
 }
 
 static void search(OneStep *learner) {
     TesterSettings settings = search_tester(learner->setup);
-    tester_observe(&learner->testers[POLICY], &settings);
-    tester_replace(&learner->testers[POLICY], &settings);
-    /* The value's utilities are only reported. */
+    search_step(learner->setup, &learner->networks[POLICY], &settings);
+    /* With one layer, the value's utilities are only reported. */
     settings.softmax = false;
-    tester_observe(&learner->testers[VALUE], &settings);
+    settings.rate = learner->networks[VALUE].depth > 1 ? settings.rate : 0;
+    search_step(learner->setup, &learner->networks[VALUE], &settings);
 }
 
 static bool learn(void *state, void *memory, double reward, const Row *next) {
@@ -231,33 +231,40 @@ static bool learn(void *state, void *memory, double reward, const Row *next) {
 
 static bool feature(void *state, uint32_t index, Feature *found) {
     OneStep *learner = state;
-    uint32_t features = learner->networks[POLICY].design.features;
+    uint32_t features = stack_slots(&learner->networks[POLICY]);
     if (index >= NETWORKS * features) {
         return false;
     }
-    tester_feature(&learner->testers[index / features], index % features, found);
-    found->network = index < features ? "policy" : "value";
+    stack_feature(&learner->networks[index / features], index % features, found);
     return true;
 }
 
 static void describe(void *state, uint32_t index, bool full, Buffer *out) {
     OneStep *learner = state;
-    uint32_t features = learner->networks[POLICY].design.features;
+    uint32_t features = stack_slots(&learner->networks[POLICY]);
     if (full) {
-        report_weights(&learner->networks[index / features], learner->setup, index % features,
+        stack_describe(&learner->networks[index / features], learner->setup, index % features,
                        index < features ? NULL : "value", out);
     }
 }
 
+static void layers(void *state, Buffer *signs) {
+    OneStep *learner = state;
+    plasticity_measure_drawn(stack_first(&learner->networks[POLICY]), "policy", &learner->encoder,
+                             signs);
+    plasticity_measure_drawn(stack_first(&learner->networks[VALUE]), "value", &learner->encoder,
+                             signs);
+}
+
 static void importance(void *state, double *by_input) {
     OneStep *learner = state;
-    Attribution attribution = {&learner->networks[POLICY], &learner->encoder, true, 1};
+    Attribution attribution = {stack_first(&learner->networks[POLICY]), &learner->encoder, true, 1};
     attribution_importance(&attribution, by_input);
 }
 
 static double explain(void *state, const Row *row, uint32_t output, double *by_input) {
     OneStep *learner = state;
-    Attribution attribution = {&learner->networks[POLICY], &learner->encoder, true, 1};
+    Attribution attribution = {stack_first(&learner->networks[POLICY]), &learner->encoder, true, 1};
     const Vector *x = encoder_encode(&learner->encoder, row);
     attribution_explain(&attribution, row, x, output, by_input);
     predict(state, row, learner->probabilities);
@@ -284,6 +291,7 @@ const Algorithm generate_and_test_agent_algorithm = {
     .agent = &AGENT,
     .feature = feature,
     .describe = describe,
+    .layers = layers,
     .importance = importance,
     .explain = explain,
 };

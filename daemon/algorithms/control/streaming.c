@@ -15,6 +15,7 @@
 #include "algorithms/control/reward_scale.h"
 #include "algorithms/control/trace.h"
 #include "algorithms/network/attribution.h"
+#include "algorithms/network/plasticity.h"
 #include "algorithms/network/report.h"
 
 enum { FEATURES, DISCOUNT, TRACE_DECAY, EXPLORATION, PACE, REPLACEMENT_RATE, PARAM_COUNT };
@@ -308,6 +309,12 @@ static void describe(void *state, uint32_t index, bool full, Buffer *out) {
     }
 }
 
+static void layers(void *state, Buffer *signs) {
+    Streaming *learner = state;
+    plasticity_measure_drawn(network_of(learner, POLICY), "policy", &learner->encoder, signs);
+    plasticity_measure_drawn(network_of(learner, VALUE), "value", &learner->encoder, signs);
+}
+
 static void importance(void *state, double *by_input) {
     Streaming *learner = state;
     attribution_importance(&(Attribution){network_of(learner, POLICY), &learner->encoder, true, 1},
@@ -340,6 +347,7 @@ const Algorithm adaptive_agent_algorithm = {
     .agent = &(const Agent){open_episode, close_episode, episode_codec, choose, learn},
     .feature = feature,
     .describe = describe,
+    .layers = layers,
     .importance = importance,
     .explain = explain,
 };

@@ -6,13 +6,14 @@ static const char *const TESTERS[] = {"weight_deviation", "magnitude", "contribu
                                       "random",           "none",      NULL};
 static const char *const OUTPUT_INITS[] = {"zero", "normal", "feature_wise", NULL};
 static const char *const GENERATORS[] = {"uniform", "normal", "binary", NULL};
+static const char *const LOWER_UTILITIES[] = {"contribution", "handed_back", NULL};
 
 static const char *const OPTIMIZERS[] = {"adam", "sgd", NULL};
 static const char *const INPUT_INITS[] = {"normal", "generator", NULL};
 
 const Param search_params[SEARCH_PARAM_COUNT] = {
     [SEARCH_FEATURES] = {"features", PARAM_INTEGER, 128, 1, LIMIT_FEATURES,
-                         .meaning = "Features in the hidden layer."},
+                         .meaning = "Features in each hidden layer."},
     [SEARCH_ACTIVATION] = {"activation", PARAM_CHOICE, ACTIVATION_TANH, .choices = ACTIVATIONS,
                            .meaning = "The features' non-linearity. ltu is a threshold unit, "
                                       "which backprop cannot pass."},
@@ -44,13 +45,34 @@ const Param search_params[SEARCH_PARAM_COUNT] = {
     [SEARCH_DISCOUNT] = {"discount", PARAM_NUMBER, 1, 0, 1, .changeable = true,
                          .tasks = TASKS(TASK_CONTROL),
                          .meaning = "What a reward is worth for each step that it is delayed."},
+    [SEARCH_LAYERS] = {"layers", PARAM_INTEGER, 1, 1, LIMIT_LAYERS, .later = true,
+                       .meaning = "Hidden layers, with at most 4096 features in all. More than one "
+                                  "changes the defaults of several parameters."},
+    [SEARCH_LOWER_UTILITY] = {"lower_utility", PARAM_CHOICE, LOWER_CONTRIBUTION,
+                              .choices = LOWER_UTILITIES, .changeable = true, .later = true,
+                              .meaning =
+                                  "The utility of a feature below the last layer: how far it moves "
+                                  "the next layer, or its share of the utility there."},
 };
 
 static void fill(double *param, double value) {
     *param = isnan(*param) ? value : *param;
 }
 
+/* The thesis's settings replace a feature before the layers above it have learned to use it, and
+ * its testers cannot tell that one has died. */
+static void derive_deep(double *params) {
+    fill(&params[SEARCH_ACTIVATION], ACTIVATION_RELU);
+    fill(&params[SEARCH_TESTER], TESTER_CONTRIBUTION);
+    fill(&params[SEARCH_REPLACEMENT_RATE], 1e-4);
+    fill(&params[SEARCH_UTILITY_DECAY], 0.99);
+    fill(&params[SEARCH_MATURITY], 500);
+}
+
 void search_derive(Task task, double *params) {
+    if (params[SEARCH_LAYERS] > 1) {
+        derive_deep(params);
+    }
     if (task == TASK_REGRESSION) {
         fill(&params[SEARCH_TESTER], TESTER_MAGNITUDE);
     } else if (task == TASK_CONTROL) {
@@ -70,6 +92,13 @@ Status search_check(Task task, const double *params, Error *error) {
     if (params[SEARCH_ACTIVATION] == ACTIVATION_LTU && params[SEARCH_BACKPROP] != 0) {
         return error_invalid(error, "invalid_param",
                              "params.activation ltu has no gradient, so backprop must be false");
+    }
+    if (params[SEARCH_LAYERS] * params[SEARCH_FEATURES] > LIMIT_FEATURES) {
+        return error_invalid(error, "invalid_param",
+                             "params.features must be at most %d with %d layers: a network has at "
+                             "most %d in all",
+                             LIMIT_FEATURES / (int)params[SEARCH_LAYERS],
+                             (int)params[SEARCH_LAYERS], LIMIT_FEATURES);
     }
     return STATUS_OK;
 }
@@ -97,4 +126,9 @@ TesterSettings search_tester(const Setup *setup) {
                             .decay = (float)params[SEARCH_UTILITY_DECAY],
                             .rate = params[SEARCH_REPLACEMENT_RATE],
                             .maturity = (uint64_t)params[SEARCH_MATURITY]};
+}
+
+void search_step(const Setup *setup, Stack *stack, const TesterSettings *settings) {
+    stack_observe(stack, settings, (LowerUtility)setup->params[SEARCH_LOWER_UTILITY]);
+    stack_replace(stack, settings);
 }

@@ -2,7 +2,7 @@
 #ifndef COPPICE_ALGORITHMS_GENERATE_AND_TEST_SEARCH_PARAMS_H
 #define COPPICE_ALGORITHMS_GENERATE_AND_TEST_SEARCH_PARAMS_H
 
-#include "algorithms/network/tester.h"
+#include "algorithms/network/stack.h"
 
 enum {
     SEARCH_FEATURES,
@@ -19,6 +19,8 @@ enum {
     SEARCH_GENERATOR,
     SEARCH_NORMALIZE,
     SEARCH_DISCOUNT,
+    SEARCH_LAYERS,
+    SEARCH_LOWER_UTILITY,
     SEARCH_PARAM_COUNT
 };
 
@@ -30,5 +32,8 @@ Status search_check(Task task, const double *params, Error *error);
 /* The learner's only network, with an output bias. */
 NetworkDesign search_design(const Setup *setup);
 TesterSettings search_tester(const Setup *setup);
+
+/* Updates a network's utilities from its last step, and replaces the features that are due. */
+void search_step(const Setup *setup, Stack *stack, const TesterSettings *settings);
 
 #endif

@@ -50,8 +50,22 @@ static void sum_typical(const Attribution *attribution, const Row *row, float *s
     }
 }
 
+/* Sets the `delta` of a layer to its activations in the typical row, whose sums are in `rate`. */
+static void activate_typical(Network *network) {
+    kernels->activate(network->design.activation, network->delta, network->rate, network->lanes);
+}
+
+static void pass_typical_up(Network *below) {
+    Network *above = below->above;
+    activate_typical(below);
+    memcpy(above->rate, above->in[COLUMN_CONSTANT], above->in_width * sizeof(float));
+    for (uint32_t j = 0; j < below->design.features; j++) {
+        add_row(above, 1 + j, below->delta[j], above->rate);
+    }
+}
+
 static double outgoing(const Attribution *attribution, uint32_t output, uint32_t lane) {
-    const Network *network = attribution->network;
+    const Network *network = network_last(attribution->network);
     double sum = 0;
     for (uint32_t o = 0; attribution->centred && o < network->outputs; o++) {
         sum += network->out[o][lane];
@@ -59,19 +73,26 @@ static double outgoing(const Attribution *attribution, uint32_t output, uint32_t
     return network->out[output][lane] - sum / network->outputs;
 }
 
-/* Sets `delta` to the output's slope between the typical sums and the row's, and returns the
- * output at the typical ones. */
-static double set_slopes(const Attribution *attribution, const float *typical, uint32_t output) {
-    Network *network = attribution->network;
+/* Turns a feature's typical activation, in `delta`, into the output's slope along its sum, given
+ * the slope along its activation. */
+static void set_slope(Network *network, uint32_t j, double weight) {
+    double run = (double)network->sums[j] - network->rate[j];
+    double rise = (double)network->active[j] - network->delta[j];
+    network->delta[j] = run == 0 ? 0 : (float)maths_clamp(weight * rise / run, -1e30, 1e30);
+}
+
+/* Sets the last layer's `delta` to the output's slope between the typical sums and the row's, and
+ * returns the output at the typical ones. */
+static double set_slopes(const Attribution *attribution, uint32_t output) {
+    Network *network = network_last(attribution->network);
+    const float *typical = network->rate;
     float *slope = network->delta;
-    kernels->activate(network->design.activation, slope, typical, network->lanes);
+    activate_typical(network);
     double base = network->active[network->lanes] * outgoing(attribution, output, network->lanes);
     for (uint32_t j = 0; j < network->lanes; j++) {
         double weight = j < network->design.features ? outgoing(attribution, output, j) : 0;
-        double run = (double)network->sums[j] - typical[j];
-        double rise = (double)network->active[j] - slope[j];
         base += weight * slope[j];
-        slope[j] = run == 0 ? 0 : (float)maths_clamp(weight * rise / run, -1e30, 1e30);
+        set_slope(network, j, weight);
     }
     for (uint32_t o = 0; network->lanes + o < network->in_width; o++) {
         float mean = attribution->centred ? 1.0f / (float)network->outputs : 0;
@@ -87,6 +108,13 @@ static double effect(const Network *network, float *row) {
         kernels->project(&sum, &row, 1, network->delta, network->in_width);
     }
     return isfinite(sum) ? sum : 0;
+}
+
+static void pass_slopes_down(const Network *above) {
+    Network *below = above->below;
+    for (uint32_t j = 0; j < below->lanes; j++) {
+        set_slope(below, j, j < below->design.features ? effect(above, above->in[1 + j]) : 0);
+    }
 }
 
 /* The effect of the next used rows, as far as they belong to `input`. */
@@ -110,7 +138,13 @@ static double share_out(const Attribution *attribution, const Row *row, uint32_t
                         bool absolute, double *by_input) {
     Network *network = attribution->network;
     sum_typical(attribution, row, network->rate);
-    double base = set_slopes(attribution, network->rate, output);
+    for (Network *below = network; below->above; below = below->above) {
+        pass_typical_up(below);
+    }
+    double base = set_slopes(attribution, output);
+    for (const Network *above = network_last(network); above->below; above = above->below) {
+        pass_slopes_down(above);
+    }
     uint32_t next = 0;
     double own = take_effects(attribution, NONE, &next);
     for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
@@ -134,6 +168,9 @@ double attribution_explain(const Attribution *attribution, const Row *row, const
 
 uint32_t attribution_samples(const Network *network, uint64_t rows) {
     double work = (double)(rows + 2 * (uint64_t)network->outputs) * network->in_width;
+    while ((network = network->above)) {
+        work += (double)(network->columns + 2 * (uint64_t)network->outputs) * network->in_width;
+    }
     return (uint32_t)maths_clamp(WORK_LIMIT / work, LEAST_SAMPLES, MOST_SAMPLES);
 }
 
@@ -166,9 +203,22 @@ static bool draw_cell(const Encoder *encoder, uint32_t index, double rows, Rando
     return left < 0;
 }
 
+Row attribution_draw_row(Encoder *encoder, Random *random) {
+    uint32_t inputs = schema_input_count(encoder->schema);
+    double rows = 1;
+    for (uint32_t i = 0; i < inputs; i++) {
+        rows = maths_clamp((double)encoder->schema->inputs[i].count, rows, INFINITY);
+    }
+    Row row = {.cells = encoder->spare};
+    for (uint32_t i = 0; i < inputs; i++) {
+        row.count += draw_cell(encoder, i, rows, random, &encoder->spare[row.count]);
+    }
+    return row;
+}
+
 /* The likeliest class; for numbers, each in turn. */
 static uint32_t telling_output(const Attribution *attribution, uint32_t sample) {
-    const Network *network = attribution->network;
+    const Network *network = network_last(attribution->network);
     uint32_t best = sample % network->outputs;
     for (uint32_t o = 0; attribution->centred && o < network->outputs; o++) {
         best = network->result[o] > network->result[best] ? o : best;
@@ -184,20 +234,13 @@ void attribution_weigh(const Attribution *attribution, const Row *row, const Vec
 
 void attribution_importance(const Attribution *attribution, double *by_input) {
     Encoder *encoder = attribution->encoder;
-    uint32_t inputs = schema_input_count(encoder->schema);
     uint32_t samples = attribution_samples(attribution->network, encoder->schema->column_count);
     Attribution each = *attribution;
     each.scale /= samples;
-    double rows = 1;
-    for (uint32_t i = 0; i < inputs; i++) {
-        rows = maths_clamp((double)encoder->schema->inputs[i].count, rows, INFINITY);
-    }
     Random random = random_start(0, 0);
-    for (uint32_t sample = 0; sample < samples && each.network->outputs > 0; sample++) {
-        Row row = {.cells = encoder->spare};
-        for (uint32_t i = 0; i < inputs; i++) {
-            row.count += draw_cell(encoder, i, rows, &random, &encoder->spare[row.count]);
-        }
+    for (uint32_t sample = 0; sample < samples && network_last(each.network)->outputs > 0;
+         sample++) {
+        Row row = attribution_draw_row(encoder, &random);
         attribution_weigh(&each, &row, encoder_encode(encoder, &row), sample, by_input);
     }
 }

@@ -4,7 +4,8 @@
  * over its levels by their frequency. The change in a feature's activation between the two is
  * divided among the inputs as they changed its weighted sum (the rescale rule of Shrikumar,
  * Greenside and Kundaje, 2017), and counts through the feature's outgoing weights, on which its
- * utility rests too. The linear path adds its own part. This is exact for any activation.
+ * utility rests too. The linear path adds its own part. In a deep network the
+ * rule is applied at each layer in turn. This is exact for any activation and depth.
  *
  * These functions overwrite the network's last forward pass, `delta` and `rate`. */
 #ifndef COPPICE_ALGORITHMS_NETWORK_ATTRIBUTION_H
@@ -13,7 +14,7 @@
 #include "algorithms/network/network.h"
 
 typedef struct {
-    Network *network;
+    Network *network; /* the first layer, if there are more */
     Encoder *encoder;
     bool centred; /* the outputs are preferences, so only their differences count */
     double scale; /* multiplies all that is added or returned */
@@ -32,6 +33,9 @@ void attribution_weigh(const Attribution *attribution, const Row *row, const Vec
 /* Adds each input's mean absolute contribution over rows drawn at random from the inputs' own
  * distributions. It overwrites the encoder's vector. */
 void attribution_importance(const Attribution *attribution, double *by_input);
+
+/* One such row. It is the encoder's `spare`. */
+Row attribution_draw_row(Encoder *encoder, Random *random);
 
 /* How many rows to average over, if each costs this many of the network's rows to explain. */
 uint32_t attribution_samples(const Network *network, uint64_t rows);

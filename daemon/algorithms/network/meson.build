@@ -1,2 +1,2 @@
-algorithm_sources += files('attribution.c', 'network.c', 'report.c',
-  'softmax.c', 'tester.c')
+algorithm_sources += files('attribution.c', 'network.c', 'plasticity.c', 'report.c',
+  'softmax.c', 'spectrum.c', 'stack.c', 'tester.c')

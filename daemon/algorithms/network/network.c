@@ -206,9 +206,36 @@ void network_erase(Network *network, uint32_t column) {
     }
 }
 
-static Selection used_rows(const Network *network) {
-    const Vector *used = &network->used;
-    return (Selection){network->in, used->index, used->value, used->count, network->in_width};
+void network_clear_row(Network *network, uint32_t column) {
+    memset(current_row(network, column), 0, planes(network) * network->in_width * sizeof(float));
+}
+
+/* A silent feature is left out, as an absent input is. */
+static void use_features_below(Network *network) {
+    const float *active = network->below->active;
+    Vector used = {network->used.index, network->used.value, 1};
+    used.index[0] = COLUMN_CONSTANT;
+    used.value[0] = 1;
+    for (uint32_t j = 0, features = network->below->design.features; j < features; j++) {
+        used.index[used.count] = 1 + j;
+        used.value[used.count] = active[j];
+        used.count += active[j] != 0;
+    }
+    network->used = used;
+}
+
+static void evaluate(Network *network) {
+    Selection rows = network_used_rows(network);
+    kernels->combine(network->sums, &rows);
+    kernels->activate(network->design.activation, network->active, network->sums, network->lanes);
+    for (uint32_t j = network->design.features; j < network->lanes; j++) {
+        network->active[j] = 0;
+    }
+    kernels->project(network->result, network->out, network->outputs, network->active,
+                     network->out_width);
+    for (uint32_t o = 0; network->design.linear && o < network->outputs; o++) {
+        network->result[o] += network->sums[network->lanes + o];
+    }
 }
 
 void network_forward(Network *network, const Vector *x) {
@@ -222,17 +249,10 @@ void network_forward(Network *network, const Vector *x) {
     }
     used->count = count;
     network->missed = count != x->count;
-
-    Selection rows = used_rows(network);
-    kernels->combine(network->sums, &rows);
-    kernels->activate(network->design.activation, network->active, network->sums, network->lanes);
-    for (uint32_t j = network->design.features; j < network->lanes; j++) {
-        network->active[j] = 0;
-    }
-    kernels->project(network->result, network->out, network->outputs, network->active,
-                     network->out_width);
-    for (uint32_t o = 0; network->design.linear && o < network->outputs; o++) {
-        network->result[o] += network->sums[network->lanes + o];
+    evaluate(network);
+    while ((network = network->above)) {
+        use_features_below(network);
+        evaluate(network);
     }
 }
 
@@ -248,7 +268,7 @@ void network_backward(Network *network, const float *error) {
     }
 }
 
-static void set_rates(Network *network, float step_size) {
+void network_set_rates(Network *network, float step_size) {
     uint32_t width = widest_row(network);
     if (network->design.optimizer == OPTIMIZER_SGD) {
         for (uint32_t j = 0; j < width; j++) {
@@ -263,26 +283,31 @@ static void set_rates(Network *network, float step_size) {
     kernels->correct(network->rate, network->first_decay, network->second_decay, step_size, width);
 }
 
-static void step_rows(const Network *network, const Selection *rows, const float *delta) {
+void network_step(const Network *network, const Selection *rows, const float *delta,
+                  const float *rate) {
     if (network->design.optimizer == OPTIMIZER_ADAM) {
-        kernels->adam(rows, delta, network->rate);
+        kernels->adam(rows, delta, rate);
     } else if (network->design.optimizer == OPTIMIZER_RMSPROP) {
-        kernels->rmsprop(rows, delta, network->rate);
+        kernels->rmsprop(rows, delta, rate);
     } else {
-        kernels->sgd(rows, delta, network->rate);
+        kernels->sgd(rows, delta, rate);
     }
 }
 
-void network_descend(Network *network, const float *error, float step_size, bool backprop) {
-    set_rates(network, step_size);
-    if (backprop) {
-        network_backward(network, error);
-        Selection rows = used_rows(network);
-        step_rows(network, &rows, network->delta);
-    }
+void network_step_outputs(const Network *network, const float *error) {
     Selection rows = {network->out, network->every_output, error, network->outputs,
                       network->out_width};
-    step_rows(network, &rows, network->active);
+    network_step(network, &rows, network->active, network->rate);
+}
+
+void network_descend(Network *network, const float *error, float step_size, bool backprop) {
+    network_set_rates(network, step_size);
+    if (backprop) {
+        network_backward(network, error);
+        Selection rows = network_used_rows(network);
+        network_step(network, &rows, network->delta, network->rate);
+    }
+    network_step_outputs(network, error);
     network->steps++;
 }
 
@@ -314,9 +339,13 @@ void network_codec(Network *network, Codec *codec) {
         codec_u64(codec, &unit->born);
         codec_floats(codec, &unit->spread, 1);
         codec_require(codec, unit->serial < network->births && unit->born <= network->steps &&
-                                 network->births < (uint64_t)1 << 50);
+                                 network->births < (uint64_t)1 << 50 &&
+                                 network->births >= network->design.features);
     }
     /* Rows are stored up to date, so `synced` and `newest` need not be. */
+    for (uint32_t column = 0; network->below && column < network->columns; column++) {
+        network->synced[column] = network->births;
+    }
     codec_floats(codec, network->first_decay, widest_row(network));
     codec_floats(codec, network->second_decay, widest_row(network));
     for (uint32_t j = 0; j < widest_row(network); j++) {
@@ -329,6 +358,7 @@ void network_codec(Network *network, Codec *codec) {
     for (uint32_t column = 0; column < network->columns && codec_ok(codec); column++) {
         bool admitted = network_row(network, column);
         codec_bool(codec, &admitted);
+        codec_require(codec, admitted || !network->below);
         if (admitted &&
             codec_require(codec, network->in[column] || add_row(network, column, false))) {
             row_codec(network, network->in[column], network->in_width, codec);

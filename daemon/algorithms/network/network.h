@@ -2,7 +2,9 @@
  *
  * Input weights are stored by column, so a step touches only the columns present. For the same
  * reason a replaced feature's input weights are redrawn lazily, when a column is next used. Each
- * draw is a pure function of the feature and the column, so it does not matter when that is. */
+ * draw is a pure function of the feature and the column, so it does not matter when that is.
+ *
+ * A deep network is a chain of these, which stack.h makes and trains. Only the last has outputs. */
 #ifndef COPPICE_ALGORITHMS_NETWORK_NETWORK_H
 #define COPPICE_ALGORITHMS_NETWORK_NETWORK_H
 
@@ -34,6 +36,7 @@ typedef struct {
     bool rich;
     uint64_t seed;
     uint32_t number, networks; /* which of how many in its learner; keeps feature ids apart */
+    uint32_t first_slot;       /* the features of the layers below it */
 } NetworkDesign;
 
 typedef struct {
@@ -42,9 +45,11 @@ typedef struct {
     float spread;    /* multiplies its drawn input weights */
 } Unit;
 
-typedef struct {
+typedef struct Network {
     Heap *heap;
     NetworkDesign design;
+    /* Or NULL. Column 1 + j of a layer is feature j of the one below, and always up to date. */
+    struct Network *below, *above;
     uint32_t lanes;     /* features, padded for the kernels; the padding's activation is 0 */
     uint32_t in_width;  /* the lanes, then the linear path's outputs, padded */
     uint32_t out_width; /* the lanes, then the bias, padded */
@@ -92,14 +97,38 @@ static inline float *network_column(Network *network, uint32_t column) {
 /* The input that a row belongs to, or NONE. */
 uint32_t network_owner(const Network *network, const Schema *schema, uint32_t row);
 
-/* Fills `result`, skipping columns that were never admitted. */
+/* Fills `result`, that of the last layer if there are more, skipping columns that were never
+ * admitted. */
 void network_forward(Network *network, const Vector *x);
+
+static inline Network *network_last(Network *network) {
+    while (network->above) {
+        network = network->above;
+    }
+    return network;
+}
+
+/* The rows that the last forward pass used, with their inputs. */
+static inline Selection network_used_rows(const Network *network) {
+    const Vector *used = &network->used;
+    return (Selection){network->in, used->index, used->value, used->count, network->in_width};
+}
 
 /* Sets `delta` to the gradient at `sums`, given the gradient at the outputs. */
 void network_backward(Network *network, const float *error);
 
 /* One descent step from the last forward pass. `error` is the gradient at the outputs. */
 void network_descend(Network *network, const float *error, float step_size, bool backprop);
+
+/* Its parts. The first sets `rate`, the step size of each lane; the second is the optimiser's
+ * kernel. */
+void network_set_rates(Network *network, float step_size);
+void network_step(const Network *network, const Selection *rows, const float *delta,
+                  const float *rate);
+void network_step_outputs(const Network *network, const float *error);
+
+/* Zeroes an admitted row, and its optimiser's moments. */
+void network_clear_row(Network *network, uint32_t column);
 
 /* Puts a new feature in `slot`, with zero outgoing weights and an optimiser of its own. */
 void network_replace(Network *network, uint32_t slot, float spread);

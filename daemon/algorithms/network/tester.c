@@ -5,6 +5,7 @@
 bool tester_init(Tester *tester, Network *network) {
     *tester =
         (Tester){.network = network,
+                 .activity = network->active,
                  .random = random_start(network->design.seed, ~(uint64_t)network->design.number)};
     return HEAP_RESERVE(network->heap, tester->utility, network->lanes) &&
            HEAP_RESERVE(network->heap, tester->scratch, network->lanes) &&
@@ -36,12 +37,16 @@ void tester_observe(Tester *tester, const TesterSettings *settings) {
     const Network *network = tester->network;
     uint32_t lanes = network->lanes;
     weigh(tester, settings->softmax && settings->kind != TESTER_MAGNITUDE);
-    float *restrict now = tester->scratch, *restrict utility = tester->utility;
+    float *restrict now = tester->scratch;
     for (uint32_t j = 0; settings->kind == TESTER_CONTRIBUTION && j < lanes; j++) {
-        now[j] *= fabsf(network->active[j]);
+        now[j] *= fabsf(tester->activity[j]);
     }
-    float decay = settings->decay;
-    for (uint32_t j = 0; j < lanes; j++) {
+    tester_trace(tester, settings->decay);
+}
+
+void tester_trace(Tester *tester, float decay) {
+    float *restrict now = tester->scratch, *restrict utility = tester->utility;
+    for (uint32_t j = 0, lanes = tester->network->lanes; j < lanes; j++) {
         float trace = decay * utility[j] + (1 - decay) * now[j];
         /* The trace of a silent feature would decay into slow denormals. */
         utility[j] = trace > 1e-30f ? trace : 0;
@@ -77,6 +82,11 @@ void tester_report(const Tester *tester, uint32_t slot) {
 }
 
 void tester_replace(Tester *tester, const TesterSettings *settings) {
+    tester_replace_by(tester, settings, NULL, NULL);
+}
+
+void tester_replace_by(Tester *tester, const TesterSettings *settings,
+                       void (*renew)(void *context, uint32_t slot), void *context) {
     Network *network = tester->network;
     uint32_t features = network->design.features;
     tester->owed += settings->kind == TESTER_NONE ? 0 : settings->rate * features;
@@ -93,7 +103,11 @@ void tester_replace(Tester *tester, const TesterSettings *settings) {
             return;
         }
         tester_report(tester, slot);
-        network_replace(network, slot, 1);
+        if (renew) {
+            renew(context, slot);
+        } else {
+            network_replace(network, slot, 1);
+        }
         tester->utility[slot] = median;
     }
 }
@@ -101,7 +115,7 @@ void tester_replace(Tester *tester, const TesterSettings *settings) {
 void tester_feature(const Tester *tester, uint32_t slot, Feature *feature) {
     const Network *network = tester->network;
     *feature = (Feature){.id = network_feature_id(network, slot),
-                         .slot = slot,
+                         .slot = network->design.first_slot + slot,
                          .utility = tester->utility[slot],
                          .age = network->steps - network->units[slot].born};
 }

@@ -31,6 +31,7 @@ typedef struct {
     Network *network;
     const Setup *setup; /* NULL until tester_report_to */
     const char *name;
+    const float *activity; /* x in the contribution: the activations, unless it is set otherwise */
     float *utility, *scratch, *centre;
     double owed; /* replacements due, and not yet made */
     Random random;
@@ -40,6 +41,9 @@ bool tester_init(Tester *tester, Network *network);
 
 /* Updates the traces from the network's last forward pass. */
 void tester_observe(Tester *tester, const TesterSettings *settings);
+
+/* Updates the traces from the utilities in `scratch`. */
+void tester_trace(Tester *tester, float decay);
 
 /* Has its replacements told to the setup's listener, under the network's name. */
 static inline void tester_report_to(Tester *tester, const Setup *setup, const char *name) {
@@ -52,6 +56,9 @@ void tester_report(const Tester *tester, uint32_t slot);
 
 /* Replaces the features that are due. */
 void tester_replace(Tester *tester, const TesterSettings *settings);
+/* The same, with `renew` in place of network_replace unless it is NULL. */
+void tester_replace_by(Tester *tester, const TesterSettings *settings,
+                       void (*renew)(void *context, uint32_t slot), void *context);
 
 /* A mature feature born before `births`: the least useful, or any. NONE if there is none. */
 uint32_t tester_pick(Tester *tester, const TesterSettings *settings, uint64_t births);
