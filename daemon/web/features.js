@@ -24,21 +24,24 @@ export function createFeatures(task, openFeature) {
   const opener = ({ id }, content) =>
     h("button.link", { "data-key": id, onclick: () => openFeature(id) }, content);
 
+  let deep = false;
   const list = growingList(8, (features) => {
     const worth = ({ utility }) =>
       h("span.worth", null, bar(utility / features[0].utility), h("span", null, number(utility)));
     if (features.length === 0) {
       return empty("None has been found yet.");
     }
+    const layerOf = ({ layer }) => (deep ? `, layer ${layer}` : "");
     return "rule" in features[0]
       ? table(["When", "Effect", "Covers", "Utility"], features.map((one) =>
         [opener(one, ruleText(one)), ruleEffect(one, task), percent(one.coverage), worth(one)]))
       : table(["Feature", "Slot", "Age", "Utility"], features.map((one) =>
         [opener(one, one.reads ? readsText(one) : `Feature ${one.id}`),
-          `${one.network} ${one.slot}`, whole(one.age), worth(one)]));
+          `${one.network} ${one.slot}${layerOf(one)}`, whole(one.age), worth(one)]));
   });
 
   function show(features) {
+    deep = features.some(({ layer }) => layer > 1);
     fill(title, features.some((one) => "rule" in one) ? "Rules" : "Features");
     fill(note, features.length > 0 && "most useful first");
     list.show(features);
@@ -52,6 +55,7 @@ function particulars(feature) {
     bars(partsOf(values).map(([name, value]) => [name || "target", value]), signed, true));
   return [
     h("p.quiet", null, `Slot ${feature.slot} of the ${feature.network} network · ` +
+      ("bias" in feature ? `layer ${feature.layer} · ` : "") +
       `${counted(feature.age, "step")} old · utility ${number(feature.utility)}`),
     "rule" in feature && h("p", null, ruleText(feature)),
     "reads" in feature && h("p", null, "It holds the weights of: ", readsText(feature)),

@@ -1,6 +1,7 @@
 // Feature utility over time. A row is a slot of a network, which one feature after another holds.
 import { card, choice, empty, fill, h, svg } from "./dom.js";
 import { counted, number, whole } from "./format.js";
+import { layerNamer } from "./layers.js";
 import { axisLabel, BOTTOM, createPlot, LEFT, RIGHT, scaleOf, stepAxis, swatch } from "./plot.js";
 
 const FEW_ROWS = 40, MOST_ROWS = 512;
@@ -9,13 +10,14 @@ const STRIP = 18, TOP = STRIP + 6, GAP = 6, SHADES = 64;
 // Gives the rows, each with a cell or a hole for each sample, and the new features of each sample.
 function tabulate(samples) {
   const rows = new Map(), births = samples.map(() => 0);
+  const bandOf = layerNamer(samples.flatMap(({ features }) => features));
   samples.forEach(({ features }, column) => {
     // A network that has just woken replaces nothing, and would dwarf the counts of those that do.
     const older = new Set(samples[column - 1]?.features.map(({ network }) => network));
-    for (const { id, network, slot, utility } of features) {
-      const key = `${network} ${slot}`;
+    for (const { id, network, layer, slot, utility } of features) {
+      const band = bandOf({ network, layer }), key = `${band} ${slot}`;
       if (!rows.has(key)) {
-        rows.set(key, { network, slot, total: 0, cells: [] });
+        rows.set(key, { network, band, slot, total: 0, cells: [] });
       }
       const row = rows.get(key), before = row.cells[column - 1];
       const born = (older.has(network) || (column > 0 && older.size === 0)) &&
@@ -28,17 +30,17 @@ function tabulate(samples) {
   return { rows: [...rows.values()], births };
 }
 
-// Utilities compare only within a network, so each has its own share of rows and its own scale.
+// Utilities compare only within a layer, so each has its own share of rows and its own scale.
 // Rows stay in the order of their slots, or they would change places at every refresh.
 function chooseBands(rows, limit) {
-  const networks = [...new Set(rows.map((row) => row.network))].sort();
-  return networks.map((network) => {
-    const own = rows.filter((row) => row.network === network).sort((a, b) => b.total - a.total)
-      .slice(0, Math.ceil(limit / networks.length)).sort((a, b) => a.slot - b.slot);
+  const names = [...new Set(rows.map((row) => row.band))].sort();
+  return names.map((name) => {
+    const own = rows.filter((row) => row.band === name).sort((a, b) => b.total - a.total)
+      .slice(0, Math.ceil(limit / names.length)).sort((a, b) => a.slot - b.slot);
     const utilities = Float64Array.from(own.flatMap((row) => row.cells.flatMap((c) => c.utility)));
     // A few outliers must not wash out the rest.
     const top = utilities.sort()[Math.floor(utilities.length * 0.99)];
-    return { network, rows: own, top: top > 0 ? top : utilities[utilities.length - 1] };
+    return { name, rows: own, top: top > 0 ? top : utilities[utilities.length - 1] };
   });
 }
 
@@ -83,7 +85,7 @@ function layOut(bands, height) {
   bands.forEach((band, index) => {
     const start = TOP + rows.length * rowHeight + index * GAP;
     labels.push(axisLabel(start + band.rows.length * rowHeight / 2,
-      bands.length > 1 ? band.network : "slots"));
+      bands.length > 1 ? band.name : "slots"));
     rows.push(...band.rows.map((row, at) =>
       ({ ...row, top: band.top, y: start + at * rowHeight })));
   });

@@ -11,6 +11,8 @@ import { createForget } from "./forget.js";
 import { bytes } from "./format.js";
 import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
+import { createLayers, layerLoader } from "./layers.js";
+import { createLives, replacementLoader } from "./lives.js";
 import { createPending, loadPending } from "./pending.js";
 import { createPolicies } from "./policies.js";
 import { createClasses, createScores, tiles } from "./scores.js";
@@ -29,6 +31,7 @@ function createPanels(api, task, onChange) {
   const candidates = chooses && createCandidates(), pairs = chooses && createPairs();
   const experts = createExperts(), events = createEvents();
   const heatmap = createHeatmap(openFeature);
+  const layers = createLayers(), lives = createLives(openFeature);
   const features = createFeatures(task, openFeature), trial = createTrial(api, task);
   const terms = createTerms(api), inputs = createInputs(terms.choose);
   const checkpoints = createCheckpoints(api, onChange), forget = createForget(api, onChange);
@@ -39,7 +42,7 @@ function createPanels(api, task, onChange) {
   const node = h("div", null, figures, h("div.columns", null,
     h("div.stack", null, challengers.node, scores.node, chooses && candidates.node, events.node,
       thresholds && thresholds.node, experts.node, heatmap.node, terms.node, features.node,
-      pending.node, checkpoints.node, forget.node),
+      layers.node, lives.node, pending.node, checkpoints.node, forget.node),
     h("div.stack", null, inputs.node, chooses && pairs.node, trial.node, classes && classes.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
@@ -48,6 +51,7 @@ function createPanels(api, task, onChange) {
     events.show(lists.events);
     events.node.hidden = lists.events.length === 0;
     features.show(lists.features);
+    layers.show(lists.layers);
     inputs.show(lists.inputs);
     terms.show(definition, lists.inputs);
     // Words say more of a learner that reads them than its networks do.
@@ -72,12 +76,13 @@ function createPanels(api, task, onChange) {
       Object.entries({ ...definition.params, seed: definition.seed })
         .map(([name, value]) => [name, h("span.text", null, JSON.stringify(value))])));
   }
-  return { task, node, figures, scores, thresholds, terms, experts, heatmap, show };
+  return { task, node, figures, scores, thresholds, terms, experts, heatmap, lives, show };
 }
 
 // `wake` asks for a round of polling at once.
 export function createLearner(name, wake) {
   const api = learnerApi(name), timeline = createTimeline(api), loadEvents = eventLoader(api);
+  const loadLayers = layerLoader(api), loadReplacements = replacementLoader(api);
   const rescue = createCheckpoints(api, reload);
   const facts = h("div.facts"), problem = h("div.problem");
   const body = h("div", null, empty("Loading…"));
@@ -102,6 +107,7 @@ export function createLearner(name, wake) {
       panels.scores.show(span, timeline.scores(span), data, recent);
       panels.experts.show(span, samples);
       panels.heatmap.show(span, samples);
+      panels.lives.show(span, data.replacements, features);
       if (panels.thresholds) {
         panels.thresholds.redraw();
       }
@@ -114,12 +120,13 @@ export function createLearner(name, wake) {
       { checkpoints }] = await Promise.all([api.get("/challengers"),
       ...["", "/metrics", "/features", "/experts", "/inputs", "/checkpoints"].map(api.get),
       timeline.loadScores()]);
-    const events = await loadEvents();
+    const [events, layers, replacements] =
+      await Promise.all([loadEvents(), loadLayers(definition), loadReplacements()]);
     const span = spanOf(definition, recent);
     await timeline.loadTraces(span);
     const pending = await loadPending(api, definition, metrics);
     data = { definition, metrics, features, experts, inputs, pairs, checkpoints, span, pending,
-      challengers, events };
+      challengers, events, layers, replacements };
     if (!panels || panels.task !== definition.task) {
       panels = createPanels(api, definition.task, reload);
       body.replaceChildren(panels.node);

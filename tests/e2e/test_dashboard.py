@@ -318,6 +318,29 @@ def test_replacements_are_marked_and_a_cell_opens_its_feature(page, daemon, crea
     assert page.text("dialog h2") == title
 
 
+def test_it_shows_layers_and_a_timeline_of_births_and_deaths(page, daemon, create):
+    learner = trained(create, "regression", "generate_and_test", 200,
+                      layers=3, features=8, replacement_rate=1 / 64, maturity=5)
+    kept = learner.post("/checkpoints")["id"]
+    page.open(daemon)
+    page.shows("#lives", "75 births · 75 deaths")
+    learner.learn(rows("regression", 100, seed=1))
+    page.shows("#lives", "111 births · 111 deaths")
+    names = ["main 1", "main 2", "main 3"]
+    assert page.texts("#lives .key") == names
+    assert set(names) <= set(page.texts("#utility text"))
+    last = learner.get("/replacements")["replacements"][-1]
+    assert page.read_plot("#lives", Keys.END).splitlines()[0] == f"Feature {last['removed']}"
+
+    learner.post(f"/checkpoints/{kept}/restore")
+    page.shows("#lives", "75 births · 75 deaths")
+    assert [row.split("\t")[:4] for row in page.texts("#layers tbody tr")] == [
+        [name, "8", "25", f"{one['dead']:.1%}"]
+        for name, one in zip(names, learner.get("/layers")["layers"])]
+    page.read_plot("#lives", Keys.END, Keys.ENTER)
+    page.shows("dialog", "It has been replaced")
+
+
 def test_the_form_predicts_as_the_api_does(page, daemon, create):
     learner = create("regression")
     learner.learn([{"x": [row["x"]["a"], row["x"]["colour"]], "y": {"up": row["y"], "down": 1}}
