@@ -1,5 +1,6 @@
 """Runs the testbed program in parallel, and keeps each result so that a later call resumes."""
 import json
+import re
 import subprocess
 import sys
 import time
@@ -35,7 +36,8 @@ class Runner:
         folder.mkdir(parents=True, exist_ok=True)
 
     def path(self, run: Run) -> Path:
-        return self.folder / (",".join(run.arguments()).replace(" ", ",") + ".json")
+        name = re.sub(":/.*/", ":", ",".join(run.arguments()))  # a file's folder is left out
+        return self.folder / (name.replace(" ", ",") + ".json")
 
     def execute(self, run: Run) -> None:
         done = subprocess.run([str(self.testbed), *run.arguments()], capture_output=True,
