@@ -152,6 +152,20 @@ def test_reproduce_plots_judges_and_resumes(tmp_path):
     assert more.returncode == 1 and "reproduce: classification" in more.stderr
 
 
+def test_reproduce_compares_depths_on_the_files_that_it_is_given(tmp_path):
+    brief = tmp_path / "testbed"
+    brief.write_text(f'#!/bin/sh\nexec "{BUILD}/tests/control/testbed" "$1" "$2" "$3" 500 10 "$6"')
+    brief.chmod(0o755)
+    arguments = ["--seeds", "2", "--data", tmp_path, "depth"]
+    assert "there is no" in reproduce(tmp_path, brief, *arguments).stderr
+    for name in "letter", "elec2":
+        (tmp_path / f"{name}.csv").write_text("a,b,target\n1,x,up\n-1,,down\n")
+    done = reproduce(tmp_path, brief, *arguments)
+    assert done.returncode == 0, done.stderr
+    rows = [line.split(" | ") for line in done.stdout.splitlines() if "±" in line]
+    assert len(rows) == 11 and {row[3] for row in rows} == {"100.0 ± 0.0"}
+
+
 @pytest.mark.parametrize("relation, gains, expected", [
     ("better", [1, 1.1, 0.9], "held"), ("worse", [1, 1.1, 0.9], "failed"),
     ("better", [3, -1, 1], "not shown"), ("no better", [0.01, 0, -0.01], "held"),
