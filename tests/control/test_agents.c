@@ -97,11 +97,21 @@ START_TEST(algorithm_6_learns_acrobot) {
 }
 END_TEST
 
+/* A policy that has collapsed scores 10 on the first and -500 on the second. */
+START_TEST(algorithm_6_learns_with_two_layers) {
+    begin("generate_and_test", "layers=2 features=48",
+          &(Trial){_i ? &acrobot : &cartpole, .seats = 1, .scale = 1});
+    ck_assert_double_gt(score_after(HALF, HALF / 2), _i ? -300 : 80);
+    pupil_finish(&run.pupil);
+}
+END_TEST
+
 const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, adaptive_learns_with_its_defaults, 0, COUNT_OF(TASKS_TO_LEARN));
     tcase_add_loop_test(tests, adaptive_follows_a_late_noisy_bandit, 0, COUNT_OF(UPSETS));
     tcase_add_loop_test(tests, adaptive_gets_over_one_wild_reward, 0, COUNT_OF(WILD));
     tcase_add_test(tests, adaptive_ranks_real_inputs_above_noise);
     tcase_add_loop_test(tests, algorithm_6_learns_acrobot, 0, 2);
+    tcase_add_loop_test(tests, algorithm_6_learns_with_two_layers, 0, 2);
     return "agents";
 }

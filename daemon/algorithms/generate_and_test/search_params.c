@@ -61,7 +61,13 @@ static void fill(double *param, double value) {
 
 /* The thesis's settings replace a feature before the layers above it have learned to use it, and
  * its testers cannot tell that one has died. */
-static void derive_deep(double *params) {
+static void derive_deep(Task task, double *params) {
+    if (task == TASK_CONTROL) {
+        /* Unbounded features, or longer steps, make a policy certain before it has found a reward.
+         */
+        fill(&params[SEARCH_ACTIVATION], ACTIVATION_TANH);
+        fill(&params[SEARCH_STEP_SIZE], 3e-4);
+    }
     fill(&params[SEARCH_ACTIVATION], ACTIVATION_RELU);
     fill(&params[SEARCH_TESTER], TESTER_CONTRIBUTION);
     fill(&params[SEARCH_REPLACEMENT_RATE], 1e-4);
@@ -71,7 +77,7 @@ static void derive_deep(double *params) {
 
 void search_derive(Task task, double *params) {
     if (params[SEARCH_LAYERS] > 1) {
-        derive_deep(params);
+        derive_deep(task, params);
     }
     if (task == TASK_REGRESSION) {
         fill(&params[SEARCH_TESTER], TESTER_MAGNITUDE);
@@ -116,6 +122,9 @@ NetworkDesign search_design(const Setup *setup) {
         .output_bias = true,
         .seed = setup->seed,
         .networks = 1,
+        /* With labels, small weights let the data soon outweigh the draw. Rewards teach too slowly
+         * for that, so an agent starts with features that already tell states apart. */
+        .first_variance = setup->task == TASK_CONTROL ? 8 : 0.25,
     };
 }
 

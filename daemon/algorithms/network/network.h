@@ -37,6 +37,8 @@ typedef struct {
     uint64_t seed;
     uint32_t number, networks; /* which of how many in its learner; keeps feature ids apart */
     uint32_t first_slot;       /* the features of the layers below it */
+    double first_variance; /* in a deep network: what those of a first-layer feature's weights sum
+                              to */
 } NetworkDesign;
 
 typedef struct {

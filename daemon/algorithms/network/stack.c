@@ -2,9 +2,9 @@
 
 #include "algorithms/network/report.h"
 
-/* The variance of a new feature's sum, over inputs of variance 1. Above the first layer it is that
- * of He and others (2015). In the first it is less, so that the data soon outweighs the draw. */
-static const double FIRST_VARIANCE = 0.25, UPPER_VARIANCE = 2;
+/* What the variances of a new feature's weights sum to, above the first layer. That keeps the size
+ * of rectified activations from one layer to the next. */
+static const double UPPER_VARIANCE = 2;
 static const float MEAN_HORIZON = 100;
 /* A feature whose optimiser's second moment has this little of its start left needs no correction.
  */
@@ -14,7 +14,7 @@ static const float LEAST_PULL = 1e-12f, MOST_SHARE = 1e12f;
 
 /* Scales drawn weights so that a sum over this many inputs neither saturates nor fades. */
 static float spread_for(const Network *network, uint32_t inputs, Draw draw) {
-    double variance = network->below ? UPPER_VARIANCE : FIRST_VARIANCE;
+    double variance = network->below ? UPPER_VARIANCE : network->design.first_variance;
     return (float)sqrt(variance * (draw == DRAW_UNIFORM ? 3 : 1) / (inputs ? inputs : 1));
 }
 
@@ -120,9 +120,9 @@ static void step_between(const Network *above, float *restrict rate) {
 
 void stack_descend(Stack *stack, const float *error, float step_size, bool backprop) {
     Network *first = stack_first(stack), *last = stack_last(stack);
-    for (Network *network = first; network; network = network->above) {
-        network_set_rates(network, step_size);
-        network->steps++;
+    for (uint32_t n = 0; n < stack->depth; n++) {
+        network_set_rates(&stack->layers[n].network, step_size);
+        stack->layers[n].network.steps++;
     }
     if (backprop) {
         network_backward(last, error);
