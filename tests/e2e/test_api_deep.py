@@ -28,6 +28,16 @@ def teach(learner, task, count, seed=0):
             for step in range(count)]
 
 
+def test_a_narrow_first_row_does_not_set_the_scale_of_later_inputs(create):
+    wide = [{"x": {f"i{i}": (i * step) % 7 for i in range(100)}, "y": step} for step in range(5)]
+    sizes = []
+    for first in ([], [{"x": {"i0": 1}, "y": 0}]):
+        learner = deep(create, "regression", tester="none")
+        learner.learn(first + wide)
+        sizes.append(learner.get("/layers")["layers"][0]["mean_weight"])
+    assert sizes[1] < 1.5 * sizes[0]
+
+
 def whole_log(learner):
     return learner.get("/replacements?limit=5000")["replacements"]
 

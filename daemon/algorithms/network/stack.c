@@ -5,6 +5,7 @@
 /* What the variances of a new feature's weights sum to, above the first layer. That keeps the size
  * of rectified activations from one layer to the next. */
 static const double UPPER_VARIANCE = 2;
+static const float MOST_EXCESS = 1.5f; /* of a spread over the one that fits a row */
 static const float MEAN_HORIZON = 100;
 /* A feature whose optimiser's second moment has this little of its start left needs no correction.
  */
@@ -27,7 +28,9 @@ static void scale_first_features(Network *network, uint32_t inputs) {
 /* Draws the weights of the features that have been born since the last call. */
 static void draw_rows(Network *network) {
     for (uint32_t column = 0; column < network->columns; column++) {
-        network_row(network, column);
+        if (network->in[column]) {
+            network_row(network, column);
+        }
     }
 }
 
@@ -81,10 +84,34 @@ bool stack_grow(Stack *stack, uint32_t columns, uint32_t widest, uint32_t output
            network_grow(last, last->columns, last->columns, outputs);
 }
 
+/* A feature that was scaled to a far narrower row, such as a first trial, would draw this row's new
+ * weights too large. Those that it still has to draw for older inputs keep the old scale. */
+static void narrow_for_new_inputs(Network *network, const Vector *x) {
+    bool novel = false, drawn = false;
+    for (uint32_t i = 0; i < x->count; i++) {
+        novel |= !network->in[x->index[i]];
+    }
+    const NetworkDesign *design = &network->design;
+    for (Unit *unit = network->units; novel && unit < network->units + design->features; unit++) {
+        float fitting =
+            spread_for(network, x->count,
+                       unit->serial < design->features ? design->first_draw : design->later_draw);
+        if (unit->spread > MOST_EXCESS * fitting) {
+            if (!drawn) {
+                draw_rows(network);
+            }
+            drawn = true;
+            unit->spread = fitting;
+        }
+    }
+}
+
 bool stack_admit(Stack *stack, const Vector *x, bool drawn) {
     if (!stack->scaled) {
         scale_first_features(stack_first(stack), x->count);
         stack->scaled = true;
+    } else if (stack->depth > 1) {
+        narrow_for_new_inputs(stack_first(stack), x);
     }
     return network_admit(stack_first(stack), x, drawn);
 }
@@ -229,6 +256,7 @@ void stack_codec(Stack *stack, Codec *codec) {
         tester_codec(&layer->tester, codec);
         if (layer->mean) {
             codec_floats(codec, layer->mean, layer->network.design.features);
+            codec_require(codec, layer->network.steps < (uint64_t)1 << 53); /* ages divide */
         }
     }
     if (stack->depth > 1) {

@@ -12,7 +12,7 @@
  *     contribution   sum over j of pull[i][j]
  *     handed back    sum over j of utility[j] * pull[i][j] / (sum over k of pull[k][j])
  *
- * The first is the mean-corrected contribution of continual backprop (Dohare, Sutton and Mahmood
+ * The first follows continual backprop (Dohare, Sutton and Mahmood
  * 2021). In the second, each feature shares its utility among those that it leans on, so every
  * layer has the same total, and a feature that feeds only useless ones is useless.
  *
