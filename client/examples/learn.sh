@@ -27,6 +27,7 @@ call POST $cafe/update --data '{"id": "tuesday", "y": "quiet"}'
 call GET $cafe/metrics
 call GET $cafe/metrics/history
 call GET $cafe/inputs
+call GET $cafe/layers
 features=$(call GET $cafe/features)
 echo "$features"
 best=$(echo "$features" | jq '.features[0].id')
