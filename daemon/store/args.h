@@ -1,4 +1,4 @@
-/* The values that an SQL statement is given. Private to store/. */
+/* What the SQL stores share: the values that a statement is given. Private to store/. */
 #ifndef COPPICE_STORE_ARGS_H
 #define COPPICE_STORE_ARGS_H
 
@@ -25,5 +25,9 @@ typedef struct {
 #define BLOB(slice) ((Arg){ARG_BLOB, .bytes = (slice)})
 #define ARGS(...) ((const Arg[]){__VA_ARGS__, {.kind = ARG_END}})
 #define NO_ARGS ((const Arg[]){{.kind = ARG_END}})
+
+/* The sums of a HistoryRow, in its order. */
+#define HISTORY_COLUMNS                                                                            \
+    "count, score, loss, prior_score, prior_loss, last_score, last_loss, extra_score, extra_loss"
 
 #endif

@@ -79,6 +79,11 @@ static inline uint64_t membership_tenure(const Membership *membership) {
     return membership_now() < membership->lease_end ? membership->node : 0;
 }
 
+static inline bool membership_is_stopped(const Membership *membership) {
+    double stop_at = membership->stop_at;
+    return stop_at > 0 && membership_now() > stop_at;
+}
+
 #define error_cut_off(error)                                                                       \
     error_set(                                                                                     \
         error, STATUS_UNAVAILABLE, "cut_off",                                                      \

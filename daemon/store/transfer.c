@@ -1,5 +1,7 @@
 #include "store/transfer.h"
 
+#include <stdio.h>
+
 /* Rows that only wait to be purged stay behind. With IN, PostgreSQL would go through all the
  * learners for each row, once they were too many to hash. */
 #define OWNED "(learner = 0 OR (SELECT true FROM learners WHERE learners.id = own.learner))"
@@ -26,10 +28,8 @@ static const Table TABLES[] = {
      OWNED},
     {"restores", "learner, seq, to_seq, time", "iiir", OWNED},
     {"traces", "learner, checkpoint, ordinal, step, time, features", "iiiiru", SAMPLED},
-    {"history",
-     "learner, checkpoint, ordinal, step, time, count, score, loss, prior_score, prior_loss, "
-     "last_score, last_loss, extra_score, extra_loss",
-     "iiiirrrrrrrrrr", SAMPLED},
+    {"history", "learner, checkpoint, ordinal, step, time, " HISTORY_COLUMNS, "iiiirrrrrrrrrr",
+     SAMPLED},
     {"turnover", "learner, checkpoint, ordinal, step, network, slot, removed, added, utility, age",
      "iiiiuiiiri", SAMPLED},
     {"notices", "id, learner, name, time, step, kind, subject, detail", "iitriuuu", OWNED},
@@ -51,7 +51,10 @@ Status transfer_all(Endpoint *source, Endpoint *destination, Transferred *counts
     *counts = (Transferred){0};
     for (const Table *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++) {
         Passage passage = {destination, .table = table};
-        TRY(source->read(source, table, pass_row, &passage, error));
+        char sql[768];
+        snprintf(sql, sizeof sql, "SELECT %s FROM %s AS own WHERE %s", table->columns, table->name,
+                 table->rows);
+        TRY(source->read(source, table, sql, pass_row, &passage, error));
         counts->rows += passage.rows;
         counts->learners += strcmp(table->name, "learners") == 0 ? passage.rows : 0;
     }

@@ -22,8 +22,8 @@ typedef Status CellVisitor(const Arg *cells, void *context, Error *error);
 /* One end of a copy: the first member of a store's own state. A source shows one moment. A
  * destination holds nothing until `finish` has succeeded. */
 typedef struct Endpoint {
-    Status (*read)(struct Endpoint *source, const Table *table, CellVisitor *visit, void *context,
-                   Error *error);
+    Status (*read)(struct Endpoint *source, const Table *table, const char *sql, CellVisitor *visit,
+                   void *context, Error *error);
     Status (*write)(struct Endpoint *destination, const Table *table, const Arg *cells,
                     Error *error);
     Status (*finish)(struct Endpoint *destination, uint64_t last_notice, Error *error);

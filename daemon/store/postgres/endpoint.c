@@ -27,12 +27,9 @@ static Status visit_page(const PGresult *page, const Table *table, CellVisitor *
     return STATUS_OK;
 }
 
-static Status read_table(Endpoint *source, const Table *table, CellVisitor *visit, void *context,
-                         Error *error) {
+static Status read_table(Endpoint *source, const Table *table, const char *sql, CellVisitor *visit,
+                         void *context, Error *error) {
     Link *link = &((End *)source)->link;
-    char sql[768];
-    snprintf(sql, sizeof sql, "SELECT %s FROM %s AS own WHERE %s", table->columns, table->name,
-             table->rows);
     Cursor cursor = cursor_declare(link, sql, NO_ARGS, 1);
     Status status = STATUS_OK;
     while (status == STATUS_OK && cursor.more) {

@@ -10,9 +10,6 @@
 
 enum { POOLED_LINKS = 6, PURGED_ROWS = 2048 /* in one step */ };
 
-#define HISTORY_COLUMNS                                                                            \
-    "count, score, loss, prior_score, prior_loss, last_score, last_loss, extra_score, extra_loss"
-
 typedef struct {
     Backend backend;
     Membership membership;

@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "store/membership.h"
 
 enum { TYPE_BYTEA = 17, TYPE_INT8 = 20, TYPE_TEXT = 25, TYPE_FLOAT8 = 701, BINARY = 1 };
 
@@ -99,7 +98,7 @@ static void take_results(Link *link) {
 }
 
 static bool is_stopped(const Link *link) {
-    return link->stop_at && *link->stop_at > 0 && membership_now() > *link->stop_at;
+    return link->membership && membership_is_stopped(link->membership);
 }
 
 /* As poll. */

@@ -6,16 +6,16 @@
 #include <libpq-fe.h>
 
 #include "store/args.h"
-#include "store/change.h"
+#include "store/membership.h"
 
 enum { MOST_PREPARED = 96, MOST_ARGS = 16 };
 
 /* One thread uses it at a time. A zeroed Link is closed, and any failure closes it. */
 typedef struct Link {
     PGconn *connection;
-    uint64_t server;               /* when the server started, which tells it from every other */
-    double patience;               /* how long the server may stay silent */
-    const _Atomic double *stop_at; /* if not NULL, as in Membership */
+    uint64_t server;              /* when the server started, which tells it from every other */
+    double patience;              /* how long the server may stay silent */
+    const Membership *membership; /* if not NULL, no wait outlasts its `stop_at` */
     const char *prepared[MOST_PREPARED];
     size_t prepared_count;
     size_t most_bytes; /* that libpq's buffers have had to hold */

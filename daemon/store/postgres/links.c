@@ -7,8 +7,7 @@
 static _Thread_local unsigned held_here;
 
 Status links_ready(Postgres *postgres, Link *link, Error *error) {
-    double stop_at = postgres->membership.stop_at;
-    if (!membership_tenure(&postgres->membership) || (stop_at > 0 && membership_now() > stop_at)) {
+    if (!membership_tenure(&postgres->membership) || membership_is_stopped(&postgres->membership)) {
         return error_cut_off(error);
     }
     uint64_t generation = postgres->generation;
@@ -16,7 +15,7 @@ Status links_ready(Postgres *postgres, Link *link, Error *error) {
         link_close(link);
         TRY(link_open(link, postgres->options.uri, postgres->patience, error));
         link->generation = generation;
-        link->stop_at = &postgres->membership.stop_at;
+        link->membership = &postgres->membership;
     }
     if (link->server != postgres->server) {
         link_close(link);

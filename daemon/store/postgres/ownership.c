@@ -43,7 +43,7 @@ static Status join(Postgres *postgres, Error *error) {
 static Status renew(Membership *membership, bool draining, Error *error) {
     Postgres *postgres = postgres_of(membership);
     TRY(ready_lease_link(postgres, error));
-    postgres->lease.stop_at = &membership->stop_at;
+    postgres->lease.membership = membership;
     uint64_t node = 0;
     double asked = membership_now();
     if (postgres->lease.server == postgres->server) {

@@ -33,12 +33,9 @@ static Arg cell_of(sqlite3_stmt *query, int column, char type) {
     return type == 'b' ? BLOB(bytes) : TEXT(bytes);
 }
 
-static Status read_table(Endpoint *source, const Table *table, CellVisitor *visit, void *context,
-                         Error *error) {
+static Status read_table(Endpoint *source, const Table *table, const char *sql, CellVisitor *visit,
+                         void *context, Error *error) {
     End *end = (End *)source;
-    char sql[768];
-    snprintf(sql, sizeof sql, "SELECT %s FROM %s AS own WHERE %s", table->columns, table->name,
-             table->rows);
     sqlite3_stmt *query = NULL;
     Status status =
         judge(end, sqlite3_prepare_v2(end->database->sqlite, sql, -1, &query, NULL), error);

@@ -1,7 +1,5 @@
 #include "store/sqlite/statements.h"
 
-#define SUMS                                                                                       \
-    "count, score, loss, prior_score, prior_loss, last_score, last_loss, extra_score, extra_loss"
 #define LIVE "learner = ?1 AND checkpoint = 0"
 #define DOOMED LIVE " AND ordinal > ?2 AND ordinal <= ?3 AND ordinal % ?4 != 0"
 #define STEPS                                                                                      \
@@ -83,7 +81,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_REPLIES] = REPLIES " ORDER BY position",
     [SELECT_RESTORES] = "SELECT seq, to_seq, time FROM restores WHERE learner = ?1 ORDER BY seq DESC",
     [SELECT_TRACES] = "SELECT ordinal, step, time, features FROM traces WHERE " STEPS,
-    [SELECT_HISTORY] = "SELECT ordinal, step, time, " SUMS " FROM history WHERE " STEPS,
+    [SELECT_HISTORY] = "SELECT ordinal, step, time, " HISTORY_COLUMNS " FROM history WHERE " STEPS,
     [SELECT_REPLACEMENTS] = "SELECT " REPLACED " FROM turnover WHERE " STEPS,
     [SELECT_NOTICES] = NOTICES "learner = ?1 ORDER BY id",
     [SELECT_ALL_NOTICES] =
@@ -132,10 +130,10 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         "INSERT OR REPLACE INTO traces SELECT learner, 0, ordinal, step, time, features"
         " FROM traces WHERE learner = ?1 AND checkpoint = ?2",
     [RESTORE_HISTORY] =
-        "INSERT OR REPLACE INTO history SELECT learner, 0, ordinal, step, time, " SUMS ""
+        "INSERT OR REPLACE INTO history SELECT learner, 0, ordinal, step, time, " HISTORY_COLUMNS ""
         " FROM history WHERE learner = ?1 AND checkpoint = ?2",
     [FOLD_HISTORY] =
-        "UPDATE history AS kept SET (" SUMS ") = (SELECT " TOTALS
+        "UPDATE history AS kept SET (" HISTORY_COLUMNS ") = (SELECT " TOTALS
         " FROM history WHERE " LIVE " AND ordinal > max(?2, (kept.ordinal - 1) / ?4 * ?4)"
         " AND ordinal <= kept.ordinal)"
         " WHERE " LIVE " AND ordinal > ?2 AND ordinal <= ?3 + 1"
