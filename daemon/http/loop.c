@@ -10,6 +10,7 @@
 
 #include "api/telemetry.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "http/passage.h"
 #include "http/relay.h"
 #include "http/request.h"
@@ -213,6 +214,20 @@ static void cut_overdue(Loop *loop) {
     }
 }
 
+/* Two loops that each have a run of calls for one learner take turns at it. Otherwise they would
+ * wait for each other at every call, which is too short a wait to sleep through. */
+static pthread_mutex_t *turn_for(const Connection *ready) {
+    static pthread_mutex_t turns[] = {[0 ... 255] = PTHREAD_MUTEX_INITIALIZER};
+    unsigned count = 0;
+    for (const Connection *each = ready; each; each = each->next_ready, count++) {
+        if (strcmp(each->exchange.call.name, ready->exchange.call.name) != 0) {
+            return NULL;
+        }
+    }
+    return count > 1 ? &turns[hash_bytes(0, slice_of(ready->exchange.call.name)) % COUNT_OF(turns)]
+                     : NULL;
+}
+
 /* Serves the sockets that are ready, and returns how many changing calls that brought. Those run
  * together: between two sockets' system calls the weights would fall out of the cache, and two
  * loops would pull them from core to core at every step. */
@@ -221,9 +236,16 @@ static unsigned serve_sockets(Loop *loop) {
     loop->ready_end = &loop->ready;
     MHD_run(loop->daemon);
     *loop->ready_end = NULL;
+    pthread_mutex_t *turn = turn_for(loop->ready);
+    if (turn) {
+        pthread_mutex_lock(turn);
+    }
     for (Connection *each = loop->ready, *next; each; each = next, count++) {
         next = each->next_ready;
         exchange_run(&each->exchange, false);
+    }
+    if (turn) {
+        pthread_mutex_unlock(turn);
     }
     return count;
 }

@@ -164,8 +164,9 @@ struct Call {
     Buffer carried;                      /* from one operation to the next */
     uint32_t notices[NOTICE_KIND_COUNT]; /* in its change */
     bool wrote, undoable;
-    double upkeep; /* the summary's, once the operation is done */
-    void *errand;  /* of an operation that conducts */
+    uint64_t key_place; /* of the expired reply that has its key, or NO_PLACE */
+    double upkeep;      /* the summary's, once the operation is done */
+    void *errand;       /* of an operation that conducts */
     unsigned retries;
 };
 

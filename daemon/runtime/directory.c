@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/key_index.h"
 #include "runtime/slots.h"
 #include "runtime/timers.h"
 
@@ -118,6 +119,7 @@ Status directory_read_durable(Tenant *tenant, Error *error) {
 
 static void destroy(Tenant *tenant) {
     learner_destroy(tenant->learner);
+    key_index_destroy(tenant->keys);
     free(tenant->unfit);
     pthread_mutex_destroy(&tenant->lock);
     free(tenant);
@@ -389,6 +391,8 @@ void directory_set_learner(Tenant *tenant, Learner *learner) {
     set_resident(tenant, learner);
     pthread_mutex_unlock(&directory->lock);
     learner_destroy(tenant->learner);
+    key_index_destroy(tenant->keys);
+    tenant->keys = NULL;
     tenant->learner = learner;
 }
 

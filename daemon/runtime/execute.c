@@ -21,7 +21,8 @@ bool execute_is_brief(const Call *call) {
     const Tenant *tenant = call->tenant;
     bool changes = call->operation->flags & OP_CHANGES;
     return call->operation->flags & OP_BRIEF && tenant->learner && !tenant->channel.failed &&
-           !has_key(call) && call->args.command.count * tenant->example_seconds < BRIEF_SECONDS &&
+           (!has_key(call) || replies_is_new(call)) &&
+           call->args.command.count * tenant->example_seconds < BRIEF_SECONDS &&
            !(changes && (tenant->wants_checkpoint || store_failing(call->runtime->store)));
 }
 
@@ -69,6 +70,8 @@ static Status admit(Call *call, bool may_block, Error *error) {
     if (has_key(call)) {
         TRY(replies_find(call, error));
         if (call->replayed) {
+            /* More retries may follow, and only a loaded learner has its keys at hand. */
+            (void)load(tenant, flags & OP_LEARNS ? flags : 0, &(Error){0});
             return STATUS_OK;
         }
     }

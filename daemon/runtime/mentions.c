@@ -36,12 +36,19 @@ static bool must_go(const Criterion *criterion, const ReplyRow *row) {
            (criterion_is_of_candidates(criterion) && criterion_is_in(criterion, row->body));
 }
 
+static void note_key(Mentions *mentions, const ReplyRow *row) {
+    uint32_t index = dictionary_add(&mentions->keys, &mentions->heap, row->key);
+    if (index != NONE && HEAP_RESERVE(&mentions->heap, mentions->key_places, (size_t)index + 1)) {
+        mentions->key_places[index] = row->place;
+    }
+}
+
 static bool search_reply(const ReplyRow *row, void *context) {
     Mentions *mentions = context;
     Buffer redacted = {0};
     if (must_go(mentions->criterion, row) ||
         redact_json(mentions->criterion, row->body, &redacted) || redacted.failed) {
-        dictionary_add(&mentions->keys, &mentions->heap, row->key);
+        note_key(mentions, row);
     }
     buffer_finish(&redacted);
     return true;
@@ -159,7 +166,7 @@ static bool redact_reply(const ReplyRow *row, void *context) {
     const Criterion *criterion = removal->mentions->criterion;
     Buffer body = {0};
     if (must_go(criterion, row)) {
-        change_add(removal->change, &(Write){WRITE_DROP_REPLY, .reply.key = row->key});
+        change_add(removal->change, &(Write){WRITE_DROP_REPLY, .reply = *row});
     } else if (redact_json(criterion, row->body, &body)) {
         ReplyRow redacted = *row;
         redacted.body = buffer_slice(&body);
@@ -210,8 +217,8 @@ Status mentions_remove(Mentions *mentions, Call *call, uint64_t tainted, Change 
                                error));
     }
     for (uint32_t i = 0; i < mentions->keys.count; i++) {
-        TRY(store_read_replies(store, owner, dictionary_word(&mentions->keys, i), redact_reply,
-                               &removal, error));
+        TRY(store_read_reply_at(store, owner, dictionary_word(&mentions->keys, i),
+                                mentions->key_places[i], redact_reply, &removal, error));
     }
     TRY(store_read_notices(store, owner, 0, redact_notice, &removal, error));
     return store_list_checkpoints(store, owner, drop_checkpoint, &removal, error);

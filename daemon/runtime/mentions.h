@@ -14,6 +14,7 @@ typedef struct {
     const Criterion *criterion;
     Heap heap;
     Dictionary ids, keys;
+    uint64_t *key_places;
     uint64_t place; /* of the last id that was searched */
     bool ids_done, replies_done;
     Buffer checkpoints; /* an array of those that have been searched */

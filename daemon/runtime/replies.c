@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "runtime/key_index.h"
 #include "runtime/lineage.h"
 
 static const double REPLY_SECONDS = 24 * 3600;
@@ -34,12 +35,13 @@ static Slice own_key(const Call *call, char room[LASTING_KEY_BYTES]) {
 typedef struct {
     Call *call;
     bool found;
-    uint64_t seq;
+    uint64_t seq, place;
 } Search;
 
 static bool take_reply(const ReplyRow *row, void *context) {
     Search *search = context;
     Call *call = search->call;
+    search->place = row->place;
     search->found = row->time >= replies_horizon(call->runtime);
     call->replayed = search->found && row->fingerprint == call->args.fingerprint;
     if (call->replayed) {
@@ -59,11 +61,49 @@ static Status check_undone(Call *call, uint64_t seq, Error *error) {
     return status;
 }
 
+static void drop_index(Tenant *tenant) {
+    key_index_destroy(tenant->keys);
+    tenant->keys = NULL;
+}
+
+static bool index_reply(const ReplyRow *row, void *context) {
+    Tenant *tenant = context;
+    if (!key_index_add(tenant->keys, row->key, row->place)) {
+        drop_index(tenant);
+    }
+    return tenant->keys;
+}
+
+/* Without one, for lack of memory or for a damaged page, each key is searched for in the store. */
+static void build_index(Tenant *tenant) {
+    tenant_settle(tenant);
+    tenant->keys = key_index_create(&tenant->runtime->budget);
+    if (tenant->keys && store_list_replies(tenant->runtime->store, tenant->current.id, index_reply,
+                                           tenant, &(Error){0}) != STATUS_OK) {
+        drop_index(tenant);
+    }
+}
+
+bool replies_is_new(const Call *call) {
+    const KeyIndex *index = call->tenant->keys;
+    return index && key_index_find(index, call->args.key) == NO_PLACE;
+}
+
 static Status find(Call *call, uint64_t owner, Slice key, Error *error) {
+    Tenant *tenant = call->tenant;
     Store *store = call->runtime->store;
-    Search search = {.call = call};
-    store_settle(store, &call->tenant->channel, hash_bytes(0, key));
-    TRY(store_read_replies(store, owner, key, take_reply, &search, error));
+    bool indexed = owner != NO_LEARNER && tenant->keys;
+    uint64_t place = indexed ? key_index_find(tenant->keys, key) : 0;
+    Search search = {.call = call, .place = NO_PLACE};
+    if (place != NO_PLACE) {
+        store_settle(store, &tenant->channel, hash_bytes(0, key));
+        TRY(store_read_reply_at(store, owner, key, place, take_reply, &search, error));
+    }
+    /* Old keys have been tidied away since it was built, and each would cost a long search. */
+    if (indexed && search.place / LEAST_REPLY_BYTES != place / LEAST_REPLY_BYTES) {
+        drop_index(tenant);
+    }
+    call->key_place = search.place;
     if (search.found && !call->replayed) {
         return error_invalid(error, "key_reused",
                              "this Idempotency-Key was used for another request; use a new key for "
@@ -75,8 +115,11 @@ static Status find(Call *call, uint64_t owner, Slice key, Error *error) {
 Status replies_find(Call *call, Error *error) {
     const Summary *summary = &call->tenant->current;
     char room[LASTING_KEY_BYTES];
+    call->key_place = NO_PLACE;
     if (call->operation->flags & OP_OUTLIVES) {
         TRY(find(call, NO_LEARNER, lasting_key(call, room), error));
+    } else if (call->tenant->learner && !call->tenant->keys) {
+        build_index(call->tenant);
     }
     /* A deletion's key is kept apart, but must not be one that the learner has had either. */
     return summary->exists && !call->replayed ? find(call, summary->id, own_key(call, room), error)
@@ -94,10 +137,15 @@ void replies_keep(Call *call, uint64_t seq) {
                     .status = (uint32_t)reply->status,
                     .lines = whole && reply->media == MEDIA_LINES,
                     .body = buffer_slice(whole ? &reply->body : &reply->digest),
-                    .seq = call->undoable ? seq : 0};
+                    .seq = call->undoable ? seq : 0,
+                    .place = lasting ? NO_PLACE : call->key_place};
     change_add(&call->change, &(Write){lasting ? WRITE_LASTING_REPLY : WRITE_REPLY, .reply = row});
     change_mark(&call->change, hash_bytes(0, row.key));
     call->change.writes.failed |= reply->digest.failed;
+    if (!lasting && call->tenant->keys) {
+        row.place = key_index_end(call->tenant->keys) + reply_row_weight(&row);
+        index_reply(&row, call->tenant);
+    }
 }
 
 Status replies_drop_undone(Call *call, uint64_t seq, Error *error) {

@@ -7,6 +7,9 @@
 /* Keys from before this time are forgotten. */
 double replies_horizon(const Runtime *runtime);
 
+/* Whether it is plain, without reading the store, that the key of a brief call is new. */
+bool replies_is_new(const Call *call);
+
 /* If the call's key is known, fills in its first reply and sets call->replayed. */
 Status replies_find(Call *call, Error *error);
 

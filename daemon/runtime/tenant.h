@@ -54,6 +54,7 @@ struct Tenant {
     /* The holder's alone. */
     Summary current;
     Learner *learner;           /* NULL while it is not in memory */
+    struct KeyIndex *keys;      /* NULL unless it is in memory and has had keyed calls */
     Error *unfit;               /* why it cannot be loaded, once that is known to be for good */
     uint64_t base_id, base_seq; /* the newest sound automatic checkpoint; 0 for none */
     uint64_t unreadable_id;     /* one met while loading that cannot be deleted; 0 for none */

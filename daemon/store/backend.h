@@ -5,11 +5,7 @@
 
 #include "store/membership.h"
 
-enum {
-    BRIEF_BYTES = 128 * 1024, /* a serving thread commits no more than this itself */
-    /* A reply counts as at least this, so KEPT_REPLY_BYTES limits both their number and size. */
-    LEAST_REPLY_BYTES = 512,
-};
+enum { BRIEF_BYTES = 128 * 1024 /* a serving thread commits no more than this itself */ };
 
 /* One for each read of store.h, with the members of Query that it uses besides `learner`. */
 typedef enum {
@@ -24,7 +20,8 @@ typedef enum {
     QUERY_PENDING_AFTER,   /* number, each_pending */
     QUERY_LABELLED_AFTER,  /* number, each_pending */
     QUERY_PENDING_COUNT,   /* answer */
-    QUERY_REPLIES,         /* key, each_reply */
+    QUERY_REPLIES,         /* key, number: its place or 0, each_reply */
+    QUERY_REPLY_KEYS,      /* each_reply */
     QUERY_RESTORES,        /* each_restore */
     QUERY_TRACES,          /* range, each_trace */
     QUERY_HISTORY,         /* range, each_history */

@@ -58,6 +58,7 @@ static void write_codec(Write *write, Codec *codec) {
         break;
     case WRITE_DROP_REPLY:
         codec_slice(codec, &write->reply.key);
+        codec_u64(codec, &write->reply.place);
         break;
     case WRITE_TRUNCATE:
         codec_u64(codec, &write->truncation.kept);
@@ -76,6 +77,7 @@ static void write_codec(Write *write, Codec *codec) {
     case WRITE_LASTING_REPLY:
         reply_row_codec(&write->reply, codec);
         codec_u64(codec, &write->reply.seq);
+        codec_u64(codec, &write->reply.place);
         break;
     case WRITE_DROP_REPLIES:
         codec_u64(codec, &write->span.after);

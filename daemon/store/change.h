@@ -40,12 +40,12 @@ typedef enum {
     WRITE_REWIND_REPLACEMENTS, /* number: those after this step go */
     WRITE_EDIT_KEPT,           /* edit: of a journal row that a truncation has kept */
     WRITE_EDIT_NOTICE,         /* notice: the `subject` and `detail` of the one with this `id` */
-    WRITE_DROP_REPLY,          /* reply: `key` */
+    WRITE_DROP_REPLY,          /* reply: `key`, and `place` or 0 */
     WRITE_SCRUB, /* asks for what store_scrub does, which then goes on even after a crash */
     WRITE_KIND_COUNT
 } WriteKind;
 
-enum { NO_LEARNER = 0, KEPT_REPLY_BYTES = 64 << 20, KEPT_NOTICES = 1000 };
+enum { NO_LEARNER = 0, KEPT_NOTICES = 1000 };
 
 typedef struct {
     WriteKind kind;

@@ -86,7 +86,18 @@ Status store_count_pending(Store *store, uint64_t learner, uint64_t *count, Erro
 
 Status store_read_replies(Store *store, uint64_t learner, Slice key, ReplyVisitor *visit,
                           void *context, Error *error) {
-    Query query = {QUERY_REPLIES, learner, .key = key, .each_reply = visit, .context = context};
+    return store_read_reply_at(store, learner, key, 0, visit, context, error);
+}
+
+Status store_read_reply_at(Store *store, uint64_t learner, Slice key, uint64_t place,
+                           ReplyVisitor *visit, void *context, Error *error) {
+    Query query = {QUERY_REPLIES, learner, place, key, .each_reply = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_list_replies(Store *store, uint64_t learner, ReplyVisitor *visit, void *context,
+                          Error *error) {
+    Query query = {QUERY_REPLY_KEYS, learner, .each_reply = visit, .context = context};
     return ask(store, &query, error);
 }
 

@@ -75,7 +75,20 @@ typedef struct {
     bool lines;
     Slice body;
     uint64_t seq; /* of the journal entry that a restore could undo; 0 if there is none */
+    /* The store works it out: that of the learner's newest reply, plus this one's weight. A write
+     * spares the store a search by giving that of the reply which it replaces, or NO_PLACE if there
+     * is none; 0 says that it does not know. */
+    uint64_t place;
 } ReplyRow;
+
+#define NO_PLACE UINT64_MAX
+
+/* A reply weighs at least the second, so the first limits both their number and their size. */
+enum { KEPT_REPLY_BYTES = 64 << 20, LEAST_REPLY_BYTES = 512 };
+
+static inline uint64_t reply_row_weight(const ReplyRow *row) {
+    return row->body.size > LEAST_REPLY_BYTES ? row->body.size : LEAST_REPLY_BYTES;
+}
 
 /* Journal entry `seq` took the learner back to what it was at entry `to_seq`. */
 typedef struct {
@@ -124,8 +137,8 @@ typedef struct {
     uint64_t from, to;
 } SampleRange;
 
-/* Snapshots hold the first four, so their bytes are fixed: see docs/storage.md. A reply's `seq` is
- * left out, as are an id's `labelled` and `place`. A read checks types, not meaning. */
+/* Snapshots hold the first four, so their bytes are fixed: see docs/storage.md. A reply's `seq` and
+ * `place` are left out, as are an id's `labelled` and `place`. A read checks types, not meaning. */
 void history_row_codec(HistoryRow *row, Codec *codec);
 void trace_row_codec(TraceRow *row, Codec *codec);
 void pending_row_codec(PendingRow *row, Codec *codec);

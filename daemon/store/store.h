@@ -97,6 +97,12 @@ Status store_count_pending(Store *store, uint64_t learner, uint64_t *count, Erro
 /* The one with this key, or with an empty one, all of them, oldest first. */
 Status store_read_replies(Store *store, uint64_t learner, Slice key, ReplyVisitor *visit,
                           void *context, Error *error);
+/* The same for a key, and far quicker if its place is in the same block of LEAST_REPLY_BYTES. */
+Status store_read_reply_at(Store *store, uint64_t learner, Slice key, uint64_t place,
+                           ReplyVisitor *visit, void *context, Error *error);
+/* The `key` and `place` of each, oldest first. */
+Status store_list_replies(Store *store, uint64_t learner, ReplyVisitor *visit, void *context,
+                          Error *error);
 /* Newest first. */
 Status store_read_restores(Store *store, uint64_t learner, RestoreVisitor *visit, void *context,
                            Error *error);

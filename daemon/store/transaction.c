@@ -35,12 +35,13 @@ static int apply_writes(const Run *run, const Change *change) {
     return code == 0 && !codec_ok(&at) ? run->writer->unsound : code;
 }
 
-/* A change with writes has a row to itself, so no row straddles a checkpoint. Replacements may come
- * every few steps, and nothing refers to their entry. */
+/* A change with writes has a row to itself, so no row straddles a checkpoint. Replies and
+ * replacements may come with every few steps, and nothing depends on their entry's row. */
 static bool needs_own_row(const Change *change) {
     Codec at = change_start(change);
     for (Write write; change_next(&at, &write);) {
-        if (write.kind != WRITE_REPLACEMENT && write.kind != WRITE_TRIM_REPLACEMENTS) {
+        if (write.kind != WRITE_REPLY && write.kind != WRITE_REPLACEMENT &&
+            write.kind != WRITE_TRIM_REPLACEMENTS) {
             return true;
         }
     }

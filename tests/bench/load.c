@@ -1,8 +1,8 @@
 /* Sends a fixed number of requests to a loopback port, each connection waiting for its reply.
  * Usage: load [--keyed] PORT CONNECTIONS REQUESTS FILE [PATH]...
  * Each line of FILE is the body of a POST to the next PATH in turn; with no PATH, lines are sent as
- * they are and the reply is a line. Prints the seconds taken, then the median and 99th percentile
- * of latency. With --keyed, each POST has an Idempotency-Key of its own. */
+ * they are and the reply is a line. /healthz gets a GET. Prints the seconds taken, then the median
+ * and 99th percentile of latency. With --keyed, each POST has an Idempotency-Key of its own. */
 #include <inttypes.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -46,6 +46,10 @@ static void read_requests(const char *name, char **paths, size_t path_count) {
     for (ssize_t size;
          file && request_count < MOST_LINES && (size = getline(&line, &room, file)) > 0;) {
         Buffer *request = &requests[request_count++];
+        if (path_count && strcmp(paths[0], "/healthz") == 0) {
+            buffer_printf(request, "GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n");
+            break;
+        }
         if (path_count) {
             buffer_printf(request,
                           "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "

@@ -75,7 +75,7 @@ START_TEST(a_released_database_gains_revisions_and_the_places_of_its_replies) {
         snprintf(query, sizeof query, "SELECT seq FROM replies WHERE key = '%s'", PLACES[i].key);
         ck_assert_msg(sql(query) == PLACES[i].seq, "%s has %ld", PLACES[i].key, sql(query));
     }
-    ck_assert_int_eq(sql("PRAGMA user_version"), 3);
+    ck_assert_int_eq(sql("PRAGMA user_version"), 4);
 }
 END_TEST
 
@@ -131,7 +131,7 @@ static void zero_leaf(const char *table) {
     fixture_reopen(f);
 }
 
-static const char *const DAMAGED[] = {"pending", "pending_order", "replies_by_key", "traces",
+static const char *const DAMAGED[] = {"pending", "pending_order", "replies_order", "traces",
                                       "history"};
 
 START_TEST(a_damaged_page_neither_stops_a_deletion_nor_makes_it_spin) {
@@ -160,7 +160,7 @@ START_TEST(old_replies_beyond_a_damaged_page_are_forgotten) {
     fixture_tidy(f, 0, 1000);
     ck_assert_uint_lt(fixture_tidy(f, 600, 1000), 500);
     /* SQLite cannot empty the pages beside it either. */
-    ck_assert_int_lt(sql("SELECT count(*) FROM replies INDEXED BY replies_by_key"), 100);
+    ck_assert_int_lt(sql("SELECT count(*) FROM replies INDEXED BY replies_order"), 100);
 }
 END_TEST
 

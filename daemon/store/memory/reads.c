@@ -13,6 +13,7 @@ static const Table TABLE_OF[] = {
     [QUERY_RESTORES] = TABLE_RESTORES,       [QUERY_TRACES] = TABLE_TRACES,
     [QUERY_HISTORY] = TABLE_HISTORY,         [QUERY_NOTICES] = TABLE_NOTICES,
     [QUERY_ALL_NOTICES] = TABLE_NOTICES,     [QUERY_REPLACEMENTS] = TABLE_REPLACEMENTS,
+    [QUERY_REPLY_KEYS] = TABLE_REPLIES,
 };
 
 typedef struct {
@@ -117,6 +118,7 @@ static bool visit(const Query *query, Pick pick) {
         ++*query->answer;
         return true;
     case QUERY_REPLIES:
+    case QUERY_REPLY_KEYS:
         return query->each_reply(&row->reply, query->context);
     case QUERY_RESTORES:
         return query->each_restore(&row->restore, query->context);

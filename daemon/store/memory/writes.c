@@ -237,11 +237,11 @@ static int label_pending(MemoryDisk *disk, uint64_t learner, const PendingRow *p
 }
 
 static int add_reply(MemoryDisk *disk, uint64_t learner, const ReplyRow *reply) {
-    uint64_t total = last_order(disk, TABLE_REPLIES, learner) +
-                     (reply->body.size > LEAST_REPLY_BYTES ? reply->body.size : LEAST_REPLY_BYTES);
+    uint64_t total = last_order(disk, TABLE_REPLIES, learner) + reply_row_weight(reply);
+    Row row = {{learner, 0, total}, .reply = *reply};
+    row.reply.place = total;
     int code = remove_named(disk, TABLE_REPLIES, learner, reply->key);
-    code =
-        code ? code : disk_put(disk, TABLE_REPLIES, &(Row){{learner, 0, total}, .reply = *reply});
+    code = code ? code : disk_put(disk, TABLE_REPLIES, &row);
     if (code != DISK_OK || total <= KEPT_REPLY_BYTES) {
         return code;
     }

@@ -49,7 +49,12 @@ static bool visit_reply(const Query *query, Cells at) {
     ReplyRow row = {cell_bytes(at, 0),        cell_real(at, 1),
                     cell_integer(at, 2),      (uint32_t)cell_integer(at, 3),
                     cell_integer(at, 4) != 0, cell_bytes(at, 5),
-                    cell_integer(at, 6)};
+                    cell_integer(at, 6),      cell_integer(at, 7)};
+    return query->each_reply(&row, query->context);
+}
+
+static bool visit_reply_key(const Query *query, Cells at) {
+    ReplyRow row = {cell_bytes(at, 0), .place = cell_integer(at, 1)};
     return query->each_reply(&row, query->context);
 }
 
@@ -109,7 +114,8 @@ typedef struct {
 #define CHECKPOINT "SELECT id, kind, label, step, time, seq, length(state)"
 #define PENDING "SELECT id, time, body, labelled, ordinal FROM pending WHERE learner = $1"
 #define REPLIES                                                                                    \
-    "SELECT key, time, fingerprint, status, lines, body, seq FROM replies WHERE learner = $1"
+    "SELECT key, time, fingerprint, status, lines, body, seq, position FROM replies"               \
+    " WHERE learner = $1"
 #define STEPS " WHERE learner = $1 AND checkpoint = $4 AND step BETWEEN $5 AND $6 ORDER BY ordinal"
 #define NOTICES "SELECT id, name, time, step, kind, subject, detail FROM notices WHERE id > $2 AND "
 
@@ -142,6 +148,8 @@ static const Read READS[] = {
         "SELECT count(*) FROM pending WHERE learner = $1"},
     [QUERY_REPLIES] = {visit_reply, MANY, REPLIES " AND position > 0 ORDER BY position",
         .by_key = REPLIES " AND key = $3"},
+    [QUERY_REPLY_KEYS] = {visit_reply_key, MANY, .sql =
+        "SELECT key, position FROM replies WHERE learner = $1 AND position > 0 ORDER BY position"},
     [QUERY_RESTORES] = {visit_restore, MANY, .sql =
         "SELECT seq, to_seq, time FROM restores WHERE learner = $1 ORDER BY seq DESC"},
     [QUERY_TRACES] = {visit_trace, MANY, .sql =

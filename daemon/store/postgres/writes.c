@@ -83,7 +83,6 @@ static int edit_kept(Link *link, uint64_t learner, const Write *write) {
 }
 
 static void add_reply(Link *link, uint64_t learner, const ReplyRow *row) {
-    size_t counted = row->body.size > LEAST_REPLY_BYTES ? row->body.size : LEAST_REPLY_BYTES;
     if (learner == NO_LEARNER) { /* whose rows every node writes, so they take turns */
         link_send(link, "SELECT FROM last_notice FOR UPDATE", NO_ARGS);
     }
@@ -92,7 +91,7 @@ static void add_reply(Link *link, uint64_t learner, const ReplyRow *row) {
          " (position, time, fingerprint, status, lines, body, seq) ="
          " (excluded.position, $3, $4, $5, $6, $7, $8)",
          BLOB(row->key), REAL(row->time), INTEGER(row->fingerprint), INTEGER(row->status),
-         INTEGER(row->lines), BLOB(row->body), INTEGER(row->seq), INTEGER(counted));
+         INTEGER(row->lines), BLOB(row->body), INTEGER(row->seq), INTEGER(reply_row_weight(row)));
     SEND("DELETE FROM replies WHERE learner = $1 AND position > 0"
          " AND position <= " LAST_POSITION " - $2",
          INTEGER(KEPT_REPLY_BYTES));

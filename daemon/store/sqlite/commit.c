@@ -29,7 +29,7 @@ static void abandon(Sqlite *sqlite) {
 }
 
 /* Sets *committing if it got as far as the statement that commits. */
-static int run_once(Sqlite *sqlite, const Transaction *transaction, bool *committing) {
+static int run_statements(Sqlite *sqlite, const Transaction *transaction, bool *committing) {
     *committing = transaction->lone && !is_open(sqlite);
     if (*committing) {
         return transaction->write(sqlite, transaction->context);
@@ -45,6 +45,11 @@ static int run_once(Sqlite *sqlite, const Transaction *transaction, bool *commit
     }
     *committing = code == SQLITE_OK;
     return code ? code : run(sqlite, COMMIT_TRANSACTION, NO_ARGS);
+}
+
+static int run_once(Sqlite *sqlite, const Transaction *transaction, bool *committing) {
+    gather_begin(&sqlite->gatherer, sqlite->writer->sqlite);
+    return gather_end(&sqlite->gatherer, run_statements(sqlite, transaction, committing));
 }
 
 /* Whether a commit that failed so may be whole in the log. Its record is the last thing written;
@@ -167,7 +172,9 @@ static int append(void *context, uint64_t learner, const JournalRow *row, uint64
 static int write_changes(Sqlite *sqlite, void *changes) {
     static const RowWriter WRITER = {sqlite_write, append, SQLITE_NOMEM, SQLITE_MISUSE};
     sqlite->dropped_ids = 0;
-    return transaction_write(changes, &WRITER, sqlite, &sqlite->scratch);
+    sqlite->replying = (ReplyRun){0};
+    int code = transaction_write(changes, &WRITER, sqlite, &sqlite->scratch);
+    return code ? code : replies_end_run(sqlite);
 }
 
 CommitOutcome commit_changes(Backend *backend, const Change *changes, Error *error) {

@@ -71,6 +71,9 @@ static int connect_to(const char *path, int flags, Database **database) {
         return SQLITE_NOMEM;
     }
     int code = sqlite3_open_v2(path, &(*database)->sqlite, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    /* Or a statement on a table with a partial index is compiled again for every value bound. */
+    code =
+        code ? code : sqlite3_db_config((*database)->sqlite, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     return code ? code : sqlite3_busy_timeout((*database)->sqlite, BUSY_MILLISECONDS);
 }
 

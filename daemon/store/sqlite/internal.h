@@ -6,6 +6,7 @@
 
 #include "store/backend.h"
 #include "store/sqlite/database.h"
+#include "store/sqlite/gather.h"
 #include "store/sqlite/reserve.h"
 
 /* The write-ahead log, and the room on the disk. */
@@ -44,12 +45,21 @@ typedef struct {
     uint64_t failed;      /* the ticket of one that could not be done, and is not tried again */
 } Scrub;
 
+/* The replies that are being added. */
+typedef struct {
+    uint64_t learner;
+    uint64_t start; /* the place of the one before them */
+    uint64_t place; /* of the last; 0 between two runs */
+    bool unsure;    /* some may have the key of an older one */
+} ReplyRun;
+
 typedef struct {
     Backend backend;
     int lock_fd;
 
     /* For the thread whose turn it is. */
     Database *writer;
+    Gatherer gatherer;
     Buffer scratch;
     uint64_t position;   /* the last one given to a journal row */
     uint64_t tail_bytes; /* what the rows that are not indexed cost to scan */
@@ -57,6 +67,7 @@ typedef struct {
     unsigned dropped_ids; /* by the changes being committed */
     bool defer_purges;    /* a deletion is to leave all of the learner's other rows for later */
     bool littering;       /* freed pages are not being zeroed */
+    ReplyRun replying;
     Space space;
     bool purging; /* a deleted learner or checkpoint may have rows left */
     Purge purge;
@@ -76,6 +87,13 @@ Status sqlite_read(Backend *backend, const Query *query, Error *error);
 
 /* writes.c */
 int sqlite_write(void *sqlite, uint64_t learner, const Write *write);
+
+/* replies.c */
+int replies_add(Sqlite *sqlite, uint64_t learner, const ReplyRow *row);
+/* Runs a statement that deletes replies, or their learner. */
+int replies_drop(Sqlite *sqlite, uint64_t learner, Statement statement, const Arg *args);
+/* Must come before the commit. */
+int replies_end_run(Sqlite *sqlite);
 
 /* commit.c */
 typedef struct {

@@ -60,7 +60,12 @@ static bool visit_pending(const Query *query, Columns *at) {
 
 static bool visit_reply(const Query *query, Columns *at) {
     ReplyRow row = {bytes(at, 0),        real(at, 1),  integer(at, 2), (uint32_t)integer(at, 3),
-                    integer(at, 4) != 0, bytes(at, 5), integer(at, 6)};
+                    integer(at, 4) != 0, bytes(at, 5), integer(at, 6), integer(at, 7)};
+    return !at->no_memory && query->each_reply(&row, query->context);
+}
+
+static bool visit_reply_key(const Query *query, Columns *at) {
+    ReplyRow row = {bytes(at, 0), .place = integer(at, 1)};
     return !at->no_memory && query->each_reply(&row, query->context);
 }
 
@@ -119,6 +124,7 @@ static const struct {
     [QUERY_LABELLED_AFTER] = {visit_pending, SELECT_LABELLED_AFTER, .takes = TAKES_NUMBER},
     [QUERY_PENDING_COUNT] = {take_answer, SELECT_PENDING_COUNT, .takes = TAKES_NOTHING},
     [QUERY_REPLIES] = {visit_reply, SELECT_REPLY, TAKES_KEY, SELECT_REPLIES},
+    [QUERY_REPLY_KEYS] = {visit_reply_key, SELECT_REPLY_KEYS, .takes = TAKES_NOTHING},
     [QUERY_RESTORES] = {visit_restore, SELECT_RESTORES, .takes = TAKES_NOTHING},
     [QUERY_TRACES] = {visit_trace, SELECT_TRACES, .takes = TAKES_RANGE},
     [QUERY_HISTORY] = {visit_history, SELECT_HISTORY, .takes = TAKES_RANGE},
@@ -139,6 +145,7 @@ static int bind_query(Database *reader, const Query *query, sqlite3_stmt **bound
         args[2] = BOUND(query->range.to);
     } else if (takes == TAKES_KEY && query->key.size) {
         args[0] = TEXT(query->key);
+        args[1] = query->kind == QUERY_REPLIES ? BOUND(query->number) : args[1];
     } else if (takes == TAKES_KEY) {
         statement = READS[query->kind].without_key;
     }

@@ -1,5 +1,9 @@
 #include "store/sqlite/statements.h"
 
+#include <assert.h>
+
+#include "store/rows.h"
+
 #define LIVE "learner = ?1 AND checkpoint = 0"
 #define DOOMED LIVE " AND ordinal > ?2 AND ordinal <= ?3 AND ordinal % ?4 != 0"
 #define STEPS                                                                                      \
@@ -13,7 +17,6 @@
     " ORDER BY position DESC LIMIT 1))"
 #define JOURNAL_ROWS(range)                                                                        \
     "journal WHERE position IN (SELECT position FROM journal_rows WHERE learner = ?1 AND " range ")"
-#define LAST_POSITION "coalesce((SELECT max(position) FROM replies WHERE learner = ?1), 0)"
 #define BOUNDED(column) "max(-1e300, min(total(" column "), 1e300))"
 #define TOTALS                                                                                                         \
     BOUNDED("count")                                                                                                   \
@@ -34,7 +37,15 @@
     "SELECT id, time, body, labelled, ordinal FROM pending INDEXED BY " index " WHERE learner = "  \
     "?1"
 #define REPLIES                                                                                    \
-    "SELECT key, time, fingerprint, status, lines, body, seq FROM replies WHERE learner = ?1"
+    "SELECT key, time, fingerprint, status, lines, body, seq, position FROM replies WHERE "
+#define OWN_REPLY "SELECT rowid FROM replies WHERE learner = ?1 AND ?1 != 0 AND key = ?2"
+/* Each is tried only if those before it find nothing. The last reads all of the learner's keys. */
+#define BY_KEY                                                                                     \
+    "rowid = coalesce((SELECT rowid FROM replies INDEXED BY lasting_replies WHERE learner = 0 "    \
+    "AND ?1 = 0 AND key = ?2),"                                                                    \
+    " (" OWN_REPLY " AND position BETWEEN ?3 & ~511 AND ?3 | 511),"                                \
+    " (" OWN_REPLY " ORDER BY position DESC))"
+static_assert(LEAST_REPLY_BYTES == 512, "BY_KEY looks through one block");
 #define NEXT(columns, table)                                                                       \
     "(SELECT " columns " FROM " table " WHERE learner = ?1 LIMIT 1 OFFSET ?2)"
 #define KEPT "learner = ?1 AND checkpoint = ?3"
@@ -77,8 +88,10 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_LABELLED_AFTER] =
         PENDING("pending_labelled") " AND labelled AND ordinal > ?2 ORDER BY ordinal",
     [SELECT_PENDING_COUNT] = "SELECT count(*) FROM pending WHERE learner = ?1",
-    [SELECT_REPLY] = REPLIES " AND key = ?2",
-    [SELECT_REPLIES] = REPLIES " ORDER BY position",
+    [SELECT_REPLY] = REPLIES BY_KEY,
+    [SELECT_REPLIES] = REPLIES "learner = ?1 ORDER BY position",
+    [SELECT_REPLY_KEYS] = "SELECT key, position FROM replies WHERE learner = ?1 ORDER BY position",
+    [SELECT_LAST_REPLY] = "SELECT max(position) FROM replies WHERE learner = ?1",
     [SELECT_RESTORES] = "SELECT seq, to_seq, time FROM restores WHERE learner = ?1 ORDER BY seq DESC",
     [SELECT_TRACES] = "SELECT ordinal, step, time, features FROM traces WHERE " STEPS,
     [SELECT_HISTORY] = "SELECT ordinal, step, time, " HISTORY_COLUMNS " FROM history WHERE " STEPS,
@@ -97,9 +110,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
     [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4, ?5)",
     [LABEL_PENDING] = "UPDATE pending SET body = ?3, labelled = ?4 WHERE learner = ?1 AND id = ?2",
-    [INSERT_REPLY] =
-        "INSERT OR REPLACE INTO replies VALUES (?1, ?2, " LAST_POSITION " + ?9, ?3, ?4, ?5, ?6, ?7,"
-        " ?8)",
+    [INSERT_REPLY] = "INSERT OR REPLACE INTO replies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
     [INSERT_RESTORE] = "INSERT OR REPLACE INTO restores VALUES (?1, ?2, ?3, ?4)",
     [INSERT_TRACE] = "INSERT OR REPLACE INTO traces VALUES (?1, 0, ?2, ?3, ?4, ?5)",
     [INSERT_HISTORY] =
@@ -112,7 +123,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_KEPT_BODY] = "SELECT body FROM kept_journal WHERE learner = ?1 AND seq = ?2",
     [EDIT_KEPT] = "UPDATE kept_journal SET checksum = ?3, body = ?4 WHERE learner = ?1 AND seq = ?2",
     [EDIT_NOTICE] = "UPDATE notices SET subject = ?3, detail = ?4 WHERE learner = ?1 AND id = ?2",
-    [DELETE_REPLY] = "DELETE FROM replies WHERE learner = ?1 AND key = ?2",
+    [DELETE_REPLY] = "DELETE FROM replies WHERE " BY_KEY,
     [DELETE_JOURNAL] = "DELETE FROM " JOURNAL_ROWS("seq <= ?2"),
     [DELETE_JOURNAL_INDEX] = "DELETE FROM journal_index WHERE learner = ?1 AND seq <= ?2",
     [DELETE_CHECKPOINT] = "DELETE FROM checkpoints WHERE learner = ?1 AND id = ?2",
@@ -121,8 +132,10 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         "DELETE FROM checkpoints WHERE learner = ?1 AND id IN (SELECT id FROM checkpoints"
         " WHERE learner = ?1 AND kind = ?3 ORDER BY id DESC LIMIT -1 OFFSET ?2)",
     [DELETE_PENDING] = "DELETE FROM pending WHERE learner = ?1 AND id = ?2",
-    [DELETE_EXCESS_REPLIES] =
-        "DELETE FROM replies WHERE learner = ?1 AND position <= " LAST_POSITION " - ?2",
+    [DELETE_EXCESS_REPLIES] = "DELETE FROM replies WHERE learner = ?1 AND position <= ?2",
+    [DELETE_OUTDATED_REPLIES] =
+        "DELETE FROM replies WHERE learner = ?1 AND position NOT IN"
+        " (SELECT max(position) FROM replies WHERE learner = ?1 GROUP BY key)",
     [DELETE_UNDONE_REPLIES] = "DELETE FROM replies WHERE learner = ?1 AND seq > ?2 AND seq <= ?3",
     [DELETE_TRACES] = "DELETE FROM traces WHERE " LIVE " AND ordinal > ?2",
     [DELETE_HISTORY] = "DELETE FROM history WHERE " LIVE " AND ordinal > ?2",

@@ -20,8 +20,10 @@ typedef enum {
     SELECT_PENDING_AFTER,  /* ordinal */
     SELECT_LABELLED_AFTER, /* ordinal */
     SELECT_PENDING_COUNT,
-    SELECT_REPLY, /* key -> key, time, fingerprint, status, lines, body, seq */
+    SELECT_REPLY, /* key, place or 0 -> the members of ReplyRow */
     SELECT_REPLIES,
+    SELECT_REPLY_KEYS,   /* -> key, place */
+    SELECT_LAST_REPLY,   /* -> place */
     SELECT_RESTORES,     /* -> seq, to_seq, time */
     SELECT_TRACES,       /* checkpoint, from step, to step -> ordinal, step, time, features */
     SELECT_HISTORY,      /* likewise -> ordinal, step, time, the sums */
@@ -38,28 +40,29 @@ typedef enum {
     INSERT_UNREADABLE, /* checkpoint id */
     INSERT_PENDING,    /* id, time, body, labelled */
     LABEL_PENDING,     /* id, body, labelled */
-    INSERT_REPLY,      /* key, time, fingerprint, status, lines, body, seq, bytes counted */
+    INSERT_REPLY,      /* key, place, time, fingerprint, status, lines, body, seq */
     INSERT_RESTORE,    /* seq, to_seq, time */
     INSERT_TRACE,      /* ordinal, step, time, features */
     INSERT_HISTORY,    /* ordinal, step, time, the sums */
     DELETE_LEARNER,
-    KEEP_JOURNAL,          /* up to seq; it must come before DELETE_JOURNAL */
-    SELECT_KEPT_BODY,      /* seq -> body */
-    EDIT_KEPT,             /* seq, checksum, body */
-    EDIT_NOTICE,           /* id, subject, detail */
-    DELETE_REPLY,          /* key */
-    DELETE_JOURNAL,        /* up to seq */
-    DELETE_JOURNAL_INDEX,  /* up to seq; it must follow DELETE_JOURNAL */
-    DELETE_CHECKPOINT,     /* id */
-    DELETE_BASES,          /* all automatic checkpoints but this id */
-    TRIM_CHECKPOINTS,      /* how many to keep, kind */
-    DELETE_PENDING,        /* id */
-    DELETE_EXCESS_REPLIES, /* bytes to keep */
-    DELETE_UNDONE_REPLIES, /* after seq, up to seq */
-    DELETE_TRACES,         /* after ordinal */
-    DELETE_HISTORY,        /* after ordinal */
-    RESTORE_TRACES,        /* checkpoint */
-    RESTORE_HISTORY,       /* checkpoint */
+    KEEP_JOURNAL,            /* up to seq; it must come before DELETE_JOURNAL */
+    SELECT_KEPT_BODY,        /* seq -> body */
+    EDIT_KEPT,               /* seq, checksum, body */
+    EDIT_NOTICE,             /* id, subject, detail */
+    DELETE_REPLY,            /* key, place or 0 */
+    DELETE_JOURNAL,          /* up to seq */
+    DELETE_JOURNAL_INDEX,    /* up to seq; it must follow DELETE_JOURNAL */
+    DELETE_CHECKPOINT,       /* id */
+    DELETE_BASES,            /* all automatic checkpoints but this id */
+    TRIM_CHECKPOINTS,        /* how many to keep, kind */
+    DELETE_PENDING,          /* id */
+    DELETE_EXCESS_REPLIES,   /* up to place */
+    DELETE_OUTDATED_REPLIES, /* all but the newest of each key */
+    DELETE_UNDONE_REPLIES,   /* after seq, up to seq */
+    DELETE_TRACES,           /* after ordinal */
+    DELETE_HISTORY,          /* after ordinal */
+    RESTORE_TRACES,          /* checkpoint */
+    RESTORE_HISTORY,         /* checkpoint */
     /* after ordinal, up to ordinal, stride: only multiples of the stride stay. FOLD_HISTORY first
      * adds the sums of the rows that will go to the next one that stays. */
     FOLD_HISTORY,

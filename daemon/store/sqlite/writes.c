@@ -54,15 +54,6 @@ static int edit_kept(Database *writer, uint64_t learner, const Write *write) {
     return code;
 }
 
-static int add_reply(Database *writer, uint64_t learner, const ReplyRow *row) {
-    size_t counted = row->body.size > LEAST_REPLY_BYTES ? row->body.size : LEAST_REPLY_BYTES;
-    int code =
-        RUN(ARGS(TEXT(row->key), REAL(row->time), INTEGER(row->fingerprint), INTEGER(row->status),
-                 INTEGER(row->lines), BLOB(row->body), INTEGER(row->seq), INTEGER(counted)),
-            INSERT_REPLY);
-    return code ? code : RUN(ARGS(INTEGER(KEPT_REPLY_BYTES)), DELETE_EXCESS_REPLIES);
-}
-
 static int add_history(Database *writer, uint64_t learner, const HistoryRow *row) {
     Arg args[3 + HISTORY_SUMS + 1] = {INTEGER(row->ordinal), INTEGER(row->step), REAL(row->time)};
     for (size_t i = 0; i < HISTORY_SUMS; i++) {
@@ -93,7 +84,7 @@ static int restore_samples(Database *writer, uint64_t learner, uint64_t checkpoi
 }
 
 static int delete_learner(Sqlite *sqlite, uint64_t learner) {
-    int code = database_run(sqlite->writer, DELETE_LEARNER, learner, NO_ARGS);
+    int code = replies_drop(sqlite, learner, DELETE_LEARNER, NO_ARGS);
     return code ? code : tidy_deleted(sqlite, learner);
 }
 
@@ -131,7 +122,8 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
                         TEXT(write->notice.detail)),
                    EDIT_NOTICE);
     case WRITE_DROP_REPLY:
-        return RUN(ARGS(TEXT(write->reply.key)), DELETE_REPLY);
+        return replies_drop(sqlite, learner, DELETE_REPLY,
+                            ARGS(TEXT(write->reply.key), BOUND(write->reply.place)));
     case WRITE_SCRUB:
         ((Sqlite *)sqlite)->backend.scrubs_asked++;
         tidy_look(sqlite);
@@ -150,11 +142,12 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
         ((Sqlite *)sqlite)->dropped_ids++;
         return RUN(ARGS(TEXT(write->pending.id)), DELETE_PENDING);
     case WRITE_REPLY:
-        return add_reply(writer, learner, &write->reply);
+        return replies_add(sqlite, learner, &write->reply);
     case WRITE_LASTING_REPLY:
-        return add_reply(writer, NO_LEARNER, &write->reply);
+        return replies_add(sqlite, NO_LEARNER, &write->reply);
     case WRITE_DROP_REPLIES:
-        return RUN(ARGS(BOUND(write->span.after), BOUND(write->span.up_to)), DELETE_UNDONE_REPLIES);
+        return replies_drop(sqlite, learner, DELETE_UNDONE_REPLIES,
+                            ARGS(BOUND(write->span.after), BOUND(write->span.up_to)));
     case WRITE_RESTORE:
         return RUN(ARGS(INTEGER(write->restore.seq), INTEGER(write->restore.to_seq),
                         REAL(write->restore.time)),
