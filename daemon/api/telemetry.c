@@ -186,6 +186,8 @@ void telemetry_write(Telemetry *telemetry, Runtime *runtime, Buffer *out) {
          !membership || membership_tenure(membership)},
         {"forwarded_total", "Calls passed on to other nodes.", telemetry->forwarded},
         {"steps_total", "Updates and rewards learned.", counts.steps},
+        {"replica_calls_total", "Predictions answered by a copy of a busy learner.",
+         counts.replica_calls},
         {"loads_total", "Learners read from disk.", counts.loads},
         {"unloads_total", "Idle learners dropped from memory to make room.", counts.unloads},
         {"checkpoints_total", "Checkpoints taken.", counts.checkpoints},

@@ -15,6 +15,7 @@ enum { NAME_BYTES = 128, KEY_BYTES = 255, LARGEST_KEPT_REPLY = 1 << 20 };
 
 typedef struct Call Call;
 typedef struct Tenant Tenant;
+typedef struct Replica Replica;
 typedef struct Runtime Runtime;
 
 enum {
@@ -33,7 +34,8 @@ enum {
     /* It takes several turns at its tenant. So `run` is called without holding that, must not
      * block, and unless it fails, sees the call through to `finished`. */
     OP_CONDUCTS = 4096,
-    OP_UNLEASED = 8192, /* it answers nobody, so it runs even if the node may not */
+    OP_UNLEASED = 8192,  /* it answers nobody, so it runs even if the node may not */
+    OP_PREDICTS = 16384, /* and does no more, so a replica can answer it */
 };
 
 typedef struct {
@@ -152,6 +154,8 @@ struct Call {
     Budget *budget;
     Runtime *runtime;
     Tenant *tenant;
+    Replica *replica; /* the one that it was last lent */
+    double seconds;   /* what its operation took */
     Findings findings;
     Result result;
     Buffer rows;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "runtime/key_index.h"
+#include "runtime/replicas.h"
 #include "runtime/slots.h"
 #include "runtime/timers.h"
 
@@ -120,6 +121,7 @@ Status directory_read_durable(Tenant *tenant, Error *error) {
 static void destroy(Tenant *tenant) {
     learner_destroy(tenant->learner);
     key_index_destroy(tenant->keys);
+    replicas_drop(tenant);
     free(tenant->unfit);
     pthread_mutex_destroy(&tenant->lock);
     free(tenant);
@@ -392,6 +394,7 @@ void directory_set_learner(Tenant *tenant, Learner *learner) {
     pthread_mutex_unlock(&directory->lock);
     learner_destroy(tenant->learner);
     key_index_destroy(tenant->keys);
+    replicas_drop(tenant);
     tenant->keys = NULL;
     tenant->learner = learner;
 }

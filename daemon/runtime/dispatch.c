@@ -4,6 +4,7 @@
 
 #include "runtime/directory.h"
 #include "runtime/execute.h"
+#include "runtime/replicas.h"
 #include "runtime/slots.h"
 
 enum { MOST_RETRIES = 3, FLUSH_EVERY = 32 };
@@ -26,6 +27,12 @@ static void submit_again(Job *job) {
     if (dispatch_find(call)) {
         dispatch_call(call, true);
     }
+}
+
+static void run_again(Call *call) {
+    call_rewind(call);
+    call->job.run = submit_again;
+    pool_run(call->runtime->pool, &call->job);
 }
 
 static void finish(Call *call, const Error *failure) {
@@ -52,9 +59,44 @@ static void finish(Call *call, const Error *failure) {
         call->operation = call->then;
         call_swap_names(call);
     }
-    call_rewind(call);
-    call->job.run = submit_again;
+    run_again(call);
+}
+
+static void run_on_replica(Job *job);
+
+static void send_to_replica(Call *call) {
+    call->job.run = run_on_replica;
     pool_run(call->runtime->pool, &call->job);
+}
+
+/* Takes the first waiting prediction out of the queue, if a replica is free for it. */
+static void offer_replica(Tenant *tenant) {
+    pthread_mutex_lock(&tenant->lock);
+    Call *before = NULL, *call = tenant->replicas ? tenant->first : NULL;
+    for (; call && !replicas_lend(call); call = call->next) {
+        before = call;
+    }
+    if (call) {
+        *(before ? &before->next : &tenant->first) = call->next;
+        tenant->last = tenant->last == call ? before : tenant->last;
+    }
+    pthread_mutex_unlock(&tenant->lock);
+    if (call) {
+        send_to_replica(call);
+    }
+}
+
+static void run_on_replica(Job *job) {
+    Call *call = CONTAINER_OF(job, Call, job);
+    bool answered = replicas_answer(call);
+    offer_replica(call->tenant);
+    if (answered) {
+        call->runtime->replica_calls++;
+        finish(call, NULL);
+    } else {
+        directory_release(call->tenant);
+        run_again(call);
+    }
 }
 
 static void on_committed(Change *change, CommitOutcome outcome, const Error *failure) {
@@ -62,6 +104,7 @@ static void on_committed(Change *change, CommitOutcome outcome, const Error *fai
     Tenant *tenant = call->tenant;
     if (outcome == COMMIT_DONE && !change_is_empty(change)) {
         directory_set_durable(tenant, &call->summary);
+        replicas_note_commit(call);
         for (NoticeKind kind = 0; call->error.status == STATUS_OK && kind < NOTICE_KIND_COUNT;
              kind++) {
             if (call->notices[kind]) {
@@ -119,8 +162,15 @@ static void drain(Job *job) {
         if (!brief && served > 1) {
             store_flush(store, false); /* earlier calls should not wait for a long one */
         }
+        bool copied = replicas_prepare(call), changes = call->operation->flags & OP_CHANGES;
+        if (copied) {
+            offer_replica(tenant);
+        }
         if (execute_and_queue(call, true)) {
             finish(call, NULL);
+        }
+        if (copied && changes) {
+            replicas_drop_unused(tenant);
         }
         call = next_or_let_go(tenant);
         if (call && served % FLUSH_EVERY == 0) {
@@ -149,8 +199,7 @@ static void start_drain(Tenant *tenant, bool here) {
 /* Another serving thread's step ends sooner than a worker could be woken, and once one call has
  * gone to a worker, those after it must queue behind it. So this waits a little for a brief holder.
  */
-static void lock_after_brief_holder(Tenant *tenant) {
-    pthread_mutex_lock(&tenant->lock);
+static void await_brief_holder(Tenant *tenant) {
     double deadline =
         tenant->holder == HELD_BRIEFLY ? runtime_steady(tenant->runtime) + PATIENCE_SECONDS : 0;
     while (tenant->holder == HELD_BRIEFLY && runtime_steady(tenant->runtime) < deadline) {
@@ -162,9 +211,23 @@ static void lock_after_brief_holder(Tenant *tenant) {
 
 void dispatch_call(Call *call, bool may_block) {
     Tenant *tenant = call->tenant;
+    pthread_mutex_lock(&tenant->lock);
+    if (tenant->holder != HELD_BY_NONE && replicas_lend(call)) {
+        bool here = may_block || replicas_is_brief(call);
+        pthread_mutex_unlock(&tenant->lock);
+        if (here) {
+            run_on_replica(&call->job);
+        } else {
+            send_to_replica(call);
+        }
+        return;
+    }
+    if (tenant->holder != HELD_BY_NONE) {
+        replicas_note_wait(call);
+    }
     /* The call can finish, and give up its use of the tenant, while this thread still holds it. */
     directory_retain(tenant);
-    lock_after_brief_holder(tenant);
+    await_brief_holder(tenant);
     bool vacant = tenant->holder == HELD_BY_NONE;
     bool brief = vacant && !may_block && execute_is_brief(call);
     if (!brief) {
@@ -184,6 +247,7 @@ void dispatch_call(Call *call, bool may_block) {
     } else if (vacant) {
         start_drain(tenant, may_block);
     } else {
+        offer_replica(tenant); /* one may have come free during the wait */
         directory_release(tenant);
     }
 }

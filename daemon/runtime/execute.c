@@ -6,12 +6,13 @@
 #include "runtime/directory.h"
 #include "runtime/parking.h"
 #include "runtime/recovery.h"
+#include "runtime/replicas.h"
 #include "runtime/replies.h"
 #include "runtime/retention.h"
 #include "runtime/shortage.h"
 #include "runtime/slots.h"
 
-static const double BRIEF_SECONDS = 300e-6, CHECKPOINT_PAUSE = 10;
+static const double CHECKPOINT_PAUSE = 10;
 
 static bool has_key(const Call *call) {
     return call->args.key.size && call->operation->flags & OP_CHANGES;
@@ -23,6 +24,7 @@ bool execute_is_brief(const Call *call) {
     return call->operation->flags & OP_BRIEF && tenant->learner && !tenant->channel.failed &&
            (!has_key(call) || replies_is_new(call)) &&
            call->args.command.count * tenant->example_seconds < BRIEF_SECONDS &&
+           !replicas_are_wanted(call) &&
            !(changes && (tenant->wants_checkpoint || store_failing(call->runtime->store)));
 }
 
@@ -166,12 +168,10 @@ static Status run_and_present(Call *call, Demand *demand, Error *error) {
 
 static void account(Call *call, uint64_t steps, double seconds) {
     Tenant *tenant = call->tenant;
-    uint32_t count = call->args.command.count;
-    if (call->operation->flags & OP_BRIEF && count) {
-        /* It rises slowly, since one slow call usually means that the thread was preempted. */
-        double each = seconds / count, known = tenant->example_seconds;
-        tenant->example_seconds = known == 0 || each < known ? each : fmin(each, 2 * known);
+    if (call->operation->flags & OP_BRIEF) {
+        tenant->example_seconds = example_cost(tenant->example_seconds, call, seconds);
     }
+    replicas_account(call, seconds);
     if (call->operation->flags & OP_LEARNS) {
         call->runtime->steps += steps;
     }

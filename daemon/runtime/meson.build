@@ -6,5 +6,5 @@ runtime_sources += files('op_logs.c')
 runtime_sources += files('forgetting.c', 'mentions.c', 'op_forget.c', 'parking.c', 'rebuild.c',
   'redaction.c', 'retention.c')
 runtime_sources += files('errand.c', 'kept.c', 'op_challenge.c', 'tutoring.c')
-runtime_sources += files('key_index.c', 'op_decisions.c')
+runtime_sources += files('key_index.c', 'op_decisions.c', 'replicas.c')
 runtime_sources += files('cluster.c', 'leaseholder.c', 'routine.c', 'slots.c', 'steward.c')

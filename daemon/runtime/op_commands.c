@@ -88,7 +88,7 @@ static Status keep_up(Call *call, Tenant *tenant, Error *error) {
 
 enum { LEARNING = OP_LOADS | OP_CHANGES | OP_LEARNS };
 
-const Operation op_predict = {run, OP_LOADS | OP_BRIEF};
+const Operation op_predict = {run, OP_LOADS | OP_BRIEF | OP_PREDICTS};
 const Operation op_predict_and_hold = {run, LEARNING | OP_GROWS};
 const Operation op_update = {learn, LEARNING | OP_GROWS | OP_BRIEF | OP_YIELDS};
 const Operation op_update_late = {learn, LEARNING | OP_GROWS | OP_YIELDS};

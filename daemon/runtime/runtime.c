@@ -181,6 +181,7 @@ RuntimeCounts runtime_counts(Runtime *runtime) {
                             .commits = stored.commits,
                             .changes = stored.changes,
                             .commit_failures = stored.failures,
+                            .replica_calls = runtime->replica_calls,
                             .storage_failing = runtime_storage_failing(runtime)};
     for (NoticeKind kind = 0; kind < NOTICE_KIND_COUNT; kind++) {
         counts.notices[kind] = runtime->notices[kind];

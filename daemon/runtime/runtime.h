@@ -42,7 +42,7 @@ bool runtime_tick(Runtime *runtime);
 typedef struct {
     uint64_t learners, loaded, memory, memory_limit;
     uint64_t steps, loads, unloads, checkpoints, damaged_checkpoints, damaged_learners;
-    uint64_t commits, changes, commit_failures;
+    uint64_t commits, changes, commit_failures, replica_calls;
     uint64_t notices[NOTICE_KIND_COUNT];
     bool storage_failing;
 } RuntimeCounts;

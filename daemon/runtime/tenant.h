@@ -50,6 +50,10 @@ struct Tenant {
     atomic_bool history_pinned; /* the rebuild has begun to read it, so retention waits */
     Call *parked;
     Buffer *late_rows;
+    /* See runtime/replicas.h. The holder reads and clears the last two without the lock. */
+    Replica *replicas;
+    atomic_uint waited; /* examples whose prediction had to wait */
+    atomic_bool asked;  /* for a prediction while it was held, since its last long change */
 
     /* The holder's alone. */
     Summary current;
@@ -63,6 +67,8 @@ struct Tenant {
     double checkpoint_after; /* after a failed write, no automatic checkpoint before this */
     bool wants_checkpoint;
     double example_seconds; /* what an example has cost lately */
+    float learning_seconds; /* the same, of the last that were learned */
+    float crowding;         /* the seconds that a replica would lately have saved */
     uint32_t expiry_step;   /* how many ids or episodes end at a time */
     Shortage shortage;
 };
@@ -98,6 +104,7 @@ struct Runtime {
     atomic_bool abandon;
     _Atomic uint64_t learners, loaded, steps, loads, unloads, checkpoints, damaged_checkpoints,
         damaged_learners;
+    _Atomic uint64_t replica_calls;
     _Atomic uint64_t notices[NOTICE_KIND_COUNT];
 };
 
@@ -108,6 +115,16 @@ static inline double runtime_wall(const Runtime *runtime) {
 
 static inline double runtime_steady(const Runtime *runtime) {
     return clock_tell(&runtime->clock, CLOCK_MONOTONIC);
+}
+
+/* A serving thread runs no call that should take longer. */
+#define BRIEF_SECONDS 300e-6
+
+/* What an example costs, after this call. It rises slowly, since one slow call usually means that
+ * the thread was preempted. */
+static inline double example_cost(double known, const Call *call, double seconds) {
+    double each = call->args.command.count ? seconds / call->args.command.count : known;
+    return known == 0 || each < known ? each : fmin(each, 2 * known);
 }
 
 /* Says whose change it is. */

@@ -27,6 +27,7 @@ def choose_calls(learner, rng):
     return rng.choice([
         *[[("update", "POST", f"{path}/{route}", lesson)]] * 6,
         *[[("predict", "POST", path + "/predict", question)]] * 2,
+        [("crowd", "POST", path + "/predict", [question] * 30)] * 3,
         *[[("read", "GET", path + rng.choice(READS))]] * 3,
         [("list", "GET", rng.choice(["/v1/learners", "/metrics", "/healthz"]))],
         [("hold", "POST", f"{path}/{late_route}", body)

@@ -14,6 +14,10 @@ test('recovery',
     dependencies: [rig_dep, check_dep]),
   suite: 'faults')
 
+test('key_index',
+  executable('test_key_index', 'test_key_index.c', test_main, dependencies: [rig_dep, check_dep]),
+  suite: 'faults')
+
 # The daemon itself, on a disk that end-to-end tests can fill, break and stall.
 executable('coppiced_faulty', main_sources, 'disk.c', 'disk_by_file.c',
   include_directories: test_includes, dependencies: server_dep)

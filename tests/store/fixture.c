@@ -164,7 +164,8 @@ Write pending_of(const char *id, Slice body) {
 }
 
 Write reply_of(const char *key, double time, uint64_t seq, Slice body) {
-    return (Write){WRITE_REPLY, .reply = {slice_of(key), time, UINT64_MAX, 201, true, body, seq}};
+    return (Write){WRITE_REPLY,
+                   .reply = {slice_of(key), time, UINT64_MAX, 201, true, body, seq, 0}};
 }
 
 void add_sample(Change *change, uint64_t ordinal, Slice features) {

@@ -271,6 +271,45 @@ START_TEST(replies_are_dropped_by_span_and_by_size) {
 }
 END_TEST
 
+static bool note_place(const ReplyRow *row, void *out) {
+    buffer_printf(out, "%.*s %d;", SLICE_ARGS(row->key), (int)row->place);
+    return true;
+}
+
+static void write_reply(const char *key, size_t bytes, uint64_t replaced) {
+    Write write = reply_of(key, 4, 0, filler(bytes));
+    write.reply.place = replaced;
+    fixture_write(f, 1, write);
+}
+
+START_TEST(a_reply_is_found_and_replaced_whatever_is_known_of_its_place) {
+    start(_i);
+    write_reply("p", 1, NO_PLACE);
+    write_reply("q", 600, NO_PLACE);
+    write_reply("r", 1, 0);
+    write_reply("s", 1, 0);
+    write_reply("t", 1, NO_PLACE);
+    write_reply("p", 1, 512);  /* where it is */
+    write_reply("q", 1, 5000); /* where it is not */
+    write_reply("r", 1, 0);
+    fixture_write(f, 1, (Write){WRITE_DROP_REPLY, .reply = {slice_of("s"), .place = 512}});
+    fixture_write(f, 2, reply_of("t", 4, 0, filler(700)));
+    Buffer out = {0};
+    Error error;
+    ck_assert(!store_list_replies(f->store, 1, note_place, &out, &error));
+    const uint64_t guesses[] = {0, 2560, 2648, 3160, 1 << 30};
+    for (size_t i = 0; i < COUNT_OF(guesses); i++) {
+        ck_assert(
+            !store_read_reply_at(f->store, 1, slice_of("t"), guesses[i], note_place, &out, &error));
+        ck_assert(
+            !store_read_reply_at(f->store, 1, slice_of("s"), guesses[i], note_place, &out, &error));
+    }
+    buffer_add_byte(&out, 0);
+    ck_assert_str_eq(out.data, "t 2648;p 3160;q 3672;r 4184;t 2648;t 2648;t 2648;t 2648;t 2648;");
+    buffer_finish(&out);
+}
+END_TEST
+
 START_TEST(a_small_learner_goes_at_once_and_a_lasting_reply_stays) {
     start(_i);
     fixture_fill(f, 1, 3, 10);
@@ -479,6 +518,7 @@ const char *test_suite(TCase *tests) {
         named_ids_come_in_the_order_of_their_names,
         an_id_keeps_its_place_when_it_gets_a_label,
         replies_are_dropped_by_span_and_by_size,
+        a_reply_is_found_and_replaced_whatever_is_known_of_its_place,
         a_small_learner_goes_at_once_and_a_lasting_reply_stays,
         a_large_learner_goes_in_steps_that_outlast_a_restart,
         old_replies_and_restores_are_forgotten_in_steps_every_ten_minutes,

@@ -10,7 +10,7 @@ START_TEST(snapshot_rows_have_their_released_bytes) {
     Codec codec = codec_writer(&out);
     trace_row_codec(&(TraceRow){1, 300, 2, slice_of("[]")}, &codec);
     pending_row_codec(&(PendingRow){slice_of("i"), 2, .body = slice_of("b")}, &codec);
-    reply_row_codec(&(ReplyRow){slice_of("k"), 2, 5, 201, true, slice_of("r"), 77}, &codec);
+    reply_row_codec(&(ReplyRow){slice_of("k"), 2, 5, 201, true, slice_of("r"), 77, 512}, &codec);
     history_row_codec(&(HistoryRow){3, 4, 2, {0, 0, 0, 0, 0, 0, 2}}, &codec);
 #define ZERO "\0\0\0\0\0\0\0\0"
 #define TWO "\0\0\0\0\0\0\0\x40"
