@@ -189,7 +189,7 @@ static bool make(Tenant *tenant, size_t most) {
  * so that is done only for predictions that are known to come. */
 static bool is_worth_covering(const Call *call) {
     Tenant *tenant = call->tenant;
-    double each = tenant->learning_seconds ? tenant->learning_seconds : FIRST_LEARNING_SECONDS;
+    double each = tenant->learning_seconds > 0 ? tenant->learning_seconds : FIRST_LEARNING_SECONDS;
     double seconds = call->args.command.count * each;
     if (seconds < LONG_SECONDS) {
         return false;
@@ -231,7 +231,8 @@ bool replicas_lend(Call *call) {
     if (!replica || !may_answer(tenant)) {
         return false;
     }
-    replica->lent = replica->used = tenant->asked = true;
+    replica->lent = replica->used = true;
+    tenant->asked = true;
     call->replica = replica;
     return true;
 }
