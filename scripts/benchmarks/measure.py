@@ -43,6 +43,17 @@ def report(measure: str, figures: str, value: float, target: float, least: bool 
           f" | {'yes' if met else 'NO'} |", flush=True)
 
 
+def compare(measure: str, ours: Sample, other: Sample, unit: str) -> None:
+    """A row of a table. The ratio is taken within each round."""
+    ratios = Sample([a / b for a, b in zip(ours.values, other.values)])
+    print(f"| {measure} | {ours.median:.4g} against {other.median:.4g} {unit} | {ratios} |",
+          flush=True)
+
+
+def show(measure: str, sample: Sample, unit: str) -> None:
+    print(f"| {measure} | {sample} {unit} | |", flush=True)
+
+
 def cpu_seconds(pid: int) -> float:
     """User and system time of all of a process's threads."""
     return time.clock_gettime(~pid << 3 | 2)  # the clock id that clock_getcpuclockid makes

@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 from daemon import BUILD
 from measure import cpu_seconds, load
@@ -59,11 +58,6 @@ def run_job_peers(folder: Path, stream: Path) -> list[str]:
         cwd=Path(__file__).parent, env={**os.environ, **one_thread}, text=True).splitlines()
     print(*lines[1:], sep="\n", file=sys.stderr)
     return lines
-
-
-def vw_lines(rows: list[dict[str, Any]]) -> str:
-    return "".join(f"{row['y']} | " + " ".join(f"{name}:{x}" for name, x in row["x"].items())
-                   + "\n" for row in rows)
 
 
 def vw_command(folder: Path, *flags: str) -> list[str]:

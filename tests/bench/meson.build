@@ -5,5 +5,4 @@ scalar_kernels = static_library('kernels-scalar', portable_source,
 
 executable('step', 'step.c', dependencies: core_dep, link_with: scalar_kernels)
 executable('decision', 'decision.c', dependencies: core_dep)
-executable('floor', 'floor.c', dependencies: [mhd_dep, threads_dep])
 executable('load', 'load.c', dependencies: core_dep)
