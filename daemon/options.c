@@ -63,7 +63,7 @@ static const struct {
     [FLAG_MAX_CONNECTIONS] = {"max-connections", "N", "10000",
                               "beyond this the longest idle is closed"},
     [FLAG_TIMEOUT] = {"timeout", "SECONDS", "60", "close a connection that is silent this long"},
-    [FLAG_KERNELS] = {"kernels", "portable|avx2", NULL,
+    [FLAG_KERNELS] = {"kernels", "portable|avx2|neon", NULL,
                       "the vector code to use (default: the fastest)"},
     [FLAG_COPY_TO] = {"copy-to", "FILE|URI", NULL,
                       "copy all of --db into this empty database, and exit"},

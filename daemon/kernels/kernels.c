@@ -11,6 +11,11 @@ const Kernels *kernels_tier(size_t index) {
     if (index == 1 && __builtin_cpu_supports("avx2")) {
         return &kernels_avx2;
     }
+#elif defined(__aarch64__)
+    extern const Kernels kernels_neon;
+    if (index == 1) {
+        return &kernels_neon;
+    }
 #endif
     return index == 0 ? &kernels_portable : NULL;
 }

@@ -1,5 +1,5 @@
 portable_source = files('portable.c')
-kernel_sources = portable_source + files('kernels.c')
+kernel_sources = portable_source + files('kernels.c', 'neon.c')
 
 # Only this file may hold AVX2 instructions, so the binary still starts on any x86-64.
 kernel_tiers = []

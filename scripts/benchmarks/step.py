@@ -8,6 +8,7 @@ MEANINGS = {
     "scalar": "portable kernels, vectoriser off",
     "portable": "portable kernels, as shipped",
     "avx2": "AVX2 kernels",
+    "neon": "NEON kernels",
     "arithmetic": "limit: a root and a division for each weight",
     "memory": "limit: reading and writing each weight and its moments",
 }

@@ -1,93 +1,13 @@
 /* Every tier against the portable one, bit for bit, and the portable one against libm. */
-#include "base/random.h"
 #include "kernels/kernels.h"
+#include "portability/tiers.h"
 #include "support/subject.h"
 #include "support/suite.h"
 
-enum { ROWS = 11, WIDEST = 21 * KERNEL_LANES };
-
-/* All that a kernel reads or writes, so that a stray write shows too. */
-typedef struct {
-    _Alignas(32) float rows[ROWS][3 * WIDEST];
-    float in[WIDEST], out[WIDEST], delta[WIDEST], rate[WIDEST], first[WIDEST], second[WIDEST];
-} Memory;
-
-static float awkward(Random *random) {
-    static const float SPECIAL[] = {0, -0.0f, 1, -1, 1e-40f, 1e-20f, 60, -61, 89, 2e6f, -2e6f};
-    if (random_below(random, 6) == 0) {
-        return SPECIAL[random_below(random, COUNT_OF(SPECIAL))];
-    }
-    return (float)(random_normal(random) * exp(2 * random_normal(random)));
-}
-
-static void fill(Memory *memory, Random *random, size_t width) {
-    for (size_t j = 0; j < WIDEST; j++) {
-        memory->in[j] = awkward(random);
-        memory->out[j] = awkward(random);
-        memory->delta[j] = awkward(random);
-        memory->rate[j] = (float)random_unit(random);
-        memory->first[j] = (float)random_unit(random);
-        memory->second[j] = j % 5 ? (float)random_unit(random) : 0;
-    }
-    for (size_t j = 0; j < (size_t)ROWS * 3 * width; j++) {
-        bool second_moment = j / ROWS / width == 1;
-        memory->rows[j % ROWS][j / ROWS] = second_moment ? fabsf(awkward(random)) : awkward(random);
-    }
-}
-
-enum { CALLS = 9 + 2 * ACTIVATION_COUNT };
-
-static void call(const Kernels *tier, int which, Memory *memory, size_t count, size_t width) {
-    float *rows[ROWS];
-    uint32_t index[ROWS];
-    for (uint32_t i = 0; i < ROWS; i++) {
-        rows[i] = memory->rows[i];
-        index[i] = (3 * i + 5) % ROWS;
-    }
-    Selection selection = {rows, index, memory->in, count, width};
-    void (*const steps[])(const Selection *, const float *,
-                          const float *) = {tier->sgd, tier->rmsprop, tier->adam};
-    if (which < 3) {
-        steps[which](&selection, memory->delta, memory->rate);
-    } else if (which == 3) {
-        tier->combine(memory->out, &selection);
-    } else if (which == 4) {
-        tier->project(memory->out, rows, count, memory->in, width);
-    } else if (which == 5) {
-        tier->exponential(memory->out, memory->in, width);
-    } else if (which == 6) {
-        tier->correct(memory->rate, memory->first, memory->second, 0.003f, width);
-    } else if (which == 7) {
-        tier->combine_sizes(memory->out, rows, count, memory->in, width);
-    } else if (which == 8) {
-        tier->project_sizes(memory->out, rows, count, memory->in, width);
-    } else if (which % 2) {
-        tier->activate((which - 9) / 2, memory->out, memory->in, width);
-    } else {
-        tier->backpropagate((which - 9) / 2, memory->delta, memory->in, width);
-    }
-}
-
-static Slice bytes_of(const Memory *memory) {
-    return (Slice){(const char *)memory, sizeof *memory};
-}
-
 START_TEST(every_tier_matches_the_portable_one) {
-    static Memory start, expected, got;
-    Random random = random_start(4, _i);
-    for (size_t width = KERNEL_LANES; width <= WIDEST; width += KERNEL_LANES) {
-        fill(&start, &random, width);
-        for (size_t count = 0; count <= ROWS; count++) {
-            expected = start;
-            call(&kernels_portable, _i, &expected, count, width);
-            REQUIRE(!count || !slice_equal(bytes_of(&expected), bytes_of(&start)), "no effect");
-            for (size_t tier = 0; kernels_tier(tier); tier++) {
-                got = start;
-                call(kernels_tier(tier), _i, &got, count, width);
-                REQUIRE(slice_equal(bytes_of(&got), bytes_of(&expected)),
-                        "%s differs on %zu rows of %zu", kernels_tier(tier)->name, count, width);
-            }
-        }
+    for (size_t tier = 0; kernels_tier(tier); tier++) {
+        const char *fault = tier_fault(kernels_tier(tier), _i);
+        REQUIRE(!fault, "%s", fault);
     }
 }
 END_TEST
@@ -139,7 +59,7 @@ START_TEST(the_fastest_tier_is_the_default) {
 END_TEST
 
 const char *test_suite(TCase *tests) {
-    tcase_add_loop_test(tests, every_tier_matches_the_portable_one, 0, CALLS);
+    tcase_add_loop_test(tests, every_tier_matches_the_portable_one, 0, TIER_CALLS);
     tcase_add_test(tests, functions_match_libm);
     tcase_add_test(tests, idle_moments_never_become_denormal);
     tcase_add_test(tests, the_fastest_tier_is_the_default);

@@ -7,6 +7,7 @@
 #include "algorithms/registry.h"
 #include "base/random.h"
 #include "engine/decisions.h"
+#include "portability/tiers.h"
 
 enum { STEPS = 600, CANDIDATES = 3 };
 
@@ -171,7 +172,17 @@ static Status digest_any(const Algorithm *algorithm, Task task, Error *error) {
                : STATUS_OK;
 }
 
-int main(void) {
+/* An argument names the tier that must be the one in use. */
+int main(int argc, char **argv) {
+    const char *fault =
+        argc > 1 && strcmp(argv[1], kernels->name) != 0 ? "another tier is in use" : NULL;
+    for (int which = 0; !fault && which < TIER_CALLS; which++) {
+        fault = tier_fault(kernels, which);
+    }
+    if (fault) {
+        fprintf(stderr, "%s\n", fault);
+        return EXIT_FAILURE;
+    }
     for (size_t i = 0; registry_at(i); i++) {
         for (Task task = 0; task < TASK_COUNT; task++) {
             Error error;

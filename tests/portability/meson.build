@@ -1,1 +1,2 @@
-executable('digest', 'digest.c', dependencies: core_dep)
+executable('digest', 'digest.c', 'tiers.c', include_directories: include_directories('..'),
+  dependencies: core_dep)
