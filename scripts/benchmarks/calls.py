@@ -89,7 +89,8 @@ def batches(rounds: int, folder: Path, peer_folder: Path) -> None:
             "the default": partial(batch_cost, LEARNERS["the default"], bodies),
             "VW `--nn 128`": partial(peers.vw_file, peer_folder, folder / "vw-short", ROWS,
                                      "--nn", "128"),
-            **({"the network": partial(batch_cost, REFERENCE, bodies)} if kind == "numbers" else {})})
+            **({"the network": partial(batch_cost, REFERENCE, bodies)}
+               if kind == "numbers" else {})})
         for ours in filter(got.__contains__, LEARNERS):
             peer = "VW linear" if ours == "`linear`" else "VW `--nn 128`"
             compare(f"Batches of {kind}: {ours}, over {peer}", got[ours], got[peer], "µs")

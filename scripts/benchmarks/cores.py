@@ -74,7 +74,8 @@ def scaling(rounds: int) -> None:
 
 def p99(port: int, path: str, body: bytes, beside: Callable[[Client], object] | None) -> float:
     """Milliseconds. Calls are paced, since back to back most would fall between slow moments."""
-    done, client, waits = threading.Event(), Client(port), []
+    done, client = threading.Event(), Client(port)
+    waits: list[float] = []
 
     def disturb() -> None:
         other = Client(port)
@@ -84,7 +85,8 @@ def p99(port: int, path: str, body: bytes, beside: Callable[[Client], object] | 
     with ThreadPoolExecutor() as pool:
         disturbing = pool.submit(disturb)
         try:
-            for _ in range(1000):
+            until = time.monotonic() + 10
+            while len(waits) < 1000 and time.monotonic() < until:
                 time.sleep(0.002)
                 start = time.monotonic()
                 client.call("POST", path, body)
@@ -92,7 +94,7 @@ def p99(port: int, path: str, body: bytes, beside: Callable[[Client], object] | 
         finally:
             done.set()
     disturbing.result()
-    return sorted(waits)[990] * 1000
+    return sorted(waits)[len(waits) * 99 // 100] * 1000
 
 
 def neighbours(rounds: int) -> None:

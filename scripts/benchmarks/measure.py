@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Callable, Mapping, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 from daemon import BUILD, NDJSON, Client, Daemon
 
@@ -35,12 +35,6 @@ def alternate(rounds: int, sides: Mapping[str, Callable[[], float]]) -> dict[str
         for name, side in sides.items():
             samples[name].values.append(side())
     return samples
-
-
-def report(measure: str, figures: str, value: float, target: float, least: bool = False) -> None:
-    met = value >= target if least else value <= target
-    print(f"| {measure} | {figures} | {value:.3g} | at {'least' if least else 'most'} {target:g}"
-          f" | {'yes' if met else 'NO'} |", flush=True)
 
 
 def compare(measure: str, ours: Sample, other: Sample, unit: str) -> None:
@@ -95,7 +89,8 @@ def send_batch(client: Client, name: str, body: bytes) -> None:
 
 
 def load(port: int, connections: int, requests: int, file: Path, *path: str,
-         keyed: bool = False) -> list[float]:
+         keyed: bool = False, options: Sequence[str] = ()) -> list[float]:
     """Returns the seconds taken, and the median and 99th percentile of latency."""
-    command = [PROGRAMS / "load", *["--keyed"] * keyed, port, connections, requests, file, *path]
+    command = [PROGRAMS / "load", *["--keyed"] * keyed, *options, port, connections, requests,
+               file, *path]
     return [float(word) for word in subprocess.check_output(list(map(str, command))).split()]

@@ -9,6 +9,8 @@ from typing import Callable
 
 import calls
 import cores
+import footprint
+import growth
 import peers
 
 Part = Callable[[argparse.Namespace, Path], None]
@@ -24,6 +26,10 @@ PARTS: dict[str, tuple[Part, list[str]]] = {
               ["peers", "elec2"]),
     "cores": (lambda given, _: cores.scaling(given.rounds), []),
     "neighbours": (lambda given, _: cores.neighbours(given.rounds), []),
+    "limit": (lambda given, _: footprint.overflow(given.rounds), []),
+    "large": (lambda given, _: footprint.large(given.rounds), []),
+    "growth": (lambda given, folder: growth.tenfold(given.rounds, folder), []),
+    "million": (lambda given, folder: footprint.many(given.rounds, folder, given.learners), []),
 }
 
 
@@ -31,6 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench speed", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--learners", type=int, default=1_000_000, help="for the part `million`")
     peers.add_options(parser)
     parser.add_argument("--elec2", type=Path, metavar="CSV", help="numbers, and a column `target`")
     options = parser.parse_args()

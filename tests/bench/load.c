@@ -1,8 +1,11 @@
 /* Sends a fixed number of requests to a loopback port, each connection waiting for its reply.
- * Usage: load [--keyed] PORT CONNECTIONS REQUESTS FILE [PATH]...
+ * Usage: load [--keyed] [--put] [--among COUNT] PORT CONNECTIONS REQUESTS FILE [PATH]...
  * Each line of FILE is the body of a POST to the next PATH in turn; with no PATH, lines are sent as
  * they are and the reply is a line. /healthz gets a GET. Prints the seconds taken, then the median
- * and 99th percentile of latency. With --keyed, each POST has an Idempotency-Key of its own. */
+ * and 99th percentile of latency. With --keyed, each request has an Idempotency-Key of its own.
+ * ######## in a path stands for the request's number, or with --among, for a random one below
+ * COUNT; either is scrambled, so that names do not come in order. */
+#include <getopt.h>
 #include <inttypes.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -16,6 +19,7 @@
 #include "base/hash.h"
 
 enum { MOST_LINES = 4096, MOST_CONNECTIONS = 256, PATIENCE_MILLISECONDS = 60000, KEY_SIZE = 32 };
+enum { NAME_SIZE = 8 };
 
 typedef struct {
     int fd;
@@ -29,7 +33,10 @@ static size_t key_ends[MOST_LINES];
 static size_t request_count;
 static Connection connections[MOST_CONNECTIONS];
 static bool keyed;
-static uint64_t run; /* keeps this run's keys apart from earlier ones */
+static const char *method = "POST";
+static uint64_t among;
+static char *names[MOST_LINES]; /* where each request has a number to fill in, or NULL */
+static uint64_t run;            /* keeps this run's keys apart from earlier ones */
 
 /* The key is filled in as each request is sent. */
 static const char key_header[] = "Idempotency-Key: 0123456789abcdef0123456789abcdef\r\n";
@@ -52,12 +59,13 @@ static void read_requests(const char *name, char **paths, size_t path_count) {
         }
         if (path_count) {
             buffer_printf(request,
-                          "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
+                          "%s %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: "
                           "application/json\r\nContent-Length: %zd\r\n%s\r\n",
-                          paths[request_count % path_count], size, keyed ? key_header : "");
+                          method, paths[request_count % path_count], size, keyed ? key_header : "");
             key_ends[request_count - 1] = request->size - strlen("\r\n\r\n");
         }
         buffer_add(request, line, (size_t)size);
+        names[request_count - 1] = memmem(request->data, request->size, "########", NAME_SIZE);
     }
     free(line);
     if (request_count == 0) {
@@ -73,10 +81,21 @@ static void renew_key(size_t line, size_t number) {
     memcpy(requests[line].data + key_ends[line] - KEY_SIZE, key, KEY_SIZE);
 }
 
+/* An odd factor gives each number a name of its own. */
+static void renew_name(char *place, size_t number) {
+    char name[NAME_SIZE + 1];
+    uint64_t which = among ? hash_mix(run + number) % among : number;
+    snprintf(name, sizeof name, "%08" PRIx32, (uint32_t)which * 0x9e3779b1u);
+    memcpy(place, name, NAME_SIZE);
+}
+
 static void send_next(Connection *connection, size_t number) {
     const Buffer *request = &requests[number % request_count];
     if (keyed) {
         renew_key(number % request_count, number);
+    }
+    if (names[number % request_count]) {
+        renew_name(names[number % request_count], number);
     }
     connection->size = 0;
     connection->sent_at = clock_steady();
@@ -102,7 +121,7 @@ static bool receive(Connection *connection, bool http) {
     if (!body || !length || strlen(body + 4) < strtoul(length + 16, NULL, 10)) {
         return false;
     }
-    if (strncmp(reply, "HTTP/1.1 200", 12) != 0) {
+    if (strncmp(reply, "HTTP/1.1 20", 11) != 0) {
         fail("refused:", reply);
     }
     return true;
@@ -124,16 +143,27 @@ static int ascending(const void *a, const void *b) {
 }
 
 int main(int argc, char **argv) {
-    keyed = argc > 1 && strcmp(argv[1], "--keyed") == 0;
-    argc -= keyed;
-    argv += keyed;
+    static const struct option OPTIONS[] = {{"keyed", no_argument, NULL, 'k'},
+                                            {"put", no_argument, NULL, 'p'},
+                                            {"among", required_argument, NULL, 'a'},
+                                            {0}};
+    for (int option; (option = getopt_long(argc, argv, "", OPTIONS, NULL)) != -1;) {
+        if (option == '?') {
+            return EXIT_FAILURE;
+        }
+        keyed |= option == 'k';
+        method = option == 'p' ? "PUT" : method;
+        among = option == 'a' ? strtoull(optarg, NULL, 10) : among;
+    }
+    argc -= optind - 1;
+    argv += optind - 1;
     run = (uint64_t)(clock_steady() * 1e9);
     size_t count = argc > 4 ? strtoul(argv[2], NULL, 10) : 0,
            total = argc > 4 ? strtoul(argv[3], NULL, 10) : 0;
     double *latencies = calloc(total + 1, sizeof *latencies);
     if (count == 0 || count > MOST_CONNECTIONS || total < count || !latencies ||
         (keyed && argc < 6)) {
-        fail("usage:", "load [--keyed] PORT CONNECTIONS REQUESTS FILE [PATH]...");
+        fail("usage:", "load [OPTION]... PORT CONNECTIONS REQUESTS FILE [PATH]...");
     }
     read_requests(argv[4], argv + 5, (size_t)argc - 5);
     int epoll_fd = epoll_create1(0);
