@@ -11,6 +11,7 @@
 #include "kernels/kernels.h"
 #include "options.h"
 #include "runtime/cluster.h"
+#include "runtime/footprint.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -64,6 +65,7 @@ static Status open_runtime(const Options *options, const Listener *listener, con
             options->listen);
     }
     Store *store;
+    footprint_tune_allocator(options->server.threads);
     TRY(databases_open(options, url, &store, error));
     return runtime_open(store, &(RuntimeOptions){.memory = options->memory, .url = url}, runtime,
                         error);

@@ -9,11 +9,19 @@ static bool take_within(atomic_size_t *used, size_t limit, size_t bytes) {
     return false;
 }
 
+void budget_make_room(Budget *budget, size_t bytes) {
+    while (budget->overhead && bytes <= budget->limit &&
+           budget->used + budget->overhead + bytes > budget->limit &&
+           budget->reclaim(budget->context)) {
+    }
+}
+
 bool budget_take(Budget *budget, size_t bytes) {
     if (!budget) {
         return true;
     }
     Budget *base = budget->base ? budget->base : budget;
+    budget_make_room(base, bytes);
     do {
         if (take_within(&base->used, base->limit, bytes)) {
             return true;

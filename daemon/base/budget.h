@@ -9,6 +9,7 @@
 typedef struct Budget {
     atomic_size_t used, refusals;
     size_t limit;
+    atomic_size_t overhead; /* held but not charged: it causes reclaiming, and never a refusal */
     /* Frees something and returns true, or returns false if nothing can go. May be NULL. */
     bool (*reclaim)(void *context);
     void *context;
@@ -21,5 +22,8 @@ typedef struct Budget {
 /* A NULL budget has no limit. */
 bool budget_take(Budget *budget, size_t bytes);
 void budget_give(Budget *budget, size_t bytes);
+
+/* Reclaims what it can, until there is room for `bytes` more and the overhead, if it has any. */
+void budget_make_room(Budget *budget, size_t bytes);
 
 #endif

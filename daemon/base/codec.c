@@ -32,7 +32,7 @@ void codec_bool(Codec *codec, bool *value) {
     *value = wide;
 }
 
-void codec_bytes(Codec *codec, void *bytes, size_t size) {
+static void copy_bytes(Codec *codec, void *bytes, size_t size) {
     if (size == 0) {
         return;
     }
@@ -46,11 +46,35 @@ void codec_bytes(Codec *codec, void *bytes, size_t size) {
     }
 }
 
+static void pass_on(Codec *codec) {
+    CodecStream *stream = codec->stream;
+    if (codec->out && codec->out->size >= stream->part_bytes) {
+        stream->pass(stream, buffer_slice(codec->out));
+        codec->out->size = 0;
+    } else if (stream->passed && (size_t)(codec->at - stream->passed) >= 2 * stream->part_bytes) {
+        Slice spent = {stream->passed, (size_t)(codec->at - stream->passed) - stream->part_bytes};
+        stream->passed += spent.size;
+        stream->pass(stream, spent);
+    }
+}
+
+void codec_bytes(Codec *codec, void *bytes, size_t size) {
+    if (!codec->stream) {
+        copy_bytes(codec, bytes, size);
+        return;
+    }
+    for (size_t done = 0, piece; done < size; done += piece) {
+        piece = size - done < codec->stream->part_bytes ? size - done : codec->stream->part_bytes;
+        copy_bytes(codec, (char *)bytes + done, piece);
+        pass_on(codec);
+    }
+}
+
 void codec_slice(Codec *codec, Slice *slice) {
     uint64_t size = codec->out ? slice->size : 0;
     codec_u64(codec, &size);
     if (codec->out) {
-        buffer_add_slice(codec->out, *slice);
+        codec_bytes(codec, (char *)slice->data, slice->size);
     } else if (codec_require(codec, size <= codec_left(codec))) {
         *slice = (Slice){codec->at, size};
         codec->at += size;
@@ -61,20 +85,20 @@ void codec_slice(Codec *codec, Slice *slice) {
 
 void codec_floats(Codec *codec, float *values, size_t count) {
     codec_bytes(codec, values, count * sizeof *values);
-    for (size_t i = 0; !codec->out && i < count; i++) {
+    for (size_t i = 0; (!codec->out || codec->stream) && i < count; i++) {
         if (!isfinite(values[i])) {
             codec->failed = true;
-            values[i] = 0;
+            values[i] = codec->out ? values[i] : 0;
         }
     }
 }
 
 void codec_doubles(Codec *codec, double *values, size_t count) {
     codec_bytes(codec, values, count * sizeof *values);
-    for (size_t i = 0; !codec->out && i < count; i++) {
+    for (size_t i = 0; (!codec->out || codec->stream) && i < count; i++) {
         if (!isfinite(values[i])) {
             codec->failed = true;
-            values[i] = 0;
+            values[i] = codec->out ? values[i] : 0;
         }
     }
 }

@@ -14,10 +14,20 @@
 
 #include "base/buffer.h"
 
+/* Lets a large state pass through little memory. When writing, `pass` is given the output each time
+ * that it reaches `part_bytes`, and values that a read would refuse fail the codec. When reading,
+ * `pass` is told of input that is `part_bytes` behind, and is not needed again. */
+typedef struct CodecStream {
+    size_t part_bytes;
+    void (*pass)(struct CodecStream *stream, Slice bytes);
+    const char *passed; /* NULL while slices of the input are being kept */
+} CodecStream;
+
 typedef struct {
     Buffer *out; /* NULL when reading */
     const char *at, *end;
     bool failed;
+    CodecStream *stream; /* may be NULL */
 } Codec;
 
 static inline Codec codec_writer(Buffer *out) {
@@ -67,6 +77,15 @@ static inline void codec_u32(Codec *codec, uint32_t *value, uint32_t most) {
     codec_u64(codec, &wide);
     if (!codec->out) {
         *value = codec_require(codec, wide <= most) ? (uint32_t)wide : 0;
+    } else if (codec->stream) {
+        codec_require(codec, wide <= most);
+    }
+}
+
+/* Says whether each slice that is read from here on is done with before the next bytes are read. */
+static inline void codec_spend_input(Codec *codec, bool spending) {
+    if (codec->stream) {
+        codec->stream->passed = spending ? codec->at : NULL;
     }
 }
 

@@ -227,7 +227,11 @@ static void rest_codec(Learner *learner, Codec *codec) {
 }
 
 void learner_save(Learner *learner, Buffer *out) {
-    Codec codec = codec_writer(out);
+    learner_save_streamed(learner, NULL, out);
+}
+
+void learner_save_streamed(Learner *learner, CodecStream *stream, Buffer *out) {
+    Codec codec = {out, .stream = stream};
     uint32_t revision = learner->model->algorithm->revision;
     uint64_t format = sections_used(SECTIONS, learner) ? FORMAT_SECTIONS
                       : revision == 1                  ? FORMAT_PLAIN
@@ -244,8 +248,9 @@ void learner_save(Learner *learner, Buffer *out) {
     out->failed |= codec.failed;
 }
 
-static Status read_learner(Learner *learner, Slice bytes, Error *error) {
+static Status read_learner(Learner *learner, Slice bytes, CodecStream *stream, Error *error) {
     Codec codec = codec_reader(bytes);
+    codec.stream = stream;
     uint64_t format = 0;
     uint32_t revision = 1;
     codec_u64(&codec, &format);
@@ -271,8 +276,13 @@ static Status read_learner(Learner *learner, Slice bytes, Error *error) {
 }
 
 Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error) {
+    return learner_load_streamed(budget, bytes, NULL, learner, error);
+}
+
+Status learner_load_streamed(Budget *budget, Slice bytes, CodecStream *stream, Learner **learner,
+                             Error *error) {
     Learner *made = allocate(budget);
-    return made ? hand_over(made, read_learner(made, bytes, error), learner)
+    return made ? hand_over(made, read_learner(made, bytes, stream, error), learner)
                 : error_no_memory(error);
 }
 
@@ -281,8 +291,8 @@ Status learner_rebuild(Learner *learner, Error *error) {
     learner_save(learner, &saved);
     heap_finish(&learner->heap);
     *learner = (Learner){.heap = learner->heap};
-    Status status =
-        saved.failed ? error_no_memory(error) : read_learner(learner, buffer_slice(&saved), error);
+    Status status = saved.failed ? error_no_memory(error)
+                                 : read_learner(learner, buffer_slice(&saved), NULL, error);
     buffer_finish(&saved);
     return status;
 }

@@ -49,6 +49,10 @@ void learner_destroy(Learner *learner);
 void learner_save(Learner *learner, Buffer *out);
 /* Unsound bytes give STATUS_DAMAGED, and those of a later release STATUS_NEWER. */
 Status learner_load(Budget *budget, Slice bytes, Learner **learner, Error *error);
+/* The same two, through a stream, which may be NULL. */
+void learner_save_streamed(Learner *learner, CodecStream *stream, Buffer *out);
+Status learner_load_streamed(Budget *budget, Slice bytes, CodecStream *stream, Learner **learner,
+                             Error *error);
 
 /* Saves it and loads it again in place, which frees the models that it no longer has. After a
  * failure it must be destroyed. */

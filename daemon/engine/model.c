@@ -253,7 +253,9 @@ static void progress_codec(Model *model, Codec *codec) {
     if (codec_require(codec,
                       revision == model->algorithm->revision && model->step < (uint64_t)1 << 53 &&
                           (model->outputs.count || !model->trained || model->algorithm->chooser))) {
+        codec_spend_input(codec, true);
         model->algorithm->codec(model->state, codec);
+        codec_spend_input(codec, false);
     }
 }
 

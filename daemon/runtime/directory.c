@@ -8,64 +8,64 @@
 #include "runtime/slots.h"
 #include "runtime/timers.h"
 
-enum { LIMIT_LEARNERS = 1000000 };
+enum { LIMIT_LEARNERS = 20000000 };
 
 static const Summary ABSENT = {.deadline.due = NEVER};
 
-/* The place of the first tenant whose name is not before `name`, or with `after`, is after it. */
-static size_t place_of(const Directory *directory, Slice name, bool after) {
-    size_t low = 0, high = directory->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (slice_compare(slice_of(directory->tenants[middle]->name), name) < (int)after) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+/* NULL if there is none. */
+static RollEntry **find(const Directory *directory, const char *name) {
+    RollEntry **entry =
+        roll_at(&directory->roll, roll_find(&directory->roll, slice_of(name), false));
+    return entry && strcmp((*entry)->name, name) == 0 ? entry : NULL;
 }
 
-static bool widen(Tenant ***array, size_t capacity) {
-    Tenant **grown = realloc(*array, capacity * sizeof(Tenant *));
-    *array = grown ? grown : *array;
+static bool make_timer_room(Directory *directory) {
+    if (directory->awake < directory->timer_room) {
+        return true;
+    }
+    size_t room = 2 * directory->timer_room + 16;
+    Tenant **grown = realloc(directory->timers.heap, (room + 1) * sizeof(Tenant *));
+    if (grown) {
+        directory->timers.heap = grown;
+        directory->timer_room = room;
+    }
     return grown;
 }
 
-static bool make_room(Directory *directory, size_t more) {
-    if (directory->count + more <= directory->capacity) {
-        return true;
+/* Gives the entry a tenant, if it has none. NULL when memory runs out. */
+static Tenant *wake(Runtime *runtime, RollEntry *entry) {
+    if (entry->tenant || !make_timer_room(&runtime->directory)) {
+        return entry->tenant;
     }
-    size_t capacity = 2 * directory->capacity + 15 + more;
-    if (!widen(&directory->tenants, capacity) || !widen(&directory->timers.heap, capacity + 1)) {
-        return false;
-    }
-    directory->capacity = capacity;
-    return true;
-}
-
-static Tenant *create(Runtime *runtime, Slice name) {
-    Tenant *tenant = calloc(1, sizeof *tenant);
+    Tenant *tenant = entry->tenant = calloc(1, sizeof *tenant);
     if (!tenant) {
         return NULL;
     }
     tenant->runtime = runtime;
-    snprintf(tenant->name, sizeof tenant->name, "%.*s", (int)name.size, name.data);
-    tenant->slot = slot_of(name);
+    snprintf(tenant->name, sizeof tenant->name, "%s", entry->name);
+    tenant->slot = entry->slot;
     tenant->epoch = runtime->cluster ? runtime->cluster->slots[tenant->slot].epoch : 0;
-    tenant->durable = tenant->current = ABSENT;
+    tenant->durable = tenant->current = roll_entry_summary(entry);
     tenant->due = NEVER;
     pthread_mutex_init(&tenant->lock, NULL);
+    runtime->directory.awake++;
     return tenant;
 }
 
-static Tenant *insert(Runtime *runtime, size_t place, Slice name) {
-    Directory *directory = &runtime->directory;
-    Tenant *tenant = make_room(directory, 1) ? create(runtime, name) : NULL;
-    if (tenant) {
-        memmove(&directory->tenants[place + 1], &directory->tenants[place],
-                (directory->count++ - place) * sizeof(Tenant *));
-        directory->tenants[place] = tenant;
+static void remove_name(Directory *directory, const char *name) {
+    roll_remove(&directory->roll, roll_find(&directory->roll, slice_of(name), false));
+}
+
+/* NULL when memory runs out. */
+static Tenant *insert(Runtime *runtime, Slice name) {
+    RollEntry *entry = roll_entry_create(name, slot_of(name), &ABSENT);
+    if (!entry || !roll_add(&runtime->directory.roll, entry)) {
+        free(entry);
+        return NULL;
+    }
+    Tenant *tenant = wake(runtime, entry);
+    if (!tenant) {
+        remove_name(&runtime->directory, entry->name);
     }
     return tenant;
 }
@@ -79,6 +79,24 @@ static void set_timer(Tenant *tenant, double due) {
     tenant->due = due;
     tenant->timer_set = runtime_wall(tenant->runtime);
     timers_update(&tenant->runtime->directory.timers, tenant);
+}
+
+static void set_resident(Tenant *tenant, bool resident) {
+    Directory *directory = &tenant->runtime->directory;
+    if (resident && !tenant->resident) {
+        TAILQ_INSERT_TAIL(&directory->residents, tenant, residents);
+    } else if (!resident && tenant->resident) {
+        TAILQ_REMOVE(&directory->residents, tenant, residents);
+    }
+    tenant->runtime->loaded += (uint64_t)resident - tenant->resident;
+    tenant->resident = resident;
+}
+
+/* The tenant is then the caller's to destroy. */
+static void detach(Tenant *tenant) {
+    timers_remove(&tenant->runtime->directory.timers, tenant);
+    set_resident(tenant, false);
+    tenant->runtime->directory.awake--;
 }
 
 Summary directory_summarise(const LearnerRow *row) {
@@ -137,56 +155,95 @@ void directory_destroy_taken(Tenant *tenants) {
 /* Stored learners on their way in. */
 typedef struct {
     Runtime *runtime;
-    Tenant *last; /* by name; `next_taken` leads to the first */
-    size_t count;
-    bool exhausted;
+    Buffer list; /* of Arrival */
 } Arrivals;
 
+typedef struct {
+    uint64_t start; /* of its name, so that most comparisons follow no pointer */
+    RollEntry *entry;
+    double due;
+} Arrival;
+
 static bool add_stored(const LearnerRow *row, void *context) {
-    Arrivals *arrivals = context;
-    Tenant *tenant = create(arrivals->runtime, row->name);
-    arrivals->exhausted = !tenant;
-    if (tenant) {
-        tenant->durable = tenant->current = directory_summarise(row);
-        tenant->due = fmin(row->frozen ? NEVER : row->due, row->upkeep > 0 ? row->upkeep : NEVER);
-        tenant->next_taken = arrivals->last;
-        arrivals->last = tenant;
-        arrivals->count++;
+    Buffer *list = &((Arrivals *)context)->list;
+    Summary summary = directory_summarise(row);
+    Slice name = {row->name.data, row->name.size < NAME_BYTES ? row->name.size : NAME_BYTES};
+    Arrival arrival = {
+        .due = fmin(row->frozen ? NEVER : row->due, row->upkeep > 0 ? row->upkeep : NEVER)};
+    for (size_t i = 0; i < sizeof arrival.start; i++) {
+        arrival.start = arrival.start << 8 | (i < name.size ? (unsigned char)name.data[i] : 0);
     }
-    return tenant;
+    if (buffer_room(list, sizeof arrival)) {
+        arrival.entry = roll_entry_create(name, slot_of(row->name), &summary);
+        buffer_add(list, &arrival, sizeof arrival);
+    }
+    list->failed |= !arrival.entry;
+    return arrival.entry;
 }
 
-/* From the end, so that no tenant moves twice. */
-static void merge(Directory *directory, const Arrivals *arrivals) {
-    size_t old = directory->count, place = directory->count += arrivals->count;
-    for (Tenant *tenant = arrivals->last; tenant; tenant = tenant->next_taken) {
-        while (old > 0 && strcmp(directory->tenants[old - 1]->name, tenant->name) > 0) {
-            directory->tenants[--place] = directory->tenants[--old];
-        }
-        directory->tenants[--place] = tenant;
-        set_timer(tenant, tenant->due);
-    }
-    arrivals->runtime->learners += arrivals->count;
+static int by_name(const void *a, const void *b) {
+    const Arrival *left = a, *right = b;
+    return left->start == right->start  ? strcmp(left->entry->name, right->entry->name)
+           : left->start < right->start ? -1
+                                        : 1;
 }
 
-/* `status` is that of reading them. `slots` is NULL without a cluster. */
-static Status admit(const Arrivals *arrivals, Status status, const Epochs *slots, Error *error) {
+static bool enrol(Runtime *runtime, const Arrival *arrival) {
+    Directory *directory = &runtime->directory;
+    if (!roll_add(&directory->roll, arrival->entry)) {
+        free(arrival->entry);
+        return false;
+    }
+    if (arrival->due < NEVER && !wake(runtime, arrival->entry)) {
+        remove_name(directory, arrival->entry->name);
+        return false;
+    }
+    if (arrival->due < NEVER) {
+        set_timer(arrival->entry->tenant, arrival->due);
+    }
+    return true;
+}
+
+static void withdraw(Directory *directory, const RollEntry *entry) {
+    if (entry->tenant) {
+        detach(entry->tenant);
+        destroy(entry->tenant);
+    }
+    remove_name(directory, entry->name);
+}
+
+/* Takes all of them or none. `status` is that of reading them. `slots` is NULL without a cluster.
+ */
+static Status admit(Arrivals *arrivals, Status status, const Epochs *slots, Error *error) {
     Runtime *runtime = arrivals->runtime;
     Directory *directory = &runtime->directory;
-    pthread_mutex_lock(&directory->lock);
-    if (status == STATUS_OK && (arrivals->exhausted || !make_room(directory, arrivals->count))) {
-        status = error_no_memory(error);
+    Arrival *each = (Arrival *)(void *)arrivals->list.data;
+    size_t count = arrivals->list.size / sizeof *each, added = 0;
+    status = status == STATUS_OK && arrivals->list.failed ? error_no_memory(error) : status;
+    if (status == STATUS_OK && count) {
+        qsort(each, count, sizeof *each, by_name);
     }
-    if (status == STATUS_OK) {
-        merge(directory, arrivals);
-        for (uint32_t i = 0; slots && i < SLOT_COUNT; i++) {
-            if (slots->of[i]) {
-                runtime->cluster->slots[i].state = SLOT_SERVING;
-            }
+    pthread_mutex_lock(&directory->lock);
+    for (size_t i = 0; i < count; i++) {
+        if (status != STATUS_OK) {
+            free(each[i].entry);
+        } else if (enrol(runtime, &each[i])) {
+            added++;
+        } else {
+            status = error_no_memory(error);
+        }
+    }
+    while (status != STATUS_OK && added > 0) {
+        withdraw(directory, each[--added].entry);
+    }
+    runtime->learners += added;
+    for (uint32_t i = 0; status == STATUS_OK && slots && i < SLOT_COUNT; i++) {
+        if (slots->of[i]) {
+            runtime->cluster->slots[i].state = SLOT_SERVING;
         }
     }
     pthread_mutex_unlock(&directory->lock);
-    directory_destroy_taken(status ? arrivals->last : NULL);
+    buffer_finish(&arrivals->list);
     return status;
 }
 
@@ -195,7 +252,7 @@ Status directory_open(Runtime *runtime, Error *error) {
     uint64_t last_id = 0;
     TRY(store_last_learner_id(runtime->store, &last_id, error));
     runtime->directory.last_id = last_id;
-    Status status = store_read_learners(runtime->store, slice_of(""), add_stored, &arrivals, error);
+    Status status = store_scan_learners(runtime->store, add_stored, &arrivals, error);
     return admit(&arrivals, status, NULL, error);
 }
 
@@ -213,10 +270,13 @@ uint64_t directory_new_id(const Tenant *tenant) {
 }
 
 void directory_close(Runtime *runtime) {
-    for (size_t i = 0; i < runtime->directory.count; i++) {
-        destroy(runtime->directory.tenants[i]);
+    Roll *roll = &runtime->directory.roll;
+    for (RollPlace place = {0}; roll_at(roll, place); place = roll_next(roll, place)) {
+        if ((*roll_at(roll, place))->tenant) {
+            destroy((*roll_at(roll, place))->tenant);
+        }
     }
-    free(runtime->directory.tenants);
+    roll_finish(roll);
     free(runtime->directory.timers.heap);
 }
 
@@ -230,8 +290,8 @@ Status directory_acquire(Runtime *runtime, const char *name, bool make, Tenant *
                          Error *error) {
     Directory *directory = &runtime->directory;
     pthread_mutex_lock(&directory->lock);
-    size_t place = place_of(directory, slice_of(name), false);
-    bool full = directory->count >= LIMIT_LEARNERS;
+    RollEntry **entry = find(directory, name);
+    bool full = !entry && directory->roll.count >= LIMIT_LEARNERS;
     *tenant = NULL;
     Status status =
         runtime->cluster ? slots_admit(runtime, slot_of(slice_of(name)), error) : STATUS_OK;
@@ -239,10 +299,10 @@ Status directory_acquire(Runtime *runtime, const char *name, bool make, Tenant *
         pthread_mutex_unlock(&directory->lock);
         return status;
     }
-    if (place < directory->count && strcmp(directory->tenants[place]->name, name) == 0) {
-        *tenant = directory->tenants[place];
+    if (entry) {
+        *tenant = wake(runtime, *entry);
     } else if (make && !full) {
-        *tenant = insert(runtime, place, slice_of(name));
+        *tenant = insert(runtime, slice_of(name));
     }
     if (*tenant) {
         use(*tenant);
@@ -256,22 +316,34 @@ Status directory_acquire(Runtime *runtime, const char *name, bool make, Tenant *
         return error_set(error, STATUS_FULL, "too_many_learners",
                          "a daemon holds at most %d learners", LIMIT_LEARNERS);
     }
-    return make ? error_no_memory(error) : directory_not_found(name, error);
+    return make || entry ? error_no_memory(error) : directory_not_found(name, error);
 }
 
 void directory_retain(Tenant *tenant) {
     tenant->users++;
 }
 
-static void set_resident(Tenant *tenant, bool resident) {
+/* For one that has no user, so that nothing can be writing to it. True if it has left the roll. */
+static bool put_to_sleep(Tenant *tenant) {
     Directory *directory = &tenant->runtime->directory;
-    if (resident && !tenant->resident) {
-        TAILQ_INSERT_TAIL(&directory->residents, tenant, residents);
-    } else if (!resident && tenant->resident) {
-        TAILQ_REMOVE(&directory->residents, tenant, residents);
+    if (tenant->uncertain) {
+        return false;
     }
-    tenant->runtime->loaded += (uint64_t)resident - tenant->resident;
-    tenant->resident = resident;
+    if (!tenant->durable.exists) {
+        remove_name(directory, tenant->name);
+        return true;
+    }
+    if (tenant->learner || tenant->due < NEVER || tenant->channel.failed || tenant->unfit ||
+        tenant->unreadable_id || tenant->shortage.room) {
+        return false;
+    }
+    RollEntry *dormant = roll_entry_create(slice_of(tenant->name), tenant->slot, &tenant->durable);
+    if (dormant) {
+        RollEntry **entry = find(directory, tenant->name);
+        free(*entry);
+        *entry = dormant;
+    }
+    return dormant;
 }
 
 void directory_release(Tenant *tenant) {
@@ -282,15 +354,10 @@ void directory_release(Tenant *tenant) {
     }
     Directory *directory = &tenant->runtime->directory;
     pthread_mutex_lock(&directory->lock);
-    /* With no user left, nothing can be writing `durable`. */
-    bool idle = --tenant->users == 0, gone = idle && !tenant->durable.exists && !tenant->uncertain;
+    bool idle = --tenant->users == 0, gone = idle && put_to_sleep(tenant);
     directory->in_use[tenant->slot] -= idle;
     if (gone) {
-        size_t place = place_of(directory, slice_of(tenant->name), false);
-        memmove(&directory->tenants[place], &directory->tenants[place + 1],
-                (--directory->count - place) * sizeof(Tenant *));
-        timers_remove(&directory->timers, tenant);
-        set_resident(tenant, false);
+        detach(tenant);
     }
     pthread_mutex_unlock(&directory->lock);
     if (gone) {
@@ -310,22 +377,34 @@ uint32_t directory_take_slots(Runtime *runtime, Epochs *slots, Tenant **tenants)
             taken++;
         }
     }
-    size_t kept = taken ? 0 : directory->count;
-    for (size_t i = kept; i < directory->count; i++) {
-        Tenant *tenant = directory->tenants[i];
-        if (!slots->of[tenant->slot]) {
-            directory->tenants[kept++] = tenant;
+    Roll *roll = &directory->roll;
+    for (RollPlace place = {0}; taken && roll_at(roll, place);) {
+        const RollEntry *entry = *roll_at(roll, place);
+        Tenant *tenant = entry->tenant;
+        if (!slots->of[entry->slot]) {
+            place = roll_next(roll, place);
             continue;
         }
-        timers_remove(&directory->timers, tenant);
-        set_resident(tenant, false);
-        runtime->learners -= tenant->durable.exists;
-        tenant->next_taken = *tenants;
-        *tenants = tenant;
+        runtime->learners -= !tenant || tenant->durable.exists;
+        if (tenant) {
+            detach(tenant);
+            tenant->next_taken = *tenants;
+            *tenants = tenant;
+        }
+        place = roll_remove(roll, place);
     }
-    directory->count = kept;
     pthread_mutex_unlock(&directory->lock);
     return taken;
+}
+
+static Summary summary_of(const RollEntry *entry) {
+    if (!entry->tenant) {
+        return roll_entry_summary(entry);
+    }
+    pthread_mutex_lock(&entry->tenant->lock);
+    Summary summary = entry->tenant->durable;
+    pthread_mutex_unlock(&entry->tenant->lock);
+    return summary;
 }
 
 bool directory_visit(Runtime *runtime, Slice after, uint64_t limit,
@@ -334,14 +413,14 @@ bool directory_visit(Runtime *runtime, Slice after, uint64_t limit,
     Directory *directory = &runtime->directory;
     bool more = false;
     pthread_mutex_lock(&directory->lock);
-    for (size_t i = place_of(directory, after, true); !more && i < directory->count; i++) {
-        Tenant *tenant = directory->tenants[i];
-        pthread_mutex_lock(&tenant->lock);
-        Summary summary = tenant->durable;
-        pthread_mutex_unlock(&tenant->lock);
+    const Roll *roll = &directory->roll;
+    for (RollPlace place = roll_find(roll, after, true); !more && roll_at(roll, place);
+         place = roll_next(roll, place)) {
+        const RollEntry *entry = *roll_at(roll, place);
+        Summary summary = summary_of(entry);
         more = summary.exists && limit-- == 0;
         if (summary.exists && !more) {
-            visit(tenant->name, &summary, context);
+            visit(entry->name, &summary, context);
         }
     }
     pthread_mutex_unlock(&directory->lock);
@@ -379,9 +458,10 @@ Tenant *directory_take_due(Runtime *runtime, double now) {
 void directory_wake_early(Runtime *runtime, double now) {
     Directory *directory = &runtime->directory;
     pthread_mutex_lock(&directory->lock);
-    for (size_t i = 0; i < directory->count; i++) {
-        if (directory->tenants[i]->timer && directory->tenants[i]->timer_set > now) {
-            set_timer(directory->tenants[i], 0);
+    /* Each moves up the heap, past tenants that have been seen. */
+    for (size_t i = 1; i <= directory->timers.count; i++) {
+        if (directory->timers.heap[i]->timer_set > now) {
+            set_timer(directory->timers.heap[i], 0);
         }
     }
     pthread_mutex_unlock(&directory->lock);

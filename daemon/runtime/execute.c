@@ -223,6 +223,7 @@ static double next_due(const Tenant *tenant) {
 void execute_call(Call *call, bool may_block) {
     Tenant *tenant = call->tenant;
     Change *change = &call->change;
+    uint64_t checkpoints = tenant->current.last_checkpoint;
     call->then = NULL;
     call->error.status = admit(call, may_block, &call->error);
     if (call->error.status == STATUS_OK && !call->replayed) {
@@ -242,6 +243,10 @@ void execute_call(Call *call, bool may_block) {
             recovery_checkpoint(call);
         }
         tenant->wants_checkpoint = false;
+    }
+    /* Last, or it would take the parts that this call has stored. */
+    if (tenant->current.last_checkpoint > checkpoints && change->writes.size) {
+        change_add(change, &(Write){WRITE_DROP_PARTS, .number = tenant->current.last_checkpoint});
     }
     tenant_sign(tenant, change);
     change->seq = tenant->current.seq;

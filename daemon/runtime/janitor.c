@@ -4,11 +4,15 @@
 
 #include "runtime/chores.h"
 #include "runtime/directory.h"
+#include "runtime/footprint.h"
 #include "runtime/replies.h"
 #include "runtime/routine.h"
 
 /* The short tick leaves the store to others between two steps of a long job. */
 static const double TICK = 0.1, SHORT_TICK = 0.002, PROBE_EVERY = 1;
+
+/* Many learners may fall due at once, and each must be loaded. */
+enum { MOST_CHORES = 64 };
 
 /* How long calls may go on once the daemon is stopping. */
 static const double HURRY_SECONDS = 2;
@@ -21,6 +25,7 @@ typedef struct Janitor {
     Runtime *runtime;
     double probe_due;
     double epoch, epoch_since; /* the wall clock less the steady one, and when it last leapt */
+    Footprint footprint;
     Routine routine;
 } Janitor;
 
@@ -52,14 +57,18 @@ bool janitor_tick(Runtime *runtime) {
         store_probe(runtime->store, &(Error){0});
         janitor->probe_due = runtime_steady(runtime) + PROBE_EVERY;
     }
-    for (Tenant *tenant; (tenant = directory_take_due(runtime, wall));) {
+    for (Tenant *tenant;
+         runtime->chores < MOST_CHORES && (tenant = directory_take_due(runtime, wall));) {
         chores_expire(tenant);
         directory_release(tenant);
     }
-    return store_tidy(runtime->store, steady, replies_horizon(runtime));
+    bool backlog = runtime->chores >= MOST_CHORES;
+    return store_tidy(runtime->store, steady, replies_horizon(runtime)) || backlog;
 }
 
-static double turn(void *runtime) {
+static double turn(void *context) {
+    Runtime *runtime = context;
+    footprint_measure(&runtime->janitor->footprint, &runtime->budget);
     return janitor_tick(runtime) ? SHORT_TICK : TICK;
 }
 

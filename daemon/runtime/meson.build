@@ -8,3 +8,4 @@ runtime_sources += files('forgetting.c', 'mentions.c', 'op_forget.c', 'parking.c
 runtime_sources += files('errand.c', 'kept.c', 'op_challenge.c', 'tutoring.c')
 runtime_sources += files('key_index.c', 'op_decisions.c', 'replicas.c')
 runtime_sources += files('cluster.c', 'leaseholder.c', 'routine.c', 'slots.c', 'steward.c')
+runtime_sources += files('footprint.c', 'parts.c', 'roll.c')

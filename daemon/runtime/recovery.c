@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "engine/events.h"
 #include "runtime/directory.h"
+#include "runtime/parts.h"
 
 /* A checkpoint is due when a replay would take this long, or read this much. Both grow with the
  * state, so that checkpoints never take over from learning. */
@@ -33,23 +34,22 @@ typedef struct {
     size_t bytes;
     Status status;
     Error *error;
+    uint64_t owner;
 } Loading;
 
-/* A learner that fitted the budget when it was stored can need more while it is rebuilt. */
 static bool load_checkpoint(const CheckpointRow *row, void *context) {
     Loading *loading = context;
     loading->checkpoint = *row;
     loading->checkpoint.label = loading->checkpoint.state = (Slice){0};
-    loading->status = row_checksum(row->seq, row->state) == row->checksum
-                          ? learner_load(&loading->runtime->overdraft, row->state,
-                                         &loading->learner, loading->error)
-                          : damaged(loading->error, "the checkpoint's checksum does not match");
+    loading->status =
+        parts_load(loading->runtime, loading->owner, row, &loading->learner, loading->error);
     return false;
 }
 
 Status recovery_read_checkpoint(Runtime *runtime, uint64_t owner, uint64_t id, Learner **learner,
                                 CheckpointRow *about, Error *error) {
-    Loading loading = {.runtime = runtime, .status = STATUS_NOT_FOUND, .error = error};
+    Loading loading = {
+        .runtime = runtime, .status = STATUS_NOT_FOUND, .error = error, .owner = owner};
     Status status =
         store_read_checkpoint(runtime->store, owner, id, load_checkpoint, &loading, error);
     if (status != STATUS_OK) {
@@ -176,39 +176,53 @@ Status recovery_load(Tenant *tenant, Error *error) {
     return STATUS_OK;
 }
 
-static uint64_t add_checkpoint(Call *call, CheckpointKind kind, Slice label, const Buffer *saved,
-                               uint64_t seq, double time) {
-    Tenant *tenant = call->tenant;
-    CheckpointRow row = {.id = ++tenant->current.last_checkpoint,
-                         .kind = kind,
-                         .label = label,
-                         .step = tenant->learner->model->step,
-                         .time = time,
-                         .seq = seq,
-                         .checksum = row_checksum(seq, buffer_slice(saved)),
-                         .state = buffer_slice(saved),
-                         .bytes = saved->size};
+/* The next checkpoint of the tenant's learner. */
+static CheckpointRow begin_checkpoint(const Tenant *tenant, CheckpointKind kind, uint64_t seq) {
+    return (CheckpointRow){.id = tenant->current.last_checkpoint + 1,
+                           .kind = kind,
+                           .label = slice_of(""),
+                           .step = tenant->learner->model->step,
+                           .time = runtime_wall(tenant->runtime),
+                           .seq = seq};
+}
+
+/* *saved gets all of the state that is not in parts. */
+static void save_state(Tenant *tenant, CheckpointRow *row, Buffer *saved) {
+    if (parts_are_needed(tenant)) {
+        parts_save(tenant, row, saved);
+    } else {
+        learner_save(tenant->learner, saved);
+    }
+}
+
+static uint64_t add_checkpoint(Call *call, CheckpointRow row, const Buffer *saved) {
+    row.state = buffer_slice(saved);
+    row.checksum = row.parts ? row.checksum : row_checksum(row.seq, row.state);
     change_add(&call->change, &(Write){WRITE_CHECKPOINT, .checkpoint = row});
     call->change.writes.failed |= saved->failed;
     call->change.heavy = true;
-    tenant->runtime->checkpoints++;
-    return row.id;
+    call->tenant->runtime->checkpoints++;
+    return call->tenant->current.last_checkpoint = row.id;
 }
 
-uint64_t recovery_save(Call *call, CheckpointKind kind, Slice label) {
+static uint64_t take_checkpoint(Call *call, CheckpointRow row) {
     Buffer saved = {0};
-    learner_save(call->tenant->learner, &saved);
-    uint64_t id = add_checkpoint(call, kind, label, &saved, call->tenant->current.seq,
-                                 runtime_wall(call->tenant->runtime));
+    save_state(call->tenant, &row, &saved);
+    uint64_t id = add_checkpoint(call, row, &saved);
     buffer_finish(&saved);
     return id;
 }
 
+uint64_t recovery_save(Call *call, CheckpointKind kind, Slice label) {
+    CheckpointRow row = begin_checkpoint(call->tenant, kind, call->tenant->current.seq);
+    row.label = label;
+    return take_checkpoint(call, row);
+}
+
 void recovery_save_as_of(Call *call, CheckpointKind kind, uint64_t seq, double time) {
-    Buffer saved = {0};
-    learner_save(call->tenant->learner, &saved);
-    add_checkpoint(call, kind, slice_of(""), &saved, seq, time);
-    buffer_finish(&saved);
+    CheckpointRow row = begin_checkpoint(call->tenant, kind, seq);
+    row.time = time;
+    take_checkpoint(call, row);
     learner_forget_names(call->tenant->learner); /* the journal may be read from here */
 }
 
@@ -243,10 +257,13 @@ static void truncate_history(Call *call, uint64_t kept, uint64_t seq) {
 }
 
 /* A checkpoint lets older history go. If a fault in an algorithm, such as a NaN, made one that
- * cannot be loaded, the next would lose the learner; so the journal is kept and grows instead. */
-static bool is_loadable(Tenant *tenant, Slice saved) {
+ * cannot be loaded, the next would lose the learner; so the journal is kept and grows instead.
+ * One in parts is too large to be tried, but its values were checked as they were written. */
+static bool is_loadable(Tenant *tenant, const CheckpointRow *row, const Buffer *saved) {
     Learner *copy = NULL;
-    Status status = learner_load(NULL, saved, &copy, &(Error){0});
+    Status status = saved->failed ? (row->parts ? STATUS_DAMAGED : STATUS_FULL)
+                    : row->parts  ? STATUS_OK
+                                  : learner_load(NULL, buffer_slice(saved), &copy, &(Error){0});
     learner_destroy(copy);
     if (status != STATUS_OK && status != STATUS_FULL) {
         log_error("learner %s: its state would not load, so no checkpoint is taken; this is a "
@@ -267,32 +284,22 @@ void recovery_checkpoint(Call *call) {
         return;
     }
     Buffer saved = {0};
-    learner_save(tenant->learner, &saved);
+    CheckpointRow row = begin_checkpoint(tenant, CHECKPOINT_AUTO, seq);
+    save_state(tenant, &row, &saved);
     /* The call itself does not depend on this, so it goes ahead if memory is short. */
-    if (!saved.failed && is_loadable(tenant, buffer_slice(&saved)) &&
+    if (is_loadable(tenant, &row, &saved) &&
         buffer_room(&call->change.writes, saved.size + ROW_ROOM)) {
         truncate_history(call, tenant->base_id, tenant->base_seq);
-        set_base(tenant,
-                 add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq,
-                                runtime_wall(call->tenant->runtime)),
-                 seq);
+        set_base(tenant, add_checkpoint(call, row, &saved), seq);
     }
     call->change.writes.failed = false;
     buffer_finish(&saved);
 }
 
-static void on_saved(Change *change, CommitOutcome outcome, const Error *error) {
-    (void)outcome, (void)error; /* the journal still has everything */
-    change->channel->queued--;
-}
-
 void recovery_save_idle(Tenant *tenant) {
-    Call call = {.tenant = tenant, .change = {&tenant->channel, .finished = on_saved}};
-    tenant_sign(tenant, &call.change);
+    Call call = {.tenant = tenant};
     recovery_checkpoint(&call);
-    tenant->channel.queued++;
-    store_submit(tenant->runtime->store, &call.change);
-    tenant_settle(tenant);
+    tenant_commit(tenant, &call.change); /* if that fails, the journal still has everything */
     call_finish(&call);
 }
 
@@ -315,9 +322,9 @@ void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     result->events.failed |= saved.failed;
     uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
     set_base(tenant,
-             checkpoint ? add_checkpoint(call, CHECKPOINT_AUTO, slice_of(""), &saved, seq,
-                                         runtime_wall(call->tenant->runtime))
-                        : 0,
+             checkpoint
+                 ? add_checkpoint(call, begin_checkpoint(tenant, CHECKPOINT_AUTO, seq), &saved)
+                 : 0,
              seq);
     buffer_finish(&saved);
 }

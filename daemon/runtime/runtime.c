@@ -19,6 +19,8 @@ static const double CLOSING_SECONDS = 4;
 /* Enough to hold a learner as large as the limit while it is loaded, or beside its snapshot. */
 static const double OVERDRAFT = 2.5;
 
+enum { PART_BYTES = 256 * 1024 };
+
 static void checkpoint_all(Runtime *runtime) {
     for (Tenant *tenant = TAILQ_FIRST(&runtime->directory.residents);
          tenant && runtime_steady(runtime) < runtime->hurry_since + CLOSING_SECONDS;
@@ -67,6 +69,7 @@ Status runtime_open(Store *store, const RuntimeOptions *options, Runtime **runti
     made->store = store;
     made->clock = options->clock;
     made->hurry_since = NEVER;
+    made->part_bytes = options->part_bytes ? options->part_bytes : PART_BYTES;
     made->budget =
         (Budget){.limit = options->memory, .reclaim = chores_unload_one, .context = made};
     made->overdraft =

@@ -14,6 +14,7 @@ typedef struct {
     /* It starts no thread, and does only what runtime_work and runtime_tick ask of it. Over a store
      * that starts none either, the same calls then always take the same course. */
     bool stepped;
+    size_t part_bytes; /* of a large checkpoint; 0 for the usual */
 } RuntimeOptions;
 
 /* It takes the store over, even if it fails. */

@@ -16,6 +16,7 @@ enum {
     FORMAT_UNDONE_KEYS = 2,
     FORMAT_LOGS = 3,
     CHECKSUM_BYTES = 4,
+    MEASURED_BYTES = 64 * 1024,
     HEAD_ROOM = 32
 };
 
@@ -149,19 +150,35 @@ static Status gather(Tenant *tenant, SampleRange samples, bool whole, Export *ex
     return gather_later(tenant, samples, export, error);
 }
 
+typedef struct {
+    CodecStream stream;
+    uint64_t size;
+} Measure;
+
+static void count_part(CodecStream *stream, Slice bytes) {
+    CONTAINER_OF(stream, Measure, stream)->size += bytes.size;
+}
+
+/* The state's size comes first. Saving it twice costs less than holding it twice. */
 static Status assemble(Learner *learner, const Export *export, Buffer *out, Error *error) {
-    Buffer saved = {0};
-    learner_save(learner, &saved);
-    buffer_room(out, HEAD_ROOM + saved.size + export->lists.size); /* or it would double */
+    Measure measure = {.stream = {MEASURED_BYTES, .pass = count_part}};
+    Buffer rest = {0};
+    learner_save_streamed(learner, &measure.stream, &rest);
+    uint64_t size = measure.size + rest.size;
+    buffer_room(out, HEAD_ROOM + size + export->lists.size); /* or it would double */
     buffer_add(out, MAGIC, sizeof MAGIC);
     buffer_add_varint(out, export->format);
-    codec_slice(&(Codec){.out = out}, &(Slice){saved.data, saved.size});
+    buffer_add_varint(out, size);
+    size_t start = out->size;
+    if (!out->failed) {
+        learner_save(learner, out);
+    }
+    out->failed |= out->size - start != size; /* memory ran out in the measuring */
     buffer_add_slice(out, buffer_slice(&export->lists));
     uint32_t checksum = hash_checksum(0, buffer_slice(out));
     buffer_add(out, &checksum, CHECKSUM_BYTES);
-    bool failed = saved.failed || out->failed;
-    buffer_finish(&saved);
-    return failed ? error_no_memory(error) : STATUS_OK;
+    buffer_finish(&rest);
+    return out->failed ? error_no_memory(error) : STATUS_OK;
 }
 
 Status snapshot_write(Tenant *tenant, Learner *learner, uint64_t checkpoint, bool whole,

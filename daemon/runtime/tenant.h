@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "runtime/call.h"
+#include "runtime/roll.h"
 #include "store/membership.h"
 
 /* Who holds a tenant: nobody, a serving thread for one brief call, or a worker. */
@@ -19,7 +20,7 @@ typedef struct {
     bool too_large;          /* no budget would have helped */
 } Shortage;
 
-/* A name, from its first use until it has neither a learner nor a call. */
+/* A name that has a call, a learner in memory, a time to wake at, or a failure to remember. */
 struct Tenant {
     Runtime *runtime;
     char name[NAME_BYTES + 1];
@@ -81,9 +82,9 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t lock;
-    Tenant **tenants; /* by name */
-    size_t count, capacity;
-    Timers timers;                  /* with room for every tenant */
+    Roll roll;
+    size_t awake, timer_room; /* tenants, and how many the timers have room for */
+    Timers timers;
     TAILQ_HEAD(, Tenant) residents; /* those whose learners are charged to the budget */
     uint32_t in_use[SLOT_COUNT];    /* tenants that have users */
     _Atomic uint64_t last_id;
@@ -94,6 +95,7 @@ struct Runtime {
     Pool *pool;
     Clock clock;
     Budget budget, overdraft;
+    size_t part_bytes;
     Directory directory;
     struct Janitor *janitor;
     struct Cluster *cluster;     /* NULL unless the store is shared */
@@ -137,6 +139,21 @@ static inline void tenant_sign(const Tenant *tenant, Change *change) {
 /* Waits until reads will see everything that the tenant's earlier calls wrote. */
 static inline void tenant_settle(Tenant *tenant) {
     store_settle(tenant->runtime->store, &tenant->channel, MARK_ALL);
+}
+
+static inline void tenant_note_commit(Change *change, CommitOutcome outcome, const Error *error) {
+    (void)outcome, (void)error;
+    change->channel->queued--;
+}
+
+/* Commits a change that answers no call, and waits for it. The channel shows whether it failed. */
+static inline void tenant_commit(Tenant *tenant, Change *change) {
+    tenant_sign(tenant, change);
+    change->channel = &tenant->channel;
+    change->finished = tenant_note_commit;
+    tenant->channel.queued++;
+    store_submit(tenant->runtime->store, change);
+    tenant_settle(tenant);
 }
 
 #endif

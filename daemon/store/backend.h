@@ -9,13 +9,14 @@ enum { BRIEF_BYTES = 128 * 1024 /* a serving thread commits no more than this it
 
 /* One for each read of store.h, with the members of Query that it uses besides `learner`. */
 typedef enum {
-    QUERY_LEARNERS,        /* key, each_learner */
+    QUERY_LEARNERS,        /* key, number: 1 for any order, each_learner */
     QUERY_LAST_LEARNER_ID, /* answer */
     QUERY_JOURNAL,         /* number, each_journal_row */
     QUERY_KEPT,            /* likewise */
     QUERY_BASE,            /* number, answer */
     QUERY_CHECKPOINT,      /* number, each_checkpoint */
     QUERY_CHECKPOINTS,     /* each_checkpoint */
+    QUERY_PARTS,           /* number, each_part */
     QUERY_PENDING,         /* key, each_pending */
     QUERY_PENDING_AFTER,   /* number, each_pending */
     QUERY_LABELLED_AFTER,  /* number, each_pending */
@@ -40,6 +41,7 @@ typedef struct {
         LearnerVisitor *each_learner;
         JournalVisitor *each_journal_row;
         CheckpointVisitor *each_checkpoint;
+        PartVisitor *each_part;
         PendingVisitor *each_pending;
         ReplyVisitor *each_reply;
         RestoreVisitor *each_restore;

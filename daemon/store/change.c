@@ -39,7 +39,14 @@ static void write_codec(Write *write, Codec *codec) {
         break;
     case WRITE_CHECKPOINT:
         checkpoint_row_codec(&write->checkpoint, codec);
+        codec_u64(codec, &write->checkpoint.parts);
         break;
+    case WRITE_PART:
+        codec_u64(codec, &write->part.checkpoint);
+        codec_u64(codec, &write->part.ordinal);
+        codec_slice(codec, &write->part.bytes);
+        break;
+    case WRITE_DROP_PARTS:
     case WRITE_DROP_CHECKPOINT:
     case WRITE_REWIND_SAMPLES:
     case WRITE_TRIM_REPLACEMENTS:

@@ -42,6 +42,9 @@ typedef enum {
     WRITE_EDIT_NOTICE,         /* notice: the `subject` and `detail` of the one with this `id` */
     WRITE_DROP_REPLY,          /* reply: `key`, and `place` or 0 */
     WRITE_SCRUB, /* asks for what store_scrub does, which then goes on even after a crash */
+    WRITE_PART,  /* part, of a checkpoint that is yet to be written. It replaces one of its ordinal.
+                  */
+    WRITE_DROP_PARTS, /* number: those of checkpoints with higher ids, which were cut short */
     WRITE_KIND_COUNT
 } WriteKind;
 
@@ -53,6 +56,7 @@ typedef struct {
         uint64_t number;
         LearnerRow learner;
         CheckpointRow checkpoint;
+        PartRow part;
         PendingRow pending;
         ReplyRow reply;
         RestoreRow restore;

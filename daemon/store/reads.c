@@ -21,6 +21,11 @@ Status store_read_learners(Store *store, Slice name, LearnerVisitor *visit, void
     return ask(store, &query, error);
 }
 
+Status store_scan_learners(Store *store, LearnerVisitor *visit, void *context, Error *error) {
+    Query query = {QUERY_LEARNERS, .number = 1, .each_learner = visit, .context = context};
+    return ask(store, &query, error);
+}
+
 Status store_last_learner_id(Store *store, uint64_t *id, Error *error) {
     return ask_number(store, (Query){.kind = QUERY_LAST_LEARNER_ID}, id, error);
 }
@@ -45,6 +50,12 @@ Status store_find_base(Store *store, uint64_t learner, uint64_t before, uint64_t
 Status store_read_checkpoint(Store *store, uint64_t learner, uint64_t id, CheckpointVisitor *visit,
                              void *context, Error *error) {
     Query query = {QUERY_CHECKPOINT, learner, id, .each_checkpoint = visit, .context = context};
+    return ask(store, &query, error);
+}
+
+Status store_read_parts(Store *store, uint64_t learner, uint64_t checkpoint, PartVisitor *visit,
+                        void *context, Error *error) {
+    Query query = {QUERY_PARTS, learner, checkpoint, .each_part = visit, .context = context};
     return ask(store, &query, error);
 }
 

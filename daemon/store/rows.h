@@ -48,8 +48,14 @@ typedef struct {
     uint64_t seq; /* of the last journal entry that it reflects */
     uint32_t checksum;
     Slice state;
-    uint64_t bytes; /* the size of `state`, which a listing gives in its place */
+    uint64_t bytes; /* the store works it out: the size of its parts and `state` */
+    uint64_t parts; /* in a write: how many come before `state` */
 } CheckpointRow;
+
+typedef struct {
+    uint64_t checkpoint, ordinal; /* which counts from 0 */
+    Slice bytes;
+} PartRow;
 
 /* An id that waits for its label. */
 typedef struct {

@@ -53,6 +53,7 @@ StoreCounts store_counts(Store *store);
 typedef bool LearnerVisitor(const LearnerRow *row, void *context);
 typedef bool JournalVisitor(const JournalRow *row, void *context);
 typedef bool CheckpointVisitor(const CheckpointRow *row, void *context);
+typedef bool PartVisitor(const PartRow *row, void *context);
 typedef bool PendingVisitor(const PendingRow *row, void *context);
 typedef bool ReplyVisitor(const ReplyRow *row, void *context);
 typedef bool RestoreVisitor(const RestoreRow *row, void *context);
@@ -64,6 +65,8 @@ typedef bool ReplacementVisitor(const ReplacementRow *row, void *context);
 /* The learner of this name, or with an empty one, all of them in bytewise order of name. */
 Status store_read_learners(Store *store, Slice name, LearnerVisitor *visit, void *context,
                            Error *error);
+/* All of them, in whatever order is quickest. */
+Status store_scan_learners(Store *store, LearnerVisitor *visit, void *context, Error *error);
 /* No row of any kind has a higher learner id than this. */
 Status store_last_learner_id(Store *store, uint64_t *id, Error *error);
 
@@ -78,6 +81,9 @@ Status store_read_kept(Store *store, uint64_t learner, uint64_t seq, JournalVisi
 Status store_find_base(Store *store, uint64_t learner, uint64_t before, uint64_t *id, Error *error);
 Status store_read_checkpoint(Store *store, uint64_t learner, uint64_t id, CheckpointVisitor *visit,
                              void *context, Error *error);
+/* By ordinal. */
+Status store_read_parts(Store *store, uint64_t learner, uint64_t checkpoint, PartVisitor *visit,
+                        void *context, Error *error);
 /* All of them by id, without `checksum` and `state`. */
 Status store_list_checkpoints(Store *store, uint64_t learner, CheckpointVisitor *visit,
                               void *context, Error *error);

@@ -17,6 +17,8 @@
 static const Table TABLES[] = {
     {"checkpoints", "learner, id, kind, label, step, time, seq, checksum, state", "iituiriib",
      READABLE},
+    {"parts", "learner, checkpoint, ordinal, bytes", "iiib",
+     SAMPLED " AND (learner, checkpoint) NOT IN (SELECT learner, checkpoint FROM unreadable)"},
     {"learners",
      "id, name, task, algorithm, revision, frozen, due, behind_since, upkeep, checkpoints",
      "itttiirrri", "true"},

@@ -232,6 +232,50 @@ START_TEST(resumes_late_in_life) {
 }
 END_TEST
 
+typedef struct {
+    CodecStream stream;
+    Buffer whole;
+} Gathering;
+
+static void gather(CodecStream *stream, Slice bytes) {
+    buffer_add_slice(&((Gathering *)stream)->whole, bytes);
+}
+
+static void spoil(CodecStream *stream, Slice spent) {
+    (void)stream;
+    memset((char *)spent.data, 0xaa, spent.size);
+}
+
+START_TEST(saves_and_loads_in_parts) {
+    Subject subject;
+    begin(&subject, variant(_i), STEPS);
+    Buffer plain = {0}, rest = {0}, again = {0};
+    Gathering parts = {.stream = {16, .pass = gather}};
+    Codec writer = {&rest, .stream = &parts.stream};
+    model_save(subject.model, &(Codec){.out = &plain});
+    model_save(subject.model, &writer);
+    ck_assert(codec_ok(&writer) && rest.size < parts.whole.size);
+    buffer_add_slice(&parts.whole, buffer_slice(&rest));
+    ck_assert(slice_equal(buffer_slice(&parts.whole), buffer_slice(&plain)));
+
+    Heap heap = {0};
+    Model *model;
+    Codec reader = codec_reader(buffer_slice(&parts.whole));
+    reader.stream = &(CodecStream){1, .pass = spoil};
+    ck_assert(
+        !model_load(&heap, subject.model->algorithm->revision, &reader, &model, &subject.error));
+    model_save(model, &(Codec){.out = &again});
+    ck_assert(slice_equal(buffer_slice(&again), buffer_slice(&plain)));
+    ck_assert(!slice_equal(buffer_slice(&parts.whole), buffer_slice(&plain)));
+    Buffer *buffers[] = {&plain, &rest, &again, &parts.whole};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        buffer_finish(buffers[i]);
+    }
+    heap_finish(&heap);
+    subject_finish(&subject);
+}
+END_TEST
+
 START_TEST(gives_the_same_bits_on_every_tier) {
     for (size_t tier = 0; kernels_tier(tier); tier++) {
         Subject subject;
@@ -494,10 +538,11 @@ END_TEST
 const char *test_suite(TCase *tests) {
     int cases = registry_cases(), variants = 2 * cases + (int)COUNT_OF(DEEP_TASKS);
     const TTest *with_defaults[] = {learns, relearns_a_retyped_input};
-    const TTest *with_both[] = {
-        repeats_by_seed,          ignores_key_order,         is_unchanged_by_reading,
-        reads_without_allocating, resumes_from_any_cut,      gives_the_same_bits_on_every_tier,
-        explanations_add_up,      never_reuses_a_feature_id, survives_retyping};
+    const TTest *with_both[] = {repeats_by_seed,         ignores_key_order,
+                                is_unchanged_by_reading, reads_without_allocating,
+                                resumes_from_any_cut,    gives_the_same_bits_on_every_tier,
+                                explanations_add_up,     never_reuses_a_feature_id,
+                                survives_retyping,       saves_and_loads_in_parts};
     const TTest *when_small[] = {resumes_late_in_life,
                                  does_not_allocate_in_steady_state,
                                  fails_cleanly_wherever_memory_runs_out,

@@ -51,7 +51,7 @@ START_TEST(any_write_of_a_stop_can_fail) {
         ck_assert_int_eq(update(&rig), 200);
         rig_unload(&rig);
         ck_assert_int_eq(rig_call(&rig, "GET", L, NULL), 200);
-        ck_assert_uint_eq(rig.site.runtime->directory.tenants[0]->learner->model->step,
+        ck_assert_uint_eq(TAILQ_FIRST(&rig.site.runtime->directory.residents)->learner->model->step,
                           UPDATES + 1);
         rig_close(&rig);
         rig_wipe(&rig);
@@ -68,7 +68,8 @@ START_TEST(a_state_that_would_not_load_never_replaces_the_journal) {
         ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
         ck_assert_int_lt(rig_call(&rig, "PUT", L, "{\"task\": \"regression\"}"), 300);
         ck_assert_int_eq(rig_call(&rig, "POST", L "/update", "{\"x\": [1], \"y\": 1}"), 200);
-        Learner *state = rig.site.runtime->directory.tenants[0]->learner;
+        rig.site.runtime->part_bytes = _i ? 64 : rig.site.runtime->part_bytes;
+        Learner *state = TAILQ_FIRST(&rig.site.runtime->directory.residents)->learner;
         ck_assert_uint_eq(state->model->step, round + 1);
         state->metrics.all.sums[BY_MODEL].loss = NAN;
         rig_close(&rig); /* which would take a checkpoint */
@@ -83,7 +84,7 @@ START_TEST(a_state_that_would_not_load_never_replaces_the_journal) {
 END_TEST
 
 const char *test_suite(TCase *tests) {
-    tcase_add_test(tests, a_state_that_would_not_load_never_replaces_the_journal);
+    tcase_add_loop_test(tests, a_state_that_would_not_load_never_replaces_the_journal, 0, 2);
     tcase_add_test(tests, any_write_of_a_stop_can_fail);
     return "recovery";
 }

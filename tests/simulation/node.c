@@ -66,7 +66,7 @@ static void on_finished(Call *call) {
 }
 
 static void start(Node *node) {
-    RuntimeOptions options = {MEMORY, {read_clock, node}, .stepped = true};
+    RuntimeOptions options = {MEMORY, {read_clock, node}, .stepped = true, .part_bytes = 1024};
     double fault_rate = node->fault_rate;
     Store *store;
     Runtime *runtime;

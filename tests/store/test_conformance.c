@@ -271,6 +271,61 @@ START_TEST(replies_are_dropped_by_span_and_by_size) {
 }
 END_TEST
 
+static bool note_part(const PartRow *row, void *out) {
+    buffer_printf(out, "%d:%.*s ", (int)row->checkpoint, SLICE_ARGS(row->bytes));
+    return true;
+}
+
+static bool note_size(const CheckpointRow *row, void *out) {
+    buffer_printf(out, "%d=%d ", (int)row->id, (int)row->bytes);
+    return true;
+}
+
+static void expect_parts(const char *expected) {
+    Buffer out = {0};
+    Error error;
+    fixture_tidy(f, 0, 0);
+    for (uint64_t id = 1; id <= 4; id++) {
+        ck_assert(!store_read_parts(f->store, 1, id, note_part, &out, &error));
+    }
+    ck_assert(!store_list_checkpoints(f->store, 1, note_size, &out, &error));
+    buffer_add_byte(&out, 0);
+    ck_assert_str_eq(out.data, expected);
+    buffer_finish(&out);
+}
+
+static void write_part(uint64_t checkpoint, uint64_t ordinal, const char *bytes) {
+    fixture_write(f, 1, (Write){WRITE_PART, .part = {checkpoint, ordinal, slice_of(bytes)}});
+}
+
+START_TEST(parts_stay_only_as_long_as_their_checkpoint) {
+    start(_i);
+    const char *const cut_short[] = {"x", "y", "z"};
+    for (uint64_t i = 0; i < 3; i++) {
+        write_part(1, i, cut_short[i]);
+        write_part(i + 2, 0, cut_short[i]);
+    }
+    write_part(1, 0, "ab");
+    write_part(1, 1, "cd");
+    Write first = checkpoint_of(1, CHECKPOINT_AUTO, slice_of("e"));
+    Write second = checkpoint_of(2, CHECKPOINT_USER, slice_of(""));
+    first.checkpoint.parts = 2;
+    second.checkpoint.parts = 1;
+    fixture_write(f, 1, first);
+    fixture_write(f, 1, second);
+    fixture_write(f, 1, checkpoint_of(3, CHECKPOINT_AUTO, slice_of("whole")));
+    expect_parts("1:ab 1:cd 2:x 4:z 1=5 2=1 3=5 ");
+    fixture_write(f, 1, (Write){WRITE_DROP_PARTS, .number = 3});
+    fixture_write(f, 1, (Write){WRITE_TRUNCATE, .truncation.kept = 3});
+    expect_parts("2:x 2=1 3=5 ");
+    fixture_write(f, 1, (Write){WRITE_DROP_CHECKPOINT, .number = 2});
+    write_part(4, 0, "w");
+    expect_parts("4:w 3=5 ");
+    fixture_delete(f, 1);
+    expect_parts("");
+}
+END_TEST
+
 static bool note_place(const ReplyRow *row, void *out) {
     buffer_printf(out, "%.*s %d;", SLICE_ARGS(row->key), (int)row->place);
     return true;
@@ -517,6 +572,7 @@ const char *test_suite(TCase *tests) {
         an_id_written_again_becomes_the_newest,
         named_ids_come_in_the_order_of_their_names,
         an_id_keeps_its_place_when_it_gets_a_label,
+        parts_stay_only_as_long_as_their_checkpoint,
         replies_are_dropped_by_span_and_by_size,
         a_reply_is_found_and_replaced_whatever_is_known_of_its_place,
         a_small_learner_goes_at_once_and_a_lasting_reply_stays,

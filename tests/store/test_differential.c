@@ -46,6 +46,12 @@ static Write random_write(Random *random) {
         break;
     case WRITE_CHECKPOINT:
         return checkpoint_of(a + 1, b % 3, body);
+    case WRITE_PART: /* those of a checkpoint are left to the conformance tests */
+        write.part = (PartRow){100 + a, b, body};
+        break;
+    case WRITE_DROP_PARTS:
+        write.number = 100 + a;
+        break;
     case WRITE_TRIM_CHECKPOINTS:
         write.trimming.kind = b % 2 ? CHECKPOINT_UNDO : CHECKPOINT_USER;
         write.trimming.kept = a % 3;

@@ -75,7 +75,7 @@ START_TEST(a_released_database_gains_revisions_and_the_places_of_its_replies) {
         snprintf(query, sizeof query, "SELECT seq FROM replies WHERE key = '%s'", PLACES[i].key);
         ck_assert_msg(sql(query) == PLACES[i].seq, "%s has %ld", PLACES[i].key, sql(query));
     }
-    ck_assert_int_eq(sql("PRAGMA user_version"), 4);
+    ck_assert_int_eq(sql("PRAGMA user_version"), 5);
 }
 END_TEST
 

@@ -123,6 +123,8 @@ static Slices slices_of(Table table, Row *row) {
         return (Slices){{&row->journal.body}};
     case TABLE_CHECKPOINTS:
         return (Slices){{&row->checkpoint.label, &row->checkpoint.state}};
+    case TABLE_PARTS:
+        return (Slices){{&row->part.bytes}};
     case TABLE_PENDING:
         return (Slices){{&row->pending.id, &row->pending.body}};
     case TABLE_REPLIES:

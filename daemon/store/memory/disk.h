@@ -18,6 +18,7 @@ typedef enum {
     TABLE_HISTORY,      /* checkpoint and ordinal */
     TABLE_REPLACEMENTS, /* checkpoint and arrival */
     TABLE_NOTICES,      /* id */
+    TABLE_PARTS,        /* checkpoint and ordinal */
     TABLE_CHECKPOINTS,  /* id */
     TABLE_UNREADABLE,   /* checkpoint id */
     TABLE_DELETED,      /* the learners that still have rows in the tables above */
@@ -39,6 +40,7 @@ typedef struct Row {
             uint64_t step;
         };
         CheckpointRow checkpoint;
+        PartRow part;
         PendingRow pending;
         ReplyRow reply;
         RestoreRow restore;

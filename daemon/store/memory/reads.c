@@ -13,7 +13,7 @@ static const Table TABLE_OF[] = {
     [QUERY_RESTORES] = TABLE_RESTORES,       [QUERY_TRACES] = TABLE_TRACES,
     [QUERY_HISTORY] = TABLE_HISTORY,         [QUERY_NOTICES] = TABLE_NOTICES,
     [QUERY_ALL_NOTICES] = TABLE_NOTICES,     [QUERY_REPLACEMENTS] = TABLE_REPLACEMENTS,
-    [QUERY_REPLY_KEYS] = TABLE_REPLIES,
+    [QUERY_REPLY_KEYS] = TABLE_REPLIES,      [QUERY_PARTS] = TABLE_PARTS,
 };
 
 typedef struct {
@@ -72,7 +72,8 @@ static void pick_rows(const MemoryDisk *disk, const Query *query, Buffer *picks)
     bool learners = table == TABLE_LEARNERS;
     Span span = learners || query->kind == QUERY_ALL_NOTICES
                     ? disk_all(disk, table)
-                    : disk_span(disk, table, query->learner, query->range.checkpoint);
+                    : disk_span(disk, table, query->learner,
+                                table == TABLE_PARTS ? query->number : query->range.checkpoint);
     for (; span.start < span.end; span.start++) {
         const Row *row = disk_row(disk, table, span.start);
         if (matches(disk, query, row)) {
@@ -114,6 +115,8 @@ static bool visit(const Query *query, Pick pick) {
     case QUERY_PENDING_AFTER:
     case QUERY_LABELLED_AFTER:
         return query->each_pending(&row->pending, query->context);
+    case QUERY_PARTS:
+        return query->each_part(&row->part, query->context);
     case QUERY_PENDING_COUNT:
         ++*query->answer;
         return true;

@@ -112,10 +112,22 @@ static int delete_learner(MemoryDisk *disk, uint64_t learner) {
     return code ? code : disk_purge(disk, learner);
 }
 
+/* From this one on, as far as the last of checkpoint `until`. */
+static int remove_parts(MemoryDisk *disk, RowKey first, uint64_t until) {
+    Span span = disk_between(disk, TABLE_PARTS, first, (RowKey){first.learner, until, UINT64_MAX});
+    return remove_rows(disk, TABLE_PARTS, span, NULL, NULL);
+}
+
 static int add_checkpoint(MemoryDisk *disk, uint64_t learner, const Write *write) {
     Row row = {{learner, 0, write->checkpoint.id}, .checkpoint = write->checkpoint};
-    row.checkpoint.bytes = row.checkpoint.state.size;
+    uint64_t id = row.checkpoint.id;
     int code = disk_find(disk, TABLE_CHECKPOINTS, row.key) ? DISK_REFUSED : DISK_OK;
+    code = code ? code : remove_parts(disk, (RowKey){learner, id, row.checkpoint.parts}, id);
+    row.checkpoint.bytes = row.checkpoint.state.size;
+    for (Span span = disk_span(disk, TABLE_PARTS, learner, id); span.start < span.end;
+         span.start++) {
+        row.checkpoint.bytes += disk_row(disk, TABLE_PARTS, span.start)->part.bytes.size;
+    }
     code = code ? code : disk_put(disk, TABLE_CHECKPOINTS, &row);
     code = code ? code : update_learner(disk, learner, write);
     return code || row.checkpoint.kind == CHECKPOINT_AUTO
@@ -139,6 +151,7 @@ static int drop_checkpoint(MemoryDisk *disk, RowKey key) {
         return DISK_OK;
     }
     int code = remove_key(disk, TABLE_CHECKPOINTS, key);
+    code = code ? code : remove_parts(disk, (RowKey){key.learner, key.order, 0}, key.order);
     Span old = disk_between(disk, TABLE_KEPT, (RowKey){key.learner, 0, 0},
                             (RowKey){key.learner, 0, history_start(disk, key.learner)});
     code = code ? code : remove_rows(disk, TABLE_KEPT, old, NULL, NULL);
@@ -202,6 +215,13 @@ static int edit_kept(MemoryDisk *disk, uint64_t learner, const Write *write) {
 static int truncate_history(MemoryDisk *disk, uint64_t learner, const Write *write) {
     Row unreadable = {.key = {learner, 0, write->truncation.unreadable}};
     int code = unreadable.key.order ? disk_put(disk, TABLE_UNREADABLE, &unreadable) : DISK_OK;
+    for (Span span = disk_span(disk, TABLE_CHECKPOINTS, learner, 0);
+         code == DISK_OK && span.start < span.end; span.start++) {
+        const Row *row = disk_row(disk, TABLE_CHECKPOINTS, span.start);
+        if (is_old_base(disk, row, write)) {
+            code = remove_parts(disk, (RowKey){learner, row->key.order, 0}, row->key.order);
+        }
+    }
     code = code ? code : remove_own(disk, TABLE_CHECKPOINTS, learner, is_old_base, write);
     code = code ? code : keep_entries(disk, learner, write->truncation.seq);
     return code ? code : remove_own(disk, TABLE_JOURNAL, learner, is_old_entry, write);
@@ -353,6 +373,12 @@ int disk_write(void *disk, uint64_t learner, const Write *write) {
         return delete_learner(disk, learner);
     case WRITE_CHECKPOINT:
         return add_checkpoint(disk, learner, write);
+    case WRITE_PART:
+        return disk_put(
+            disk, TABLE_PARTS,
+            &(Row){{learner, write->part.checkpoint, write->part.ordinal}, .part = write->part});
+    case WRITE_DROP_PARTS:
+        return remove_parts(disk, (RowKey){learner, write->number + 1, 0}, UINT64_MAX);
     case WRITE_DROP_CHECKPOINT:
         return drop_checkpoint(disk, (RowKey){learner, 0, write->number});
     case WRITE_TRIM_CHECKPOINTS:

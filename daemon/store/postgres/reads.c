@@ -35,8 +35,13 @@ static bool visit_checkpoint(const Query *query, Cells at) {
                          cell_integer(at, 5),
                          (uint32_t)cell_integer(at, 7),
                          cell_bytes(at, 8),
-                         cell_integer(at, 6)};
+                         .bytes = cell_integer(at, 6)};
     return query->each_checkpoint(&row, query->context);
+}
+
+static bool visit_part(const Query *query, Cells at) {
+    PartRow row = {cell_integer(at, 0), cell_integer(at, 1), cell_bytes(at, 2)};
+    return query->each_part(&row, query->context);
 }
 
 static bool visit_pending(const Query *query, Cells at) {
@@ -111,7 +116,10 @@ typedef struct {
     " seq, step FROM learners LEFT JOIN LATERAL (SELECT seq, step FROM journal WHERE learner = id" \
     " ORDER BY seq DESC LIMIT 1) AS newest ON true"
 #define KEY_TEXT "convert_from($3, 'UTF8')"
-#define CHECKPOINT "SELECT id, kind, label, step, time, seq, length(state)"
+#define CHECKPOINT                                                                                 \
+    "SELECT id, kind, label, step, time, seq, length(state) + (SELECT "                            \
+    "coalesce(sum(length(bytes)), 0)"                                                              \
+    " FROM parts WHERE learner = $1 AND checkpoint = id)"
 #define PENDING "SELECT id, time, body, labelled, ordinal FROM pending WHERE learner = $1"
 #define REPLIES                                                                                    \
     "SELECT key, time, fingerprint, status, lines, body, seq, position FROM replies"               \
@@ -138,6 +146,9 @@ static const Read READS[] = {
         CHECKPOINT ", checksum, state FROM checkpoints WHERE learner = $1 AND id = $2"},
     [QUERY_CHECKPOINTS] = {visit_checkpoint, MANY, .sql =
         CHECKPOINT ", 0, ''::bytea FROM checkpoints WHERE learner = $1 ORDER BY id"},
+    [QUERY_PARTS] = {visit_part, FEW, .sql =
+        "SELECT checkpoint, ordinal, bytes FROM parts WHERE learner = $1 AND checkpoint = $2"
+        " ORDER BY ordinal"},
     [QUERY_PENDING] = {visit_pending, MANY, PENDING " AND ordinal > 0 ORDER BY ordinal",
         .by_key = PENDING " AND id = $3"},
     [QUERY_PENDING_AFTER] = {visit_pending, MANY, .sql =

@@ -37,6 +37,8 @@ static void copy_samples(Link *link, uint64_t learner, uint64_t source, uint64_t
 }
 
 static void add_checkpoint(Link *link, uint64_t learner, const CheckpointRow *row) {
+    SEND("DELETE FROM parts WHERE learner = $1 AND checkpoint = $2 AND ordinal >= $3",
+         INTEGER(row->id), INTEGER(row->parts));
     SEND("INSERT INTO checkpoints VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", INTEGER(row->id),
          TEXT(slice_of(checkpoint_kind_names[row->kind])), BLOB(row->label), INTEGER(row->step),
          REAL(row->time), INTEGER(row->seq), INTEGER(row->checksum), BLOB(row->state));
@@ -165,6 +167,15 @@ static int send_write(void *postgres, uint64_t learner, const Write *write) {
         break;
     case WRITE_CHECKPOINT:
         add_checkpoint(link, learner, &write->checkpoint);
+        break;
+    case WRITE_PART:
+        SEND("INSERT INTO parts VALUES ($1, $2, $3, $4)"
+             " ON CONFLICT (learner, checkpoint, ordinal) DO UPDATE SET bytes = excluded.bytes",
+             INTEGER(write->part.checkpoint), INTEGER(write->part.ordinal),
+             BLOB(write->part.bytes));
+        break;
+    case WRITE_DROP_PARTS:
+        SEND("DELETE FROM parts WHERE learner = $1 AND checkpoint > $2", BOUND(write->number));
         break;
     case WRITE_DROP_CHECKPOINT:
         look_for_purges(postgres);

@@ -53,6 +53,11 @@ static bool visit_checkpoint(const Query *query, Columns *at) {
     return !at->no_memory && query->each_checkpoint(&row, query->context);
 }
 
+static bool visit_part(const Query *query, Columns *at) {
+    PartRow row = {integer(at, 0), integer(at, 1), bytes(at, 2)};
+    return !at->no_memory && query->each_part(&row, query->context);
+}
+
 static bool visit_pending(const Query *query, Columns *at) {
     PendingRow row = {bytes(at, 0), real(at, 1), bytes(at, 2), integer(at, 3) != 0, integer(at, 4)};
     return !at->no_memory && query->each_pending(&row, query->context);
@@ -119,6 +124,7 @@ static const struct {
     [QUERY_BASE] = {take_answer, SELECT_BASE, .takes = TAKES_NUMBER},
     [QUERY_CHECKPOINT] = {visit_checkpoint, SELECT_CHECKPOINT, .takes = TAKES_NUMBER},
     [QUERY_CHECKPOINTS] = {visit_checkpoint, SELECT_CHECKPOINTS, .takes = TAKES_NOTHING},
+    [QUERY_PARTS] = {visit_part, SELECT_PARTS, .takes = TAKES_NUMBER},
     [QUERY_PENDING] = {visit_pending, SELECT_PENDING, TAKES_KEY, SELECT_ALL_PENDING},
     [QUERY_PENDING_AFTER] = {visit_pending, SELECT_PENDING_AFTER, .takes = TAKES_NUMBER},
     [QUERY_LABELLED_AFTER] = {visit_pending, SELECT_LABELLED_AFTER, .takes = TAKES_NUMBER},
@@ -147,7 +153,8 @@ static int bind_query(Database *reader, const Query *query, sqlite3_stmt **bound
         args[0] = TEXT(query->key);
         args[1] = query->kind == QUERY_REPLIES ? BOUND(query->number) : args[1];
     } else if (takes == TAKES_KEY) {
-        statement = READS[query->kind].without_key;
+        statement = query->kind == QUERY_LEARNERS && query->number ? SCAN_LEARNERS
+                                                                   : READS[query->kind].without_key;
     }
     return database_bind(reader, statement, query->learner, args, bound);
 }

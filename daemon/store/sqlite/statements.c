@@ -32,7 +32,9 @@
                 " (SELECT learner, max(seq) AS seq, step FROM journal_tail" tail                   \
                 " GROUP BY learner) AS tail"                                                       \
                 " ON tail.learner = id"
-#define CHECKPOINT_COLUMNS "id, kind, label, step, time, seq, length(state)"
+#define CHECKPOINT_COLUMNS                                                                         \
+    "id, kind, label, step, time, seq, length(state) + (SELECT coalesce(sum(length(bytes)), 0)"    \
+    " FROM parts WHERE learner = ?1 AND checkpoint = id)"
 #define PENDING(index)                                                                             \
     "SELECT id, time, body, labelled, ordinal FROM pending INDEXED BY " index " WHERE learner = "  \
     "?1"
@@ -63,6 +65,7 @@ static_assert(LEAST_REPLY_BYTES == 512, "BY_KEY looks through one block");
 /* clang-format off */
 const char *const statement_sql[STATEMENT_COUNT] = {
     [SELECT_LEARNERS] = LEARNERS("") " ORDER BY name",
+    [SCAN_LEARNERS] = LEARNERS("") " ORDER BY id",
     [SELECT_LEARNER] =
         LEARNERS(" WHERE learner = (SELECT id FROM learners WHERE name = ?2)") " WHERE name = ?2",
     [SELECT_LAST_LEARNER_ID] =
@@ -82,6 +85,9 @@ const char *const statement_sql[STATEMENT_COUNT] = {
         " AND id = ?2",
     [SELECT_CHECKPOINTS] =
         "SELECT " CHECKPOINT_COLUMNS ", 0, '' FROM checkpoints WHERE learner = ?1 ORDER BY id",
+    [SELECT_PARTS] =
+        "SELECT checkpoint, ordinal, bytes FROM parts WHERE learner = ?1 AND checkpoint = ?2"
+        " ORDER BY ordinal",
     [SELECT_PENDING] = PENDING("pending_by_id") " AND id = ?2",
     [SELECT_ALL_PENDING] = PENDING("pending_order") " ORDER BY ordinal",
     [SELECT_PENDING_AFTER] = PENDING("pending_order") " AND ordinal > ?2 ORDER BY ordinal",
@@ -107,6 +113,9 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [UPDATE_ALGORITHM] = "UPDATE learners SET algorithm = ?2, revision = ?3 WHERE id = ?1",
     [INSERT_JOURNAL] = "INSERT INTO journal VALUES (?2, ?1, ?3, ?4, ?5, ?6, ?7)",
     [INSERT_CHECKPOINT] = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+    [INSERT_PART] = "INSERT OR REPLACE INTO parts VALUES (?1, ?2, ?3, ?4)",
+    [DELETE_SPARE_PARTS] = "DELETE FROM parts WHERE learner = ?1 AND checkpoint = ?2 AND ordinal >= ?3",
+    [DELETE_LATER_PARTS] = "DELETE FROM parts WHERE learner = ?1 AND checkpoint > ?2",
     [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
     [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4, ?5)",
     [LABEL_PENDING] = "UPDATE pending SET body = ?3, labelled = ?4 WHERE learner = ?1 AND id = ?2",
@@ -191,11 +200,13 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [PURGE_REPLACEMENTS] =
         "DELETE FROM turnover WHERE learner = ?1 AND (checkpoint, ordinal) = "
         NEXT("checkpoint, ordinal", "turnover"),
+    [PURGE_PARTS] = PURGE("parts"),
     [PURGE_CHECKPOINTS] = PURGE("checkpoints"),
     [PURGE_UNREADABLE] =
         "DELETE FROM unreadable WHERE learner = ?1 AND checkpoint = "
         NEXT("checkpoint", "unreadable"),
     [PURGE_KEPT_TRACES] = "DELETE FROM traces WHERE rowid = " NEXT_KEPT("rowid", "traces"),
+    [PURGE_KEPT_PARTS] = "DELETE FROM parts WHERE rowid = " NEXT_KEPT("rowid", "parts"),
     [PURGE_KEPT_HISTORY] =
         "DELETE FROM history WHERE " KEPT " AND ordinal = " NEXT_KEPT("ordinal", "history"),
     [PURGE_OLD_JOURNAL] =

@@ -7,6 +7,7 @@
 
 typedef enum {
     SELECT_LEARNERS,        /* (all) -> the members of LearnerRow */
+    SCAN_LEARNERS,          /* (all) -> likewise */
     SELECT_LEARNER,         /* (all) name -> likewise */
     SELECT_LAST_LEARNER_ID, /* (all) */
     SELECT_JOURNAL,         /* after seq -> seq, entries, checksum, body */
@@ -15,6 +16,7 @@ typedef enum {
     SELECT_BASE,            /* before id -> id */
     SELECT_CHECKPOINT,      /* id -> id, kind, label, step, time, seq, bytes, checksum, state */
     SELECT_CHECKPOINTS,     /* -> likewise, with the last two empty */
+    SELECT_PARTS,           /* checkpoint -> the members of PartRow */
     SELECT_PENDING,         /* id -> id, time, body, labelled, ordinal */
     SELECT_ALL_PENDING,
     SELECT_PENDING_AFTER,  /* ordinal */
@@ -32,18 +34,21 @@ typedef enum {
     SELECT_ALL_NOTICES,  /* (all) likewise */
     SELECT_LAST_NOTICE,  /* (all) -> the last id given out */
 
-    INSERT_LEARNER,    /* name, task, algorithm, frozen, due, revision, behind_since, upkeep */
-    UPDATE_LEARNER,    /* frozen, due, behind_since, upkeep */
-    UPDATE_ALGORITHM,  /* algorithm, revision */
-    INSERT_JOURNAL,    /* position, seq, entries, step, checksum, body */
-    INSERT_CHECKPOINT, /* id, kind, label, step, time, seq, checksum, state */
-    INSERT_UNREADABLE, /* checkpoint id */
-    INSERT_PENDING,    /* id, time, body, labelled */
-    LABEL_PENDING,     /* id, body, labelled */
-    INSERT_REPLY,      /* key, place, time, fingerprint, status, lines, body, seq */
-    INSERT_RESTORE,    /* seq, to_seq, time */
-    INSERT_TRACE,      /* ordinal, step, time, features */
-    INSERT_HISTORY,    /* ordinal, step, time, the sums */
+    INSERT_LEARNER,     /* name, task, algorithm, frozen, due, revision, behind_since, upkeep */
+    UPDATE_LEARNER,     /* frozen, due, behind_since, upkeep */
+    UPDATE_ALGORITHM,   /* algorithm, revision */
+    INSERT_JOURNAL,     /* position, seq, entries, step, checksum, body */
+    INSERT_CHECKPOINT,  /* id, kind, label, step, time, seq, checksum, state */
+    INSERT_PART,        /* checkpoint, ordinal, bytes */
+    DELETE_SPARE_PARTS, /* checkpoint, from ordinal */
+    DELETE_LATER_PARTS, /* after checkpoint */
+    INSERT_UNREADABLE,  /* checkpoint id */
+    INSERT_PENDING,     /* id, time, body, labelled */
+    LABEL_PENDING,      /* id, body, labelled */
+    INSERT_REPLY,       /* key, place, time, fingerprint, status, lines, body, seq */
+    INSERT_RESTORE,     /* seq, to_seq, time */
+    INSERT_TRACE,       /* ordinal, step, time, features */
+    INSERT_HISTORY,     /* ordinal, step, time, the sums */
     DELETE_LEARNER,
     KEEP_JOURNAL,            /* up to seq; it must come before DELETE_JOURNAL */
     SELECT_KEPT_BODY,        /* seq -> body */
@@ -94,9 +99,11 @@ typedef enum {
     PURGE_HISTORY,
     PURGE_NOTICES,
     PURGE_REPLACEMENTS,
+    PURGE_PARTS,
     PURGE_CHECKPOINTS,
     PURGE_UNREADABLE,
-    PURGE_KEPT_TRACES, /* these three also take a checkpoint */
+    PURGE_KEPT_TRACES, /* these four also take a checkpoint */
+    PURGE_KEPT_PARTS,
     PURGE_KEPT_HISTORY,
     PURGE_OLD_JOURNAL,
     END_PURGE, /* checkpoint */

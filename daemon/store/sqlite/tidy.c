@@ -17,9 +17,9 @@ enum {
 static const Statement OF_LEARNER[] = {
     PURGE_JOURNAL_TAIL, PURGE_JOURNAL_INDEX, PURGE_KEPT_JOURNAL, PURGE_PENDING, PURGE_REPLIES,
     PURGE_RESTORES,     PURGE_TRACES,        PURGE_HISTORY,      PURGE_NOTICES, PURGE_REPLACEMENTS,
-    PURGE_CHECKPOINTS,  PURGE_UNREADABLE,    END_PURGE};
-static const Statement OF_CHECKPOINT[] = {PURGE_KEPT_TRACES, PURGE_KEPT_HISTORY, PURGE_OLD_JOURNAL,
-                                          END_PURGE};
+    PURGE_PARTS,        PURGE_CHECKPOINTS,   PURGE_UNREADABLE,   END_PURGE};
+static const Statement OF_CHECKPOINT[] = {PURGE_KEPT_PARTS, PURGE_KEPT_TRACES, PURGE_KEPT_HISTORY,
+                                          PURGE_OLD_JOURNAL, END_PURGE};
 
 static const struct {
     Statement scan, forget;

@@ -15,10 +15,12 @@ static int run_each(Database *writer, uint64_t learner, const Arg *args,
     run_each(writer, learner, args, (const Statement[]){__VA_ARGS__, STATEMENT_COUNT})
 
 static int add_checkpoint(Database *writer, uint64_t learner, const CheckpointRow *row) {
-    return RUN(ARGS(INTEGER(row->id), TEXT(slice_of(checkpoint_kind_names[row->kind])),
-                    TEXT(row->label), INTEGER(row->step), REAL(row->time), INTEGER(row->seq),
-                    INTEGER(row->checksum), BLOB(row->state)),
-               INSERT_CHECKPOINT);
+    int code = RUN(ARGS(INTEGER(row->id), INTEGER(row->parts)), DELETE_SPARE_PARTS);
+    return code ? code
+                : RUN(ARGS(INTEGER(row->id), TEXT(slice_of(checkpoint_kind_names[row->kind])),
+                           TEXT(row->label), INTEGER(row->step), REAL(row->time), INTEGER(row->seq),
+                           INTEGER(row->checksum), BLOB(row->state)),
+                      INSERT_CHECKPOINT);
 }
 
 static int truncate_history(Database *writer, uint64_t learner, const Write *write) {
@@ -128,7 +130,14 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
         ((Sqlite *)sqlite)->backend.scrubs_asked++;
         tidy_look(sqlite);
         return RUN(ARGS(INTEGER(true)), WANT_SCRUB);
+    case WRITE_PART:
+        return RUN(ARGS(INTEGER(write->part.checkpoint), INTEGER(write->part.ordinal),
+                        BLOB(write->part.bytes)),
+                   INSERT_PART);
+    case WRITE_DROP_PARTS:
+        return RUN(ARGS(BOUND(write->number)), DELETE_LATER_PARTS);
     case WRITE_TRUNCATE:
+        tidy_look(sqlite);
         return truncate_history(writer, learner, write);
     case WRITE_PENDING:
         return RUN(ARGS(TEXT(write->pending.id), REAL(write->pending.time),

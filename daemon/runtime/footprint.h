@@ -1,0 +1,19 @@
+/* What the process holds beyond its budget: code, stacks, connections, SQLite's caches, the
+ * directory and the allocator's slack. It is measured, and idle learners make room for it. */
+#ifndef COPPICE_RUNTIME_FOOTPRINT_H
+#define COPPICE_RUNTIME_FOOTPRINT_H
+
+#include "base/budget.h"
+
+/* A zeroed one is ready. */
+typedef struct {
+    double trim_due;
+} Footprint;
+
+/* Has the allocator give back what is freed. It concerns the whole process. */
+void footprint_tune_allocator(unsigned threads);
+
+/* Sets the budget's `overhead`. Call it several times a second. */
+void footprint_measure(Footprint *footprint, Budget *budget);
+
+#endif

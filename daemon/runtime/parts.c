@@ -1,0 +1,102 @@
+#include "runtime/parts.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+
+enum { WHOLE_PARTS = 16 /* a learner of no more is saved in one row */ };
+
+/* Parts of a learner that the store does not have yet could be left with no owner. */
+bool parts_are_needed(const Tenant *tenant) {
+    return tenant->learner->heap.bytes > WHOLE_PARTS * tenant->runtime->part_bytes &&
+           tenant->current.seq > 0;
+}
+
+typedef struct {
+    CodecStream stream;
+    Tenant *tenant;
+    CheckpointRow *row;
+    Change change;
+    bool failed;
+} Saving;
+
+static void store_part(CodecStream *stream, Slice bytes) {
+    Saving *saving = CONTAINER_OF(stream, Saving, stream);
+    CheckpointRow *row = saving->row;
+    row->checksum = hash_checksum(row->checksum, bytes);
+    change_add(&saving->change, &(Write){WRITE_PART, .part = {row->id, row->parts++, bytes}});
+    saving->failed |= saving->change.writes.failed;
+    if (!saving->failed && !saving->tenant->channel.failed) {
+        tenant_commit(saving->tenant, &saving->change);
+    }
+    saving->change.writes.size = 0;
+}
+
+void parts_save(Tenant *tenant, CheckpointRow *row, Buffer *rest) {
+    Saving saving = {{tenant->runtime->part_bytes, .pass = store_part}, tenant, .row = row};
+    row->checksum = row_checksum(row->seq, slice_of(""));
+    learner_save_streamed(tenant->learner, &saving.stream, rest);
+    row->checksum = hash_checksum(row->checksum, buffer_slice(rest));
+    rest->failed |= saving.failed;
+    change_finish(&saving.change);
+}
+
+/* The whole state, in pages that are given back as the learner grows out of them. */
+typedef struct {
+    CodecStream stream;
+    char *bytes;
+    size_t size, room;
+} Image;
+
+static bool add_part(const PartRow *row, void *context) {
+    Image *image = context;
+    bool fits = row->bytes.size <= image->room - image->size;
+    if (fits) {
+        memcpy(image->bytes + image->size, row->bytes.data, row->bytes.size);
+        image->size += row->bytes.size;
+    }
+    return fits;
+}
+
+static void give_back(CodecStream *stream, Slice spent) {
+    Image *image = CONTAINER_OF(stream, Image, stream);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), start = (size_t)(spent.data - image->bytes);
+    size_t first = (start + page - 1) / page, end = (start + spent.size) / page;
+    if (end > first) {
+        madvise(image->bytes + first * page, (end - first) * page, MADV_DONTNEED);
+    }
+}
+
+static Status load_checked(Runtime *runtime, const CheckpointRow *row, Slice state,
+                           CodecStream *stream, Learner **learner, Error *error) {
+    if (row_checksum(row->seq, state) != row->checksum) {
+        return error_set(error, STATUS_DAMAGED, "learner_damaged",
+                         "the checkpoint's checksum does not match");
+    }
+    /* A learner that fitted the budget when it was stored can need more while it is rebuilt. */
+    return learner_load_streamed(&runtime->overdraft, state, stream, learner, error);
+}
+
+Status parts_load(Runtime *runtime, uint64_t owner, const CheckpointRow *row, Learner **learner,
+                  Error *error) {
+    if (row->bytes <= row->state.size) {
+        return load_checked(runtime, row, row->state, NULL, learner, error);
+    }
+    budget_make_room(&runtime->budget, row->bytes);
+    Image image = {
+        {runtime->part_bytes, .pass = give_back},
+        mmap(NULL, row->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+        .room = row->bytes};
+    if (image.bytes == MAP_FAILED) {
+        return error_no_memory(error);
+    }
+    Status status = store_read_parts(runtime->store, owner, row->id, add_part, &image, error);
+    if (status == STATUS_OK) {
+        add_part(&(PartRow){.bytes = row->state}, &image);
+        status = load_checked(runtime, row, (Slice){image.bytes, image.size}, &image.stream,
+                              learner, error);
+    }
+    munmap(image.bytes, image.room);
+    return status;
+}
