@@ -2,6 +2,7 @@
 
 enum {
     KNOTS = 10,
+    TERMS_AT_ONCE = 512,
     KEY_TRIAL = 4,          /* rows */
     WIDEST_WITH_KNOTS = 64, /* cells */
     MOST_PAIRED = 24,       /* of a row's levels and parts of times */
@@ -23,18 +24,15 @@ typedef struct {
     const Sparse *sparse;
     Visitor *visitor;
     void *context;
+    double first_length;
     uint32_t paired;
     Pairable pairables[MOST_PAIRED];
 } Walk;
 
-static void emit(const Walk *walk, Component component) {
-    component.entry = table_find(&walk->sparse->table, component.key);
-    walk->visitor(walk->context, &component);
-}
-
 static uint64_t emit_part(const Walk *walk, Source source, uint32_t which, double value) {
     uint64_t key = hash_mix((uint64_t)source << 32 | which);
-    emit(walk, (Component){.key = key, .first = source, .value = value});
+    walk->visitor(walk->context,
+                  &(Component){key, source, 0, value, NULL, table_find(&walk->sparse->table, key)});
     return key;
 }
 
@@ -47,11 +45,15 @@ static void pair(Walk *walk, uint64_t key, Source source) {
     if (!walk->sparse->design.pairs || walk->paired == MOST_PAIRED) {
         return;
     }
-    for (const Pairable *other = walk->pairables; other < walk->pairables + walk->paired; other++) {
-        emit(walk, (Component){.key = sparse_pair_key(other->key, key),
-                               .first = other->source,
-                               .second = source,
-                               .value = 1});
+    uint64_t keys[MOST_PAIRED];
+    Entry *entries[MOST_PAIRED];
+    for (uint32_t i = 0; i < walk->paired; i++) {
+        keys[i] = sparse_pair_key(walk->pairables[i].key, key);
+    }
+    table_find_all(&walk->sparse->table, keys, walk->paired, entries);
+    for (uint32_t i = 0; i < walk->paired; i++) {
+        walk->visitor(walk->context, &(Component){keys[i], walk->pairables[i].source, source, 1,
+                                                  NULL, entries[i]});
     }
     walk->pairables[walk->paired++] = (Pairable){key, source};
 }
@@ -133,31 +135,67 @@ double components_term_value(const Sparse *sparse, const Term *term, const Entry
                                                       : term->value;
 }
 
-double components_text_length(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end) {
-    double squares = 0;
-    const Term *term = row->terms + first;
-    for (; term < row->terms + row->term_count && term->kind >= TERM_WORD &&
-           term->input == row->terms[first].input;
-         term++) {
-        double value = components_term_value(sparse, term, table_find(&sparse->table, term->key));
-        squares += value * value;
+/* Some of a text's terms, looked up together. */
+typedef struct {
+    uint32_t count;
+    Entry *entries[TERMS_AT_ONCE];
+    double values[TERMS_AT_ONCE];
+} Passage;
+
+static void read_passage(const Sparse *sparse, const Term *terms, uint32_t left, Passage *passage) {
+    uint64_t keys[TERMS_AT_ONCE];
+    uint32_t count = passage->count = left < TERMS_AT_ONCE ? left : TERMS_AT_ONCE;
+    for (uint32_t i = 0; i < count; i++) {
+        keys[i] = terms[i].key;
     }
-    *end = (uint32_t)(term - row->terms);
+    table_find_all(&sparse->table, keys, count, passage->entries);
+    for (uint32_t i = 0; i < count; i++) {
+        passage->values[i] = components_term_value(sparse, &terms[i], passage->entries[i]);
+    }
+}
+
+/* Leaves the text's last passage in `passage`. */
+static double measure_text(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end,
+                           Passage *passage) {
+    const Term *terms = row->terms;
+    for (*end = first; *end < row->term_count && terms[*end].kind >= TERM_WORD &&
+                       terms[*end].input == terms[first].input;) {
+        ++*end;
+    }
+    double squares = 0;
+    passage->count = 0;
+    for (uint32_t at = first; at < *end; at += passage->count) {
+        read_passage(sparse, terms + at, *end - at, passage);
+        for (uint32_t i = 0; i < passage->count; i++) {
+            squares += passage->values[i] * passage->values[i];
+        }
+    }
     return sqrt(squares);
 }
 
+double components_text_length(const Sparse *sparse, const Row *row, uint32_t first, uint32_t *end) {
+    Passage passage;
+    return measure_text(sparse, row, first, end, &passage);
+}
+
 /* Returns where the text's terms end. */
-static uint32_t walk_text(const Walk *walk, const Row *row, uint32_t first) {
+static uint32_t walk_text(Walk *walk, const Row *row, uint32_t first) {
     uint32_t end;
-    double scale = 1 / components_text_length(walk->sparse, row, first, &end);
-    for (const Term *term = row->terms + first; term < row->terms + end; term++) {
-        Entry *entry = table_find(&walk->sparse->table, term->key);
-        emit_term(walk, term, entry, scale * components_term_value(walk->sparse, term, entry));
+    Passage passage;
+    double length = measure_text(walk->sparse, row, first, &end, &passage), scale = 1 / length;
+    walk->first_length = first == 0 ? length : walk->first_length;
+    for (uint32_t at = first; at < end; at += passage.count) {
+        if (end - first > TERMS_AT_ONCE) {
+            read_passage(walk->sparse, row->terms + at, end - at, &passage);
+        }
+        for (uint32_t i = 0; i < passage.count; i++) {
+            emit_term(walk, &row->terms[at + i], passage.entries[i], scale * passage.values[i]);
+        }
     }
     return end;
 }
 
-void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, void *context) {
+double components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, void *context) {
     Walk walk = {.sparse = sparse, .visitor = visitor, .context = context};
     emit_part(&walk, source_of(NONE, PART_BIAS), 0, 1);
     for (const Cell *cell = row->cells; cell < row->cells + row->count; cell++) {
@@ -183,6 +221,7 @@ void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, vo
             emit_term(&walk, term, entry, components_term_value(sparse, term, entry));
         }
     }
+    return walk.first_length;
 }
 
 size_t components_most(const Row *row) {

@@ -6,7 +6,8 @@
 
 typedef void Visitor(void *context, const Component *component);
 
-void components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, void *context);
+/* Returns the length of the text with which the row's terms start, or 0. */
+double components_visit(const Sparse *sparse, const Row *row, Visitor *visitor, void *context);
 
 /* The most components that the row can have. */
 size_t components_most(const Row *row);

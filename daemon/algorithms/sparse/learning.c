@@ -51,6 +51,13 @@ static bool deserves_entry(const Sparse *sparse, const Component *component) {
     return group->variance.value >= FADED * group->start || component->key % FADED_SAMPLE == 0;
 }
 
+/* Whether its entry is still where it was found, when the table had this `room`. */
+static bool is_in_place(const Table *table, uint32_t room, const Component *component) {
+    const Entry *entry = component->entry;
+    return room == table->room && entry && entry < table->entries + table->count &&
+           entry->key == component->key;
+}
+
 /* Gives the component an entry if there is room. False when memory runs out. */
 static bool admit(Sparse *sparse, const Row *row, uint32_t texts, Component *component) {
     component->entry = table_find(&sparse->table, component->key);
@@ -69,13 +76,21 @@ static bool admit(Sparse *sparse, const Row *row, uint32_t texts, Component *com
     return true;
 }
 
+static void follow(double *usual, double value, uint64_t steps) {
+    *usual +=
+        (value - *usual) / (*usual > 0 ? maths_clamp((double)steps + 1, 1, USUAL_HORIZON) : 1);
+}
+
 /* Leaves the row's components that have an entry. */
 static bool gather(Sparse *sparse, const Row *row) {
     if (!HEAP_RESERVE(sparse->setup->heap, sparse->components, components_most(row))) {
         return false;
     }
     sparse->component_count = 0;
-    components_visit(sparse, row, collect, sparse);
+    double length = components_visit(sparse, row, collect, sparse);
+    if (length > 0) {
+        follow(&sparse->usual_length, length, sparse->steps);
+    }
     uint32_t wanted = 0, missing = 0;
     for (uint32_t i = 0; i < sparse->component_count; i++) {
         const Component *component = &sparse->components[i];
@@ -84,6 +99,7 @@ static bool gather(Sparse *sparse, const Row *row) {
             sparse->components[wanted++] = *component;
         }
     }
+    uint32_t room = sparse->table.room;
     if (!table_make_room(&sparse->table, missing)) {
         return false;
     }
@@ -91,7 +107,8 @@ static bool gather(Sparse *sparse, const Row *row) {
     sparse->component_count = 0;
     for (Component *component = sparse->components; component < sparse->components + wanted;
          component++) {
-        if (!admit(sparse, row, texts, component)) {
+        if (!is_in_place(&sparse->table, room, component) &&
+            !admit(sparse, row, texts, component)) {
             return false;
         }
         if (component->entry) {
@@ -299,11 +316,6 @@ static bool update_component(Sparse *sparse, const Update *update, uint32_t inde
     return true;
 }
 
-static void follow(double *usual, double value, uint64_t steps) {
-    *usual +=
-        (value - *usual) / (*usual > 0 ? maths_clamp((double)steps + 1, 1, USUAL_HORIZON) : 1);
-}
-
 /* Of two classes either tells all; of more, the likeliest; of several numbers, each in turn. */
 static uint32_t watched_output(const Sparse *sparse) {
     uint32_t count = sparse->setup->outputs->count, best = 0;
@@ -327,10 +339,6 @@ bool sparse_learn(Sparse *sparse, const Row *row, const SparseLesson *lesson) {
     Counting counting = {weight, sparse->usual_weight > 0 ? say * sparse->usual_weight : weight,
                          say};
     follow(&sparse->usual_weight, counting.certainty, sparse->steps);
-    if (row->term_count && row->terms[0].kind >= TERM_WORD) {
-        follow(&sparse->usual_length, components_text_length(sparse, row, 0, &(uint32_t){0}),
-               sparse->steps);
-    }
     if (!gather(sparse, row)) {
         return false;
     }

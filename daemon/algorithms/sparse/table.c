@@ -14,6 +14,7 @@ enum {
     GHOST_SAMPLE = 256,
     /* Of one row, beyond those that make way for its own entries. */
     MOST_REMOVALS = 256,
+    LOOK_AHEAD = 8,  /* entries, at the hand and at the end, whose slots are fetched early */
     BLOCK_BYTES = 64 /* what an allocation is taken to cost beyond its size */
 };
 
@@ -27,34 +28,60 @@ static uint32_t mask_of(const Table *table) {
 }
 
 /* The address keeps a client from choosing keys that collide; no result depends on the index. */
-static uint32_t home_of(const Table *table, uint64_t key) {
-    return (uint32_t)hash_mix(key + (uintptr_t)table->index) & mask_of(table);
+static uint32_t hash_of(const Table *table, uint64_t key) {
+    return (uint32_t)hash_mix(key + (uintptr_t)table->index);
 }
 
-static uint32_t *slot_for(const Table *table, uint64_t key) {
-    uint32_t at = home_of(table, key);
-    while (table->index[at] && table->entries[table->index[at] - 1].key != key) {
-        at = (at + 1) & mask_of(table);
+static TableSlot *home_of(const Table *table, uint64_t key) {
+    return &table->index[hash_of(table, key) & mask_of(table)];
+}
+
+static TableSlot *slot_for(const Table *table, uint64_t key) {
+    uint32_t hash = hash_of(table, key), mask = mask_of(table);
+    for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
+        TableSlot *slot = &table->index[at];
+        if (!slot->place || (slot->hash == hash && table->entries[slot->place - 1].key == key)) {
+            return slot;
+        }
     }
-    return &table->index[at];
+}
+
+static void index_entry(Table *table, uint32_t place) {
+    uint64_t key = table->entries[place].key;
+    *slot_for(table, key) = (TableSlot){hash_of(table, key), place + 1};
 }
 
 Entry *table_find(const Table *table, uint64_t key) {
-    uint32_t place = table->count ? *slot_for(table, key) : 0;
+    uint32_t place = table->count ? slot_for(table, key)->place : 0;
     return place ? &table->entries[place - 1] : NULL;
+}
+
+void table_find_all(const Table *table, const uint64_t *keys, uint32_t count, Entry **entries) {
+    uint32_t ahead = table->count > TABLE_FIRST_ENTRIES ? count : 0; /* else it is in the cache */
+    for (uint32_t i = 0; i < ahead; i++) {
+        __builtin_prefetch(home_of(table, keys[i]));
+    }
+    for (uint32_t i = 0; i < ahead; i++) {
+        const TableSlot *home = home_of(table, keys[i]);
+        const Entry *likely = &table->entries[home->place ? home->place - 1 : 0];
+        __builtin_prefetch(&likely->key);
+        __builtin_prefetch(&likely->rows);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        entries[i] = table_find(table, keys[i]);
+    }
 }
 
 /* Closes the gap, so that no search ends early at it. */
 static void unindex(Table *table, uint64_t key) {
     uint32_t mask = mask_of(table), gap = (uint32_t)(slot_for(table, key) - table->index);
-    for (uint32_t at = (gap + 1) & mask; table->index[at]; at = (at + 1) & mask) {
-        uint32_t home = home_of(table, table->entries[table->index[at] - 1].key);
-        if (((at - home) & mask) >= ((at - gap) & mask)) {
+    for (uint32_t at = (gap + 1) & mask; table->index[at].place; at = (at + 1) & mask) {
+        if (((at - table->index[at].hash) & mask) >= ((at - gap) & mask)) {
             table->index[gap] = table->index[at];
             gap = at;
         }
     }
-    table->index[gap] = 0;
+    table->index[gap].place = 0;
 }
 
 static uint32_t room_for_weights(uint32_t count) {
@@ -77,7 +104,7 @@ void table_remove(Table *table, uint32_t place) {
     unindex(table, entry->key);
     if (place != --table->count) {
         *entry = table->entries[table->count];
-        *slot_for(table, entry->key) = place + 1;
+        slot_for(table, entry->key)->place = place + 1;
     }
 }
 
@@ -96,6 +123,10 @@ static void count_returns(Table *table, uint32_t count) {
 static void remove_coldest(Table *table) {
     for (;; table->hand++) {
         table->hand = table->hand < table->count ? table->hand : 0;
+        if (table->hand + LOOK_AHEAD < table->count) {
+            __builtin_prefetch(home_of(table, table->entries[table->hand + LOOK_AHEAD].key));
+            __builtin_prefetch(home_of(table, table->entries[table->count - LOOK_AHEAD].key));
+        }
         if (table->entries[table->hand].heat == 0) {
             uint32_t mark, *ghost = ghost_for(table, table->entries[table->hand].key, &mark);
             if (ghost) {
@@ -130,11 +161,7 @@ static bool reserve(Table *table, uint32_t count) {
     table->room = room;
     table->ceiling = count;
     for (uint32_t place = 0; place < table->count; place++) {
-        uint32_t at = home_of(table, table->entries[place].key);
-        while (table->index[at]) {
-            at = (at + 1) & mask_of(table);
-        }
-        table->index[at] = place + 1;
+        index_entry(table, place);
     }
     return true;
 }
@@ -180,8 +207,8 @@ Entry *table_add(Table *table, uint64_t key, uint32_t group) {
         count_returns(table, GHOST_SAMPLE);
     }
     Entry *entry = &table->entries[table->count];
-    *slot_for(table, key) = ++table->count;
     *entry = (Entry){.key = key, .group = group & 0xfffff};
+    index_entry(table, table->count++);
     return entry;
 }
 

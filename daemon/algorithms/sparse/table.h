@@ -36,12 +36,18 @@ typedef struct {
     unsigned group : 20, count : 10, heat : 2;
 } Entry;
 
+/* With the hash here, a search reads no entry but the one that it finds. */
+typedef struct {
+    uint32_t hash;
+    uint32_t place; /* of its entry, from 1; 0 if it is empty */
+} TableSlot;
+
 /* Zero it, and set the first two members. */
 typedef struct {
     Heap *heap;
     uint32_t most;
     Entry *entries;
-    uint32_t *index; /* open addressing, of twice `room`; an entry's place + 1, or 0 */
+    TableSlot *index; /* open addressing, of twice `room` */
     uint32_t count, room;
     uint32_t ceiling;   /* of `count`, for the row at hand; `room` differs after a restart */
     uint32_t doublings; /* of the entries allowed for now */
@@ -61,6 +67,9 @@ static inline Slice entry_name(const Entry *entry) {
 
 /* NULL if there is none. */
 Entry *table_find(const Table *table, uint64_t key);
+
+/* The same for many keys, whose waits for memory then overlap. */
+void table_find_all(const Table *table, const uint64_t *keys, uint32_t count, Entry **entries);
 
 /* Makes room for up to `more` entries, which may move or remove any. False when memory runs out. */
 bool table_make_room(Table *table, uint32_t more);

@@ -69,20 +69,28 @@ typedef struct {
 /* Tries each run from the start of the order, added to `run`, as the second child. Returns the
  * length of the best if that raises `gain`, and otherwise 0. */
 static uint32_t try_runs(const Scan *scan, Sums run, float *gain) {
-    float before = merit(scan->whole, scan->ridge);
-    uint32_t best = 0;
-    for (uint32_t i = 0; i < scan->count; i++) {
+    float gradients[BINS], curvatures[BINS], counts[BINS], gains[BINS];
+    uint32_t count = scan->count, rises = 0, best = 0;
+    for (uint32_t i = 0; i < count; i++) {
         run = plus(run, scan->bins[scan->order[i]]);
-        Sums rest = minus(scan->whole, run);
-        if (rest.count < LEAST_LEAF) {
-            break;
-        }
-        float own = merit(run, scan->ridge) + merit(rest, scan->ridge) - before;
-        if (run.count >= LEAST_LEAF && own > *gain) {
-            *gain = own;
-            best = i + 1;
-        }
+        gradients[i] = run.gradient;
+        curvatures[i] = run.curvature;
+        counts[i] = run.count;
     }
+    /* Apart from the sums, which must follow one another, the divisions go several at a time. */
+    Sums whole = scan->whole;
+    float ridge = scan->ridge, before = merit(whole, ridge), known = *gain;
+    for (uint32_t i = 0; i < count; i++) {
+        Sums second = {gradients[i], curvatures[i], counts[i], 0}, rest = minus(whole, second);
+        float own = merit(second, ridge) + merit(rest, ridge) - before;
+        gains[i] = (second.count >= LEAST_LEAF) & (rest.count >= LEAST_LEAF) ? own : known;
+        rises += gains[i] > known;
+    }
+    for (uint32_t i = 0; rises && i < count; i++) {
+        best = gains[i] > known ? i + 1 : best;
+        known = gains[i] > known ? gains[i] : known;
+    }
+    *gain = known;
     return best;
 }
 
