@@ -154,6 +154,10 @@ static bool take_member(Scanner *scanner, Draft *x, Draft *y, Example *example, 
         example->y = draft_fields(y, SHAPE_SCALAR);
         return true;
     }
+    if (slice_is(key, "id") && example->id.size == 0 && value.kind == VALUE_TEXT) {
+        example->id = value.text;
+        return value.text.size > 0 && value.text.size <= LIMIT_NAME_BYTES;
+    }
     bool weight = slice_is(key, "weight") && !*weighted && value.kind == VALUE_NUMBER;
     example->weight = value.number;
     *weighted = true;

@@ -1,5 +1,5 @@
-/* A fast path for the plain example: `x` flat, `y` a scalar, perhaps a `weight`, and no escapes in
- * any string. cJSON alone costs more than all the rest of a learning step.
+/* A fast path for the plain example: `x` flat, `y` a scalar, perhaps a `weight` and a text `id`,
+ * and no escapes in any string. cJSON alone costs more than all the rest of a learning step.
  *
  * It never reports an error. Whatever it does not take goes to cJSON, and whatever it takes gives
  * the bytes that cJSON would, which a differential fuzzer checks. */
