@@ -68,7 +68,11 @@ bool janitor_tick(Runtime *runtime) {
 
 static double turn(void *context) {
     Runtime *runtime = context;
-    footprint_measure(&runtime->janitor->footprint, &runtime->budget);
+    if (runtime->loaded > 1) {
+        footprint_measure(&runtime->janitor->footprint, &runtime->budget);
+    } else {
+        runtime->budget.overhead = 0; /* the only learner would just be loaded again */
+    }
     return janitor_tick(runtime) ? SHORT_TICK : TICK;
 }
 

@@ -321,10 +321,11 @@ void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     event_write_bytes(EVENT_WHOLE, buffer_slice(&saved), &result->events);
     result->events.failed |= saved.failed;
     uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
-    set_base(tenant,
-             checkpoint
-                 ? add_checkpoint(call, begin_checkpoint(tenant, CHECKPOINT_AUTO, seq), &saved)
-                 : 0,
-             seq);
+    CheckpointRow row = begin_checkpoint(tenant, CHECKPOINT_AUTO, seq);
+    if (checkpoint && parts_are_needed(tenant)) {
+        buffer_finish(&saved);
+        parts_save(tenant, &row, &saved);
+    }
+    set_base(tenant, checkpoint ? add_checkpoint(call, row, &saved) : 0, seq);
     buffer_finish(&saved);
 }

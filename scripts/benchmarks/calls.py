@@ -15,7 +15,8 @@ from workloads import WORKLOADS, vw_lines
 
 LEARNERS = {"`linear`": {"task": "regression", "algorithm": "linear"},
             "the network": REFERENCE, "the default": {"task": "regression"}}
-ROWS, BATCH = 50_000, 5000
+ROWS, BATCH = 20_000, 5000
+PASSES = 5  # of the linear models, since the peer's start varies by as much as one takes
 
 
 def cost(daemon: Daemon, connections: int, count: int, file: Path, *paths: str,
@@ -80,12 +81,11 @@ def batches(rounds: int, folder: Path, peer_folder: Path) -> None:
     for kind, make in WORKLOADS.items():
         rows, file = make(ROWS), folder / "vw"
         bodies = [lines(rows[at:at + BATCH]) for at in range(0, ROWS, BATCH)]
-        # Its start takes as long as its linear model's work on the rows, and varies.
-        file.write_text(vw_lines(rows) * 4)
+        file.write_text(vw_lines(rows) * PASSES)
         (folder / "vw-short").write_text(vw_lines(rows))
         got = alternate(rounds, {
-            "`linear`": partial(batch_cost, LEARNERS["`linear`"], bodies * 4),
-            "VW linear": partial(peers.vw_file, peer_folder, file, 4 * ROWS),
+            "`linear`": partial(batch_cost, LEARNERS["`linear`"], bodies * PASSES),
+            "VW linear": partial(peers.vw_file, peer_folder, file, PASSES * ROWS),
             "the default": partial(batch_cost, LEARNERS["the default"], bodies),
             "VW `--nn 128`": partial(peers.vw_file, peer_folder, folder / "vw-short", ROWS,
                                      "--nn", "128"),

@@ -8,6 +8,7 @@ from clusters import EXAMPLE, LINEAR, Cluster, keyed, run_coppiced
 from harness import Learner
 from specimens import specimens
 from test_fixtures import continue_from, each_release
+from test_large_learners import WIDE, teach
 
 
 def copy(postgres, source, destination):
@@ -48,6 +49,9 @@ def test_everything_goes_there_and_back(cluster, postgres, daemon, start_daemon,
     rich.post(f"/checkpoints/{checkpoint}/restore")
     daemon.call("PUT", rich.path + "/challengers/rival", {"algorithm": "rules"})
     rich.learn([EXAMPLE] * 4)
+    wide = Learner(daemon, "wide").create(WIDE)
+    teach(wide, "ann", "bo")
+    wide.post("/checkpoints")  # which is in parts
     expected = all_of(daemon)
     daemon.stop(signal.SIGKILL)  # so that there is a journal, and a log beside the file
 
