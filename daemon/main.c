@@ -7,11 +7,13 @@
 
 #include "base/log.h"
 #include "databases.h"
+#include "http/secrets.h"
 #include "http/server.h"
 #include "kernels/kernels.h"
 #include "options.h"
 #include "runtime/cluster.h"
 #include "runtime/footprint.h"
+#include "store/sqlite/sqlite.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -32,9 +34,37 @@ static sigset_t take_over_signals(void) {
     return awaited;
 }
 
-static void await_stop(const sigset_t *awaited) {
+static void report_reread(const char *what, Status status, const Error *error) {
+    if (status == STATUS_OK) {
+        log_info("reread the %s", what);
+    } else {
+        log_error("kept the old %s: %s", what, error->detail);
+    }
+}
+
+/* The two are apart, so that a bad certificate cannot keep a withdrawn token in force. */
+static void reread_secrets(const Options *options) {
+    const Access *former = secrets_access();
+    Options fresh = {.files = options->files, .server.access = *former};
+    Error error;
+    if (former->has_tokens) {
+        memset(fresh.server.access.tokens, 0, sizeof former->tokens);
+        Status status = options_read_tokens(&fresh, former, &error);
+        status = status ? status : secrets_set_access(&fresh.server.access, &error);
+        report_reread("tokens", status, &error);
+    }
+    if (fresh.files.certificate || fresh.files.authority) {
+        Status status = options_read_tls(&fresh, &error);
+        status = status ? status : secrets_set_tls(&fresh.server, &error);
+        report_reread("certificates", status, &error);
+    }
+    options_finish(&fresh);
+}
+
+static void await_stop(const Options *options, const sigset_t *awaited) {
     int number;
     while (sigwait(awaited, &number) == 0 && number == SIGHUP) {
+        reread_secrets(options);
         log_info("carrying on after SIGHUP");
     }
     log_info("stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
@@ -87,7 +117,7 @@ static Status serve_site(const Options *options, Listener listener, Site *site,
             options->server.threads, kernels->name, options->memory >> 20);
         log_info("listening on %s://%s", options->server.tls_cert ? "https" : "http",
                  listener.address);
-        await_stop(awaited);
+        await_stop(options, awaited);
         cluster_drain(site->runtime);
     }
     runtime_hurry(site->runtime);
@@ -109,6 +139,8 @@ static Status serve(const Options *options, Error *error) {
     }
     Status status = site_init(&site, runtime, error);
     site.url = url;
+    site.backup.path = options->db.path;
+    site.backup.copy = options->db.uri ? NULL : store_back_up_sqlite;
     status = status ? status : serve_site(options, listener, &site, &awaited, error);
     runtime_close(runtime);
     site_finish(&site);
@@ -120,7 +152,9 @@ int main(int argc, char **argv) {
     Error error;
     int result = EXIT_SUCCESS;
     umask(077); /* the database holds raw examples */
-    if (options_read(&options, argc, argv, &error) != STATUS_OK) {
+    Status status = options_read(&options, argc, argv, &error);
+    log_use_json(options.json_log);
+    if (status != STATUS_OK) {
         fprintf(stderr, "coppiced: %s\n", error.detail);
         result = EXIT_USAGE;
     } else if (options.help) {

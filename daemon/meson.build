@@ -28,6 +28,7 @@ memory_store_dep = declare_dependency(link_with: memory_store_lib, dependencies:
 cjson_dep = dependency('libcjson')
 mhd_dep = dependency('libmicrohttpd', version: '>=0.9.75')
 server_libs = [store_dep, cjson_dep, mhd_dep, dependency('libcurl', version: '>=7.80')]
+server_libs += dependency('gnutls')
 server_lib = static_library('server', runtime_sources, api_sources, http_sources,
   dependencies: server_libs)
 server_dep = declare_dependency(link_with: server_lib, dependencies: server_libs)

@@ -25,6 +25,9 @@ typedef enum {
     FLAG_TLS_CERT,
     FLAG_TLS_KEY,
     FLAG_TLS_CA,
+    FLAG_ALLOW_ORIGIN,
+    FLAG_LOG_FORMAT,
+    FLAG_ACCESS_LOG,
     FLAG_MAX_BODY,
     FLAG_MAX_CONNECTIONS,
     FLAG_TIMEOUT,
@@ -59,6 +62,10 @@ static const struct {
     [FLAG_TLS_KEY] = {"tls-key", "FILE", NULL, "and this PEM key"},
     [FLAG_TLS_CA] = {"tls-ca", "FILE", NULL,
                      "trust only this for other nodes (default: --tls-cert and the system's)"},
+    [FLAG_ALLOW_ORIGIN] = {"allow-origin", "ORIGIN", NULL,
+                           "let this one site's pages call, as in https://app.example"},
+    [FLAG_LOG_FORMAT] = {"log-format", "text|json", "text", "of the log, on standard error"},
+    [FLAG_ACCESS_LOG] = {"access-log", NULL, NULL, "log every call, not only administrative ones"},
     [FLAG_MAX_BODY] = {"max-body", "SIZE", "32M", "the largest request, snapshots aside"},
     [FLAG_MAX_CONNECTIONS] = {"max-connections", "N", "10000",
                               "beyond this the longest idle is closed"},
@@ -73,6 +80,8 @@ static const struct {
 
 /* Descriptors for SQLite, the loops and the standard streams. */
 enum { SPARE_FILES = 256, MOST_THREADS = 256 };
+
+static const char HOST[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789.-_:[]";
 
 #define refuse(error, ...) error_invalid(error, "invalid_option", __VA_ARGS__)
 
@@ -90,7 +99,7 @@ void options_print_help(FILE *out) {
         fputc('\n', out);
     }
     fputs("\nEach setting has a variable, such as COPPICE_TOKEN_FILE for --token-file. The flag "
-          "wins.\n",
+          "wins.\nSIGHUP rereads the token and TLS files.\n",
           out);
 }
 
@@ -208,39 +217,86 @@ static Status read_file(const char *path, Buffer *into, const char **text, Error
     return room ? STATUS_OK : error_no_memory(error);
 }
 
-static Status read_secrets(Options *options, const char *const *values, Error *error) {
+static Status read_switch(const char *const *values, Flag flag, const char *variable, bool *on,
+                          Error *error) {
     static const char *const YES[] = {"1", "true", "yes", NULL}, *const NO[] = {"0", "false", "no",
                                                                                 NULL};
+    Slice value = slice_of(values[flag] ? values[flag] : "0");
+    *on = text_find(YES, value) >= 0;
+    return *on || text_find(NO, value) >= 0
+               ? STATUS_OK
+               : refuse(error, "--%s, or %s, must be 1 or 0", FLAGS[flag].name, variable);
+}
+
+Status options_read_tokens(Options *options, const Access *former, Error *error) {
+    for (Role role = ROLE_FULL; role > ROLE_NONE; role--) {
+        const char *path = options->files.tokens[role];
+        TRY(path ? access_load_tokens(&options->server.access, role, path, former, error)
+                 : STATUS_OK);
+    }
+    return STATUS_OK;
+}
+
+Status options_read_tls(Options *options, Error *error) {
+    const SecretFiles *files = &options->files;
     ServerOptions *server = &options->server;
-    for (Flag flag = FLAG_TOKEN; flag <= FLAG_READ_TOKEN; flag++) {
-        TRY(values[flag] ? access_load_token(&server->access, ROLE_FULL - (flag - FLAG_TOKEN),
-                                             values[flag], error)
-                         : STATUS_OK);
+    if (files->certificate && files->key) {
+        TRY(read_file(files->certificate, &options->certificate, &server->tls_cert, error));
+        TRY(read_file(files->key, &options->key, &server->tls_key, error));
     }
-    Slice no_auth = slice_of(values[FLAG_NO_AUTH] ? values[FLAG_NO_AUTH] : "0");
-    options->no_auth = text_find(YES, no_auth) >= 0;
-    if (!options->no_auth && text_find(NO, no_auth) < 0) {
-        return refuse(error, "--no-auth, or COPPICE_NO_AUTH, must be 1 or 0");
-    }
-    if (options->no_auth && server->access.has_tokens) {
+    return files->authority
+               ? read_file(files->authority, &options->authority, &server->tls_ca, error)
+               : STATUS_OK;
+}
+
+static Status read_secrets(Options *options, const char *const *values, Error *error) {
+    options->files =
+        (SecretFiles){{NULL, values[FLAG_READ_TOKEN], values[FLAG_LEARN_TOKEN], values[FLAG_TOKEN]},
+                      values[FLAG_TLS_CERT],
+                      values[FLAG_TLS_KEY],
+                      values[FLAG_TLS_CA]};
+    TRY(options_read_tokens(options, NULL, error));
+    TRY(read_switch(values, FLAG_NO_AUTH, "COPPICE_NO_AUTH", &options->no_auth, error));
+    if (options->no_auth && options->server.access.has_tokens) {
         return refuse(error, "--no-auth contradicts a token file; give one or the other");
     }
     if (!values[FLAG_TLS_CERT] != !values[FLAG_TLS_KEY]) {
         return refuse(error, "--tls-cert and --tls-key go together");
     }
-    if (values[FLAG_TLS_CERT] && values[FLAG_TLS_KEY]) {
-        TRY(read_file(values[FLAG_TLS_CERT], &options->certificate, &server->tls_cert, error));
-        TRY(read_file(values[FLAG_TLS_KEY], &options->key, &server->tls_key, error));
+    return options_read_tls(options, error);
+}
+
+static Status read_logging(Options *options, const char *const *values, Error *error) {
+    int format =
+        text_find((const char *const[]){"text", "json", NULL}, slice_of(values[FLAG_LOG_FORMAT]));
+    if (format < 0) {
+        return refuse(error, "--log-format must be text or json");
     }
-    return values[FLAG_TLS_CA]
-               ? read_file(values[FLAG_TLS_CA], &options->authority, &server->tls_ca, error)
-               : STATUS_OK;
+    options->json_log = format;
+    return read_switch(values, FLAG_ACCESS_LOG, "COPPICE_ACCESS_LOG", &options->server.access_log,
+                       error);
+}
+
+/* Browsers compare it byte for byte with their own spelling, so any other would never match. */
+static Status read_origin(Options *options, const char *origin, Error *error) {
+    if (!origin) {
+        return STATUS_OK;
+    }
+    bool secure = strncmp(origin, "https://", 8) == 0, plain = strncmp(origin, "http://", 7) == 0;
+    size_t start = secure ? 8 : plain ? 7 : 0, end = start + strspn(origin + start, HOST);
+    if (!start || end == start || end > ORIGIN_BYTES || origin[end] ||
+        strpbrk(origin, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ||
+        strcmp(strrchr(origin, ':'), secure ? ":443" : ":80") == 0) {
+        return refuse(error, "--allow-origin must be one origin as a browser writes it, such as "
+                             "https://app.example or http://localhost:3000: in lower case, with no "
+                             "path, wildcard or default port");
+    }
+    options->server.access.origin = origin;
+    return STATUS_OK;
 }
 
 /* Other nodes put a call's path straight after it, and send the caller's token there. */
 static Status read_advertised(Options *options, const char *url, Error *error) {
-    static const char HOST[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789.-_:[]";
     if (!url) {
         return STATUS_OK;
     }
@@ -288,6 +344,8 @@ Status options_read(Options *options, int argc, char **argv, Error *error) {
     if (values[FLAG_KERNELS] && !kernels_use(values[FLAG_KERNELS])) {
         return refuse(error, "--kernels: this CPU runs \"portable\" up to \"%s\"", kernels->name);
     }
+    TRY(read_logging(options, values, error));
+    TRY(read_origin(options, values[FLAG_ALLOW_ORIGIN], error));
     TRY(read_limits(options, values, error));
     TRY(read_secrets(options, values, error));
     return read_advertised(options, values[FLAG_ADVERTISE], error);

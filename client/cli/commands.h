@@ -16,6 +16,7 @@ Exit command_checkpoint(Session *session);
 Exit command_restore(Session *session);
 Exit command_drop_checkpoint(Session *session);
 Exit command_drop_pending(Session *session);
+Exit command_backup(Session *session);
 Exit command_export(Session *session);
 Exit command_import(Session *session);
 

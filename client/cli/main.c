@@ -120,6 +120,8 @@ static const Command commands[] = {
      0, command_export},
     {"import", "NAME [FILE]", "Create a learner from a snapshot",
      "coppice export churn | coppice import churn --url http://staging:8470", 0, command_import},
+    {"backup", "FILE", "Write a copy of the whole database", "coppice backup backup.db", 0,
+     command_backup},
     {"move", "NAME", "Carry a learner to another daemon",
      "coppice move churn --from http://one:8470 --to http://two:8470",
      WITH_RANGE(FROM, LOSE_CHECKPOINTS), command_move},

@@ -8,6 +8,8 @@ call GET /readyz
 call GET /v1/cluster
 call GET /v1/algorithms
 call GET '/v1/learners?limit=10'
+# On PostgreSQL this is refused, and pg_dump takes its place.
+call GET /v1/backup --output /dev/null --write-out '%{size_download} bytes of backup\n' || [ $? = 22 ]
 call GET /metrics
 call GET /openapi.json --output /dev/null --write-out '%{size_download} bytes of OpenAPI\n'
 call GET / --output /dev/null --write-out '%{size_download} bytes of dashboard\n'

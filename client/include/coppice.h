@@ -261,6 +261,11 @@ coppice_status coppice_forget_values(coppice_client *client, const char *learner
                                      const char *const *values, size_t count, unsigned flags,
                                      coppice_reply *reply);
 
+/* Writes a consistent copy of the daemon's SQLite database to the descriptor `file`, as it arrives.
+ * Unless it returns COPPICE_OK, throw away what was written. A failed write is
+ * COPPICE_BAD_ARGUMENT. */
+coppice_status coppice_backup(coppice_client *client, int file, coppice_reply *reply);
+
 /* The snapshot is the reply's body. Importing one makes a new learner. */
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply);
 coppice_status coppice_import(coppice_client *client, const char *learner, const void *snapshot,

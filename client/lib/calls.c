@@ -306,6 +306,11 @@ coppice_status coppice_forget_values(coppice_client *client, const char *learner
     return send_forget(client, call, &body, flags, reply);
 }
 
+coppice_status coppice_backup(coppice_client *client, int file, coppice_reply *reply) {
+    Call call = {.method = "GET", .path = "/v1/backup", .expects = FORM_BYTES, .file = &file};
+    return coppice_client_call(client, &call, reply);
+}
+
 coppice_status coppice_export(coppice_client *client, const char *learner, coppice_reply *reply) {
     Call call = call_to("GET", learner, "/snapshot");
     call.expects = FORM_BYTES;

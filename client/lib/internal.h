@@ -53,6 +53,7 @@ typedef struct {
     const void *body; /* NULL for none */
     size_t size;
     Form sends, expects;
+    const int *file; /* if set, takes the body of a 200, which must be a SQLite database */
     bool repeatable; /* a POST that is safe to repeat, and so needs no key */
     Fault fault;     /* if set, is reported and nothing is sent */
 } Call;

@@ -1,15 +1,19 @@
 #include "lib/transport.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CONNECT_LIMIT_MS = 10000 };
 
 /* libcurl reports progress once a second while nothing moves, so this means its next report. */
 static const double QUIET_SECONDS = 0.9;
+
+static const char DATABASE_START[] = "SQLite format 3";
 
 struct Transport {
     CURL *curl, *probe;
@@ -17,6 +21,8 @@ struct Transport {
     struct curl_slist *headers;
     Text target;
     char error[CURL_ERROR_SIZE];
+    size_t saved;   /* bytes written to the call's file */
+    int save_error; /* an errno, or 0 */
 
     /* Of the attempt under way. */
     const Url *url;
@@ -31,8 +37,37 @@ static void start_curl(void) {
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
+static bool is_for_file(const Transport *transport) {
+    long http = 0;
+    return transport->call->file &&
+           curl_easy_getinfo(transport->curl, CURLINFO_RESPONSE_CODE, &http) == CURLE_OK &&
+           http == 200;
+}
+
+static bool save(Transport *transport, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size && transport->saved + i < sizeof DATABASE_START; i++) {
+        if (bytes[i] != DATABASE_START[transport->saved + i]) {
+            return false;
+        }
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(*transport->call->file, bytes + done, size - done);
+        if (written < 0 && errno != EINTR) {
+            transport->save_error = errno;
+            return false;
+        }
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    transport->saved += size;
+    return true;
+}
+
 static size_t receive(char *bytes, size_t size, size_t count, void *context) {
-    Text *body = &((Transport *)context)->reply->body;
+    Transport *transport = context;
+    if (is_for_file(transport)) {
+        return save(transport, bytes, size * count) ? size * count : 0;
+    }
+    Text *body = &transport->reply->body;
     coppice_text_append(body, bytes, size * count);
     return body->failed ? 0 : size * count;
 }
@@ -186,6 +221,8 @@ bool coppice_transport_prepare(Transport *transport, const Call *call, const cha
                                const char *key) {
     CURL *curl = transport->curl;
     transport->call = call;
+    transport->saved = 0;
+    transport->save_error = 0;
     curl_slist_free_all(transport->headers);
     transport->headers = make_headers(call, authorization, key);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transport->headers);
@@ -220,7 +257,24 @@ static coppice_status status_of(CURLcode code) {
     }
 }
 
+static coppice_status fail_to_save(const Transport *transport, coppice_reply *reply) {
+    if (transport->save_error) {
+        return coppice_reply_fail(reply, COPPICE_BAD_ARGUMENT, "cannot write the backup: %s",
+                                  strerror(transport->save_error));
+    }
+    return transport->saved < sizeof DATABASE_START
+               ? coppice_reply_fail(
+                     reply, COPPICE_BAD_REPLY,
+                     "the answer is not a database, so not from Coppice; check the URL")
+               : coppice_reply_fail(reply, COPPICE_BAD_REPLY,
+                                    "the backup broke off after %zu bytes; take it again",
+                                    transport->saved);
+}
+
 static coppice_status judge(const Transport *transport, CURLcode code, coppice_reply *reply) {
+    if (is_for_file(transport) && (code != CURLE_OK || transport->saved < sizeof DATABASE_START)) {
+        return fail_to_save(transport, reply);
+    }
     if (code != CURLE_OK) {
         const char *cause = code == CURLE_ABORTED_BY_CALLBACK ? "it does not answer /readyz either"
                             : transport->error[0]             ? transport->error
@@ -239,6 +293,10 @@ Attempt coppice_transport_attempt(Transport *transport, const Url *url, double p
                                   coppice_reply *reply) {
     CURL *curl = transport->curl;
     coppice_reply_clear(reply);
+    /* What has been written cannot be taken back, so a second answer must not follow it. */
+    if (transport->saved || transport->save_error) {
+        return (Attempt){.status = fail_to_save(transport, reply)};
+    }
     transport->url = url;
     transport->reply = reply;
     transport->sendings = 0;

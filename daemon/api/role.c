@@ -1,5 +1,10 @@
 #include "api/role.h"
 
+const char *role_name(Role role) {
+    static const char *const NAMES[ROLE_COUNT] = {"none", "read", "learn", "full"};
+    return NAMES[role];
+}
+
 Status role_require(Role role, Role needed, Error *error) {
     if (role >= needed) {
         return STATUS_OK;

@@ -7,6 +7,8 @@
 /* Each may do all that the ones before it may. */
 typedef enum { ROLE_NONE, ROLE_READ, ROLE_LEARN, ROLE_FULL, ROLE_COUNT } Role;
 
+const char *role_name(Role role);
+
 Status role_require(Role role, Role needed, Error *error);
 
 #endif

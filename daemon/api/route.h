@@ -3,16 +3,37 @@
 #ifndef COPPICE_API_ROUTE_H
 #define COPPICE_API_ROUTE_H
 
+#include <stdatomic.h>
+
 #include "api/decode.h"
 #include "api/role.h"
 #include "runtime/runtime.h"
+
+typedef struct {
+    Status (*copy)(const char *path, int *file, Error *error); /* NULL if there can be none */
+    const char *path;
+    atomic_uint holds;
+    int file;
+} Backup;
 
 /* What all the serving threads share. */
 typedef struct {
     Runtime *runtime;
     struct Telemetry *telemetry;
     const char *url; /* the daemon's own */
+    Backup backup;
 } Site;
+
+/* What the carrier of an exchange notes about it. Running the exchange leaves it alone. */
+typedef struct {
+    bool cross_origin,
+        preflight; /* it came from the allowed origin; and only asks what it may do */
+    bool holds_backup;
+    const char *token; /* the caller's, for passing the call on; may be NULL */
+    bool named;        /* the rest is set, for the log */
+    char learner[NAME_BYTES + 1];
+    uint64_t id;
+} Visit;
 
 typedef struct Exchange Exchange;
 
@@ -52,6 +73,7 @@ struct Exchange {
     Site *site;
     const Route *route; /* NULL if none matched */
     Role role;          /* the caller's */
+    Visit visit;
     Call call;
     Buffer body;
     bool lines;                                 /* the body is NDJSON */

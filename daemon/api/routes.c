@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "api/answer.h"
+#include "api/backup.h"
 #include "api/catalogue.h"
 #include "api/challengers.h"
 #include "api/checkpoints.h"
@@ -233,6 +234,7 @@ const Route routes[] = {
     {"GET", "/v1/events", ROLE_READ, logs_list_events, .queries = QUERY_AFTER_ID | QUERY_LIMIT},
     {"GET", "/v1/algorithms", ROLE_READ, .handle = on_algorithms},
     {"GET", "/v1/cluster", ROLE_READ, .handle = nodes_on_list},
+    {"GET", "/v1/backup", ROLE_FULL, .handle = backup_on_request},
     {"GET", "/healthz", ROLE_NONE, nodes_on_health, .queries = QUERY_ANY, .light = true},
     {"GET", "/readyz", ROLE_NONE, nodes_on_ready, .queries = QUERY_ANY, .light = true},
     {"GET", "/metrics", ROLE_READ, on_telemetry, .queries = QUERY_ANY},

@@ -2,6 +2,21 @@
 #ifndef COPPICE_BASE_LOG_H
 #define COPPICE_BASE_LOG_H
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Call it before there are other threads. */
+void log_use_json(bool json);
+
+/* It is the number if `text` is NULL, and is left out if `text` is empty. */
+typedef struct {
+    const char *key, *text;
+    uint64_t number;
+} LogField;
+
+void log_fields(const char *message, const LogField *fields, size_t count);
+
 /* Control characters are replaced, so text from a user cannot forge a line. */
 __attribute__((format(printf, 2, 3))) void log_line(const char *level, const char *format, ...);
 

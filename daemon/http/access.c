@@ -24,53 +24,105 @@ static Slice trim(Slice text) {
     return text;
 }
 
-Status access_load_token(Access *access, Role role, const char *path, Error *error) {
-    char contents[2 * TOKEN_BYTES];
+static bool is_token(Slice text) {
+    bool printable = text.size <= TOKEN_BYTES;
+    for (size_t i = 0; i < text.size; i++) {
+        printable &= text.data[i] > ' ' && text.data[i] < 0x7f;
+    }
+    return printable;
+}
+
+static bool is_of_another_role(const Access *access, Role role, Slice token) {
+    bool found = false;
+    for (Role other = ROLE_READ; other < ROLE_COUNT; other++) {
+        for (size_t i = 0; other != role && i < TOKENS_PER_ROLE; i++) {
+            found |= slice_is(token, access->tokens[other][i]);
+        }
+    }
+    return found;
+}
+
+/* The start of a token would be a token too, and one that is easier to guess. */
+static bool seems_cut_short(const Access *former, Role role, Slice token) {
+    bool shorter = true;
+    for (size_t i = 0; i < TOKENS_PER_ROLE && former->tokens[role][i][0]; i++) {
+        shorter &= token.size < strlen(former->tokens[role][i]);
+    }
+    return shorter;
+}
+
+/* Returns what is wrong with the text, or NULL. */
+static const char *read_tokens(Access *access, Role role, Slice text, const Access *former) {
+    static const char FORM[] = "it must hold one token on each of 1 to 4 lines, of 1 to 512 "
+                               "printable ASCII characters, without spaces";
+    size_t count = 0;
+    for (size_t at = 0, size; at < text.size; at += size + 1) {
+        const char *end = memchr(text.data + at, '\n', text.size - at);
+        size = end ? (size_t)(end - text.data) - at : text.size - at;
+        Slice token = trim((Slice){text.data + at, size});
+        if (token.size == 0) {
+            continue;
+        }
+        if (!is_token(token) || count == TOKENS_PER_ROLE) {
+            return FORM;
+        }
+        if (is_of_another_role(access, role, token)) {
+            return "it holds the same token as another token file";
+        }
+        if (!end && former && seems_cut_short(former, role, token)) {
+            return "it seems half-written; end its last line, or use a token as long as the old";
+        }
+        memcpy(access->tokens[role][count++], token.data, token.size);
+    }
+    return count ? NULL : FORM;
+}
+
+Status access_load_tokens(Access *access, Role role, const char *path, const Access *former,
+                          Error *error) {
+    char contents[2 * TOKENS_PER_ROLE * TOKEN_BYTES];
     FILE *file = fopen(path, "rbe");
     if (!file) {
         return bad_file(path, strerror(errno), error);
     }
-    Slice token = trim((Slice){contents, fread(contents, 1, sizeof contents, file)});
+    Slice text = {contents, fread(contents, 1, sizeof contents, file)};
     fclose(file);
-    bool printable = token.size >= 1 && token.size <= TOKEN_BYTES;
-    for (size_t i = 0; i < token.size; i++) {
-        printable &= token.data[i] > ' ' && token.data[i] < 0x7f;
-    }
-    if (!printable) {
-        return bad_file(
-            path, "it must hold one token of 1 to 512 printable ASCII characters, without spaces",
-            error);
-    }
-    for (Role other = ROLE_READ; other < ROLE_COUNT; other++) {
-        if (slice_is(token, access->tokens[other])) {
-            return bad_file(path, "it holds the same token as another token file", error);
-        }
-    }
-    memcpy(access->tokens[role], token.data, token.size);
+    const char *fault = text.size == sizeof contents
+                            ? "it must hold one token a line, in under 4 KiB"
+                            : read_tokens(access, role, text, former);
     access->has_tokens = true;
-    return STATUS_OK;
+    return fault ? bad_file(path, fault, error) : STATUS_OK;
 }
 
 /* Every byte of every token is compared, so the time taken says nothing about them. */
-static Role role_of(const Access *access, const char *authorization) {
+const char *access_find_token(const Access *access, const char *authorization, Role *role) {
+    *role = ROLE_NONE;
     if (!authorization || strncasecmp(authorization, "Bearer ", 7) != 0) {
-        return ROLE_NONE;
+        return NULL;
     }
     Slice token = trim(slice_of(authorization + 7));
     if (token.size == 0 || token.size > TOKEN_BYTES) {
-        return ROLE_NONE;
+        return NULL;
     }
     char padded[TOKEN_BYTES] = {0};
     memcpy(padded, token.data, token.size);
-    unsigned found = ROLE_NONE;
-    for (unsigned role = ROLE_READ; role < ROLE_COUNT; role++) {
-        unsigned char difference = 0;
-        for (size_t i = 0; i < TOKEN_BYTES; i++) {
-            difference |= (unsigned char)(padded[i] ^ access->tokens[role][i]);
+    unsigned found = ROLE_NONE, found_slot = 0;
+    for (unsigned each = ROLE_READ; each < ROLE_COUNT; each++) {
+        for (unsigned slot = 0; slot < TOKENS_PER_ROLE && access->tokens[each][slot][0]; slot++) {
+            unsigned char difference = 0;
+            for (size_t i = 0; i < TOKEN_BYTES; i++) {
+                difference |= (unsigned char)(padded[i] ^ access->tokens[each][slot][i]);
+            }
+            unsigned same = ((unsigned)difference - 1) >> 8;
+            found |= each & same;
+            found_slot = (found_slot & ~same) | (slot & same);
         }
-        found |= role & ((unsigned)difference - 1) >> 8;
     }
-    return found;
+    *role = found;
+    return found ? access->tokens[found][found_slot] : NULL;
+}
+
+bool access_allows_origin(const Access *access, const char *origin) {
+    return access->origin && origin && strcasecmp(origin, access->origin) == 0;
 }
 
 /* A page can point its own host name at 127.0.0.1, and so become "same origin". Such a request
@@ -104,7 +156,8 @@ static Status check_site(const Access *access, const Credentials *credentials, E
                          "the daemon a --token-file to serve other names");
     }
     const char *site = origin ? strstr(origin, "://") : NULL;
-    if (origin && !(site && host && strcasecmp(site + 3, host) == 0)) {
+    if (origin && !access_allows_origin(access, origin) &&
+        !(site && host && strcasecmp(site + 3, host) == 0)) {
         return error_set(error, STATUS_FORBIDDEN, "foreign_origin",
                          "without a token, pages from another origin are refused");
     }
@@ -113,7 +166,10 @@ static Status check_site(const Access *access, const Credentials *credentials, E
 
 Status access_check(const Access *access, const Credentials *credentials, Role needed, Role *role,
                     Error *error) {
-    *role = access->has_tokens ? role_of(access, credentials->authorization) : ROLE_FULL;
+    *role = ROLE_FULL;
+    if (access->has_tokens) {
+        access_find_token(access, credentials->authorization, role);
+    }
     if (!access->has_tokens && needed != ROLE_NONE) {
         return check_site(access, credentials, error);
     }

@@ -5,13 +5,14 @@
 #include "api/role.h"
 #include "base/slice.h"
 
-enum { TOKEN_BYTES = 512 };
+enum { TOKEN_BYTES = 512, TOKENS_PER_ROLE = 4, ORIGIN_BYTES = 255 };
 
-/* A zeroed Access has no tokens. It does not change once the server runs. */
+/* A zeroed Access has no tokens. */
 typedef struct {
-    char tokens[ROLE_COUNT][TOKEN_BYTES + 1]; /* padded with zeros */
+    char tokens[ROLE_COUNT][TOKENS_PER_ROLE][TOKEN_BYTES + 1]; /* padded with zeros */
     bool has_tokens;
-    bool loopback; /* the daemon listens on loopback only */
+    bool loopback;      /* the daemon listens on loopback only */
+    const char *origin; /* the one other site whose pages may call; or NULL */
 } Access;
 
 /* Headers that were not sent are NULL. */
@@ -19,7 +20,14 @@ typedef struct {
     const char *authorization, *origin, *host;
 } Credentials;
 
-Status access_load_token(Access *access, Role role, const char *path, Error *error);
+/* `former` is what a running daemon has, by which a half-written file is told; or NULL. */
+Status access_load_tokens(Access *access, Role role, const char *path, const Access *former,
+                          Error *error);
+
+/* The token of `access` that a header holds, or NULL. */
+const char *access_find_token(const Access *access, const char *authorization, Role *role);
+
+bool access_allows_origin(const Access *access, const char *origin);
 
 /* Finds the caller's role, and refuses one below `needed`. */
 Status access_check(const Access *access, const Credentials *credentials, Role needed, Role *role,

@@ -1,2 +1,2 @@
 http_sources = files('access.c', 'connection.c', 'listener.c', 'loop.c', 'passage.c', 'relay.c',
-  'request.c', 'server.c')
+  'audit.c', 'request.c', 'secrets.c', 'server.c')

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "http/secrets.h"
+
 enum { CONNECT_MILLISECONDS = 2000, KEEPALIVE_SECONDS = 5, MOST_HEADER_BYTES = 512 };
 
 /* A step takes microseconds, and its commit has a deadline of two leases. Other calls may take as
@@ -136,7 +138,7 @@ static CURL *make_handle(Passage *passage, const ServerOptions *options) {
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, passage);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, send_only_once);
     curl_easy_setopt(curl, CURLOPT_PREREQDATA, passage);
-    const char *trusted = options->tls_ca ? options->tls_ca : options->tls_cert;
+    const char *trusted = passage->trusted = secrets_trusted();
     if (trusted) {
         struct curl_blob blob = {(void *)trusted, strlen(trusted), CURL_BLOB_NOCOPY};
         if (curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob) != CURLE_OK) {
@@ -158,10 +160,11 @@ static bool add_header(Passage *passage, const char *start, Slice rest) {
     return longer;
 }
 
-/* The token of the caller's role is the one that the caller sent. */
-static bool make_headers(Passage *passage, const ServerOptions *options) {
+/* It sends the caller's own token: during a rotation, the other node may not have the rest. */
+static bool make_headers(Passage *passage) {
     const Exchange *exchange = &passage->connection->exchange;
-    Slice token = slice_of(options->access.tokens[exchange->role]), key = exchange->call.args.key;
+    Slice token = slice_of(exchange->visit.token ? exchange->visit.token : "");
+    Slice key = exchange->call.args.key;
     char number[24];
     snprintf(number, sizeof number, "%" PRIu64, passage->peer.token);
     curl_slist_free_all(passage->request_headers);
@@ -187,8 +190,12 @@ bool passage_aim(Passage *passage) {
     passage->sendings = 0;
     passage->declined = false;
     buffer_reset(&passage->headers);
+    if (passage->trusted != secrets_trusted()) {
+        curl_easy_cleanup(passage->curl);
+        passage->curl = NULL;
+    }
     CURL *curl = passage->curl = passage->curl ? passage->curl : make_handle(passage, options);
-    if (!curl || !make_headers(passage, options)) {
+    if (!curl || !make_headers(passage)) {
         return false;
     }
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, passage->request_headers);

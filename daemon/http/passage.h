@@ -23,6 +23,7 @@ typedef struct Passage {
     struct Passage *next;
 
     CURL *curl;
+    const char *trusted; /* the certificates that `curl` was made with */
     struct curl_slist *request_headers;
     Peer peer;
     unsigned sendings;

@@ -1,12 +1,17 @@
 #include "http/request.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "api/backup.h"
 #include "api/telemetry.h"
 #include "base/clock.h"
+#include "http/audit.h"
 #include "http/passage.h"
 #include "http/relay.h"
+#include "http/secrets.h"
 
 /* A refused body is read and thrown away, since many clients would otherwise report a broken pipe
  * and never see the reason. One longer than this is not worth it. */
@@ -16,6 +21,7 @@ enum { DISCARDED_BYTES = 256 << 20 };
  * cookies, an entry for each header, cookie and query parameter, and last the reply's headers.
  * Without room for those, a call would be learned and never answered. */
 enum { LARGEST_HEAD = 14 * 1024, ENTRY_BYTES = 64, REPLY_HEAD_BYTES = 768 };
+enum { CORS_HEAD_BYTES = 1024 };
 enum { SMALL_HEAD = 400 /* fits even if every second byte starts an entry */ };
 
 enum { AUTHORITY_BYTES = 263 };
@@ -81,6 +87,45 @@ static void add_headers(struct MHD_Response *response, const Exchange *exchange)
         MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
         MHD_add_response_header(response, "Cache-Control", "no-cache");
     }
+    const Route *route = exchange->route;
+    if (route && !route->operation && route->role == ROLE_READ && status == STATUS_OK) {
+        MHD_add_response_header(response, "Coppice-Role", role_name(exchange->role));
+    }
+}
+
+static void add_cors_headers(struct MHD_Response *response, const Visit *visit,
+                             const char *origin) {
+    MHD_add_response_header(response, "Vary", "Origin");
+    if (visit->cross_origin) {
+        MHD_add_response_header(response, "Access-Control-Allow-Origin", origin);
+    }
+    if (visit->preflight) {
+        MHD_add_response_header(response, "Access-Control-Allow-Methods",
+                                "GET, HEAD, POST, PUT, PATCH, DELETE");
+        MHD_add_response_header(response, "Access-Control-Allow-Headers",
+                                "Authorization, Content-Type, Idempotency-Key");
+        MHD_add_response_header(response, "Access-Control-Max-Age", "600");
+    } else if (visit->cross_origin) {
+        MHD_add_response_header(response, "Access-Control-Expose-Headers",
+                                "Allow, Coppice-Owner, Coppice-Role, Idempotency-Replayed, "
+                                "Idempotency-Undone, Retry-After, WWW-Authenticate");
+    }
+}
+
+/* The response closes a descriptor of its own. */
+static struct MHD_Response *respond_with_file(int file) {
+    int own = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    if (own < 0) {
+        return NULL;
+    }
+    struct MHD_Response *response =
+        MHD_create_response_from_fd64((uint64_t)lseek(own, 0, SEEK_END), own);
+    if (!response) {
+        close(own);
+        return NULL;
+    }
+    MHD_add_response_header(response, "Cache-Control", "no-store");
+    return response;
 }
 
 static enum MHD_Result reply(Connection *connection) {
@@ -89,15 +134,23 @@ static enum MHD_Result reply(Connection *connection) {
     const Passage *passage = connection->passage;
     bool relayed = passage && passage->status;
     const char *type = NULL;
-    int status = relayed ? passage->status : exchange_conclude(exchange, &type);
+    int status = relayed                     ? passage->status
+                 : exchange->visit.preflight ? MHD_HTTP_NO_CONTENT
+                                             : exchange_conclude(exchange, &type);
     Buffer *body = exchange_out(exchange);
     double now = clock_steady();
     telemetry_count(loop->site->telemetry, exchange->route, status, now - connection->started);
     connection->phase = PHASE_REPLYING;
     connection->deadline = now + loop->options->timeout;
+    if (audit_is_wanted(connection)) {
+        audit_write(connection, status);
+    }
 
-    struct MHD_Response *response = MHD_create_response_from_buffer(
-        body->failed ? 0 : body->size, body->data, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response =
+        exchange->visit.holds_backup && status == MHD_HTTP_OK
+            ? respond_with_file(loop->site->backup.file)
+            : MHD_create_response_from_buffer(body->failed ? 0 : body->size, body->data,
+                                              MHD_RESPMEM_PERSISTENT);
     if (!response) {
         return MHD_NO;
     }
@@ -109,7 +162,12 @@ static enum MHD_Result reply(Connection *connection) {
     if (connection->declined) {
         MHD_add_response_header(response, HEADER_DECLINED, "true");
     }
-    add_headers(response, exchange);
+    if (!exchange->visit.preflight) {
+        add_headers(response, exchange);
+    }
+    if (loop->options->access.origin) {
+        add_cors_headers(response, &exchange->visit, loop->options->access.origin);
+    }
     enum MHD_Result result = MHD_queue_response(connection->mhd, (unsigned)status, response);
     MHD_destroy_response(response);
     return result;
@@ -140,7 +198,8 @@ static bool is_lines(const char *type) {
 
 typedef enum { HEAD_FITS, HEAD_TOO_LARGE, HEAD_LEAVES_NO_ROOM } HeadSize;
 
-static HeadSize measure_head(struct MHD_Connection *mhd) {
+static HeadSize measure_head(const Connection *connection) {
+    struct MHD_Connection *mhd = connection->mhd;
     size_t size =
         MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     if (size <= SMALL_HEAD) {
@@ -149,8 +208,9 @@ static HeadSize measure_head(struct MHD_Connection *mhd) {
     const char *cookies = MHD_lookup_connection_value(mhd, MHD_HEADER_KIND, "Cookie");
     int entries = MHD_get_connection_values(
         mhd, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, NULL, NULL);
-    size_t rest =
-        (cookies ? strlen(cookies) : 0) + (size_t)entries * ENTRY_BYTES + REPLY_HEAD_BYTES;
+    size_t rest = (cookies ? strlen(cookies) : 0) + (size_t)entries * ENTRY_BYTES +
+                  REPLY_HEAD_BYTES +
+                  (connection->loop->options->access.origin ? CORS_HEAD_BYTES : 0);
     return size + rest > CONNECTION_MEMORY                       ? HEAD_LEAVES_NO_ROOM
            : size > LARGEST_HEAD || rest > CONNECTION_MEMORY / 2 ? HEAD_TOO_LARGE
                                                                  : HEAD_FITS;
@@ -192,8 +252,16 @@ static Status route(Connection *connection, const char *method, const char *url,
     char authority[AUTHORITY_BYTES + 1];
     Status status = exchange_route(exchange, method, split_url(url, authority));
     credentials.host = authority[0] ? authority : credentials.host;
-    TRY(access_check(&connection->loop->options->access, &credentials,
-                     exchange_role_needed(exchange), &exchange->role, &exchange->call.error));
+    if (status == STATUS_OK && audit_is_wanted(connection)) {
+        audit_note_names(exchange);
+    }
+    const Access *access = secrets_access();
+    if (connection->loop->relay) {
+        exchange->visit.token =
+            access_find_token(access, credentials.authorization, &exchange->role);
+    }
+    TRY(access_check(access, &credentials, exchange_role_needed(exchange), &exchange->role,
+                     &exchange->call.error));
     return status;
 }
 
@@ -220,6 +288,17 @@ static Status admit(Connection *connection, const char *method, const char *url,
     return length > connection->most ? too_large(connection) : STATUS_OK;
 }
 
+/* A browser asks with OPTIONS, and no token, before it calls. No route takes that method, so the
+ * request goes the way of a refused one, and only its reply differs. */
+static void begin_visit(Connection *connection, const char *method, const char *origin) {
+    Visit *visit = &connection->exchange.visit;
+    visit->cross_origin =
+        origin && access_allows_origin(&connection->loop->options->access, origin);
+    visit->preflight = visit->cross_origin && strcmp(method, "OPTIONS") == 0;
+    visit->named = false;
+    connection->exchange.role = ROLE_NONE;
+}
+
 /* A reply from here closes the connection, which is right only if the body is not to be read. */
 static enum MHD_Result begin(Connection *connection, const char *method, const char *url) {
     Headers headers = {0};
@@ -227,6 +306,7 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
     connection->phase = PHASE_RECEIVING;
     connection->received = 0;
     connection->declined = false;
+    begin_visit(connection, method, headers.credentials.origin);
     if (connection->passage) {
         connection->passage->status = 0;
     }
@@ -238,7 +318,7 @@ static enum MHD_Result begin(Connection *connection, const char *method, const c
                    "send either one Content-Length or Transfer-Encoding: chunked");
         return refuse(connection);
     }
-    HeadSize size = measure_head(connection->mhd);
+    HeadSize size = measure_head(connection);
     if (size != HEAD_FITS) {
         return refuse_head(connection, size);
     }
@@ -297,6 +377,11 @@ static enum MHD_Result run(Connection *connection, const char *url) {
     if (error->status == STATUS_OK && loop->stopping) {
         connection->declined = connection->forwarded;
         (void)error_stopping(error);
+    }
+    Exchange *exchange = &connection->exchange;
+    if (error->status == STATUS_OK && exchange->route->handle == backup_on_request &&
+        loop->site->backup.copy) {
+        exchange->visit.holds_backup = backup_claim(loop->site, error) == STATUS_OK;
     }
     if (error->status != STATUS_OK) {
         return refuse(connection);
@@ -360,6 +445,14 @@ void request_complete(void *loop, struct MHD_Connection *mhd, void **context,
     }
     *context = NULL;
     owner->active -= connection->phase >= PHASE_RUNNING;
+    bool unanswered = connection->phase == PHASE_RUNNING || connection->phase == PHASE_FINISHED;
+    if (unanswered && audit_is_wanted(connection)) {
+        audit_write(connection, 0);
+    }
+    if (connection->exchange.visit.holds_backup) {
+        connection->exchange.visit.holds_backup = false;
+        backup_release(owner->site);
+    }
     /* If it is still running the client has gone, and the connection is about to close. */
     if (connection->phase != PHASE_RUNNING) {
         connection->phase = PHASE_IDLE;

@@ -8,6 +8,7 @@
 #include "api/placement.h"
 #include "http/loop.h"
 #include "http/relay.h"
+#include "http/secrets.h"
 
 enum { BACKLOG = 4096, PAUSE_MILLISECONDS = 10 };
 
@@ -58,21 +59,21 @@ static void destroy(Server *server) {
         loop_join(&server->loops[i]);
     }
     relay_stop(server->relay);
+    secrets_finish();
     free(server);
 }
 
 static Status start(Server *server, Error *error) {
+    TRY(secrets_set_access(&server->options.access, error));
+    TRY(secrets_set_tls(&server->options, error));
     if (placement_is_needed(server->site) && !(server->relay = relay_start(server->site))) {
         return error_no_memory(error);
     }
     for (; server->started < server->options.threads; server->started++) {
         server->loops[server->started].relay = server->relay;
         if (!loop_start(&server->loops[server->started], server->site, &server->options)) {
-            return error_set(error, STATUS_UNAVAILABLE, "start_failed", "cannot start serving: %s",
-                             server->options.tls_cert
-                                 ? "--tls-cert and --tls-key must be a matching PEM certificate "
-                                   "and unencrypted key"
-                                 : "out of memory, threads or descriptors");
+            return error_set(error, STATUS_UNAVAILABLE, "start_failed",
+                             "cannot start serving: out of memory, threads or descriptors");
         }
     }
     if (listen(server->listen_fd, BACKLOG) != 0) {

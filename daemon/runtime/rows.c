@@ -124,11 +124,22 @@ static void write_sample(const Sample *sample, Change *change) {
     buffer_finish(&text);
 }
 
+/* An alarm says what happened, and then, after one of these, figures that can be an example's. */
+static Slice without_figures(Slice detail) {
+    static const char *const MARKS[] = {": ", " at "};
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++) {
+        const char *mark = memmem(detail.data, detail.size, MARKS[i], strlen(MARKS[i]));
+        detail.size = mark ? (size_t)(mark - detail.data) : detail.size;
+    }
+    return detail;
+}
+
 static void write_notice(Call *call, const Notice *notice) {
     Summary *summary = &call->tenant->current;
     /* A prediction is answered whatever becomes of its alarm, so the log has that in any case. */
     if (!(call->operation->flags & OP_CHANGES)) {
-        log_warning("learner %s: %.*s", call->name, (int)notice->detail.size, notice->detail.data);
+        Slice alarm = without_figures(notice->detail);
+        log_warning("learner %s: %.*s", call->name, (int)alarm.size, alarm.data);
         if (call->retries || store_failing(call->runtime->store)) {
             return;
         }

@@ -2,6 +2,7 @@ store_sources = files('change.c', 'group.c', 'queue.c', 'reads.c', 'rows.c', 'tr
   'transaction.c', 'sqlite/commit.c', 'sqlite/database.c', 'sqlite/reads.c', 'sqlite/reserve.c',
   'sqlite/scrub.c', 'sqlite/space.c', 'sqlite/sqlite.c', 'sqlite/statements.c', 'sqlite/tidy.c', 'sqlite/writes.c',
   'sqlite/endpoint.c', 'sqlite/gather.c', 'sqlite/replies.c', 'transfer.c')
+store_sources += files('sqlite/backup.c')
 store_sources += custom_target('migrations', output: 'migrations.c', input: migration_files,
   command: [embed, '@OUTPUT@', 'embedded_migrations', '@INPUT@'])
 

@@ -81,6 +81,8 @@ def check_reply(method, target, reply):
     assert response, f"{what} is not in schema/openapi.json: {reply.body[:300]}"
     for name, header in response.get("headers", {}).items():
         assert name in reply.headers or not header["required"], f"{what} lacks {name}"
+        if name in reply.headers and "enum" in header["schema"]:
+            require_valid(reply.headers[name], header["schema"], f"{name} in {what}")
     if "content" not in response:
         assert not reply.body, f"{what} has a body"
         return

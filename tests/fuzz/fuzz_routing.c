@@ -8,7 +8,7 @@
 enum { MODE, METHOD, TARGET, AUTHORIZATION, ORIGIN, HOST, KEY, LINE_COUNT };
 
 static const Access GUARDED = {
-    .tokens = {[ROLE_READ] = "read-1", [ROLE_LEARN] = "learn-2", [ROLE_FULL] = "full-3"},
+    .tokens = {[ROLE_READ] = {"read-1"}, [ROLE_LEARN] = {"learn-2"}, [ROLE_FULL] = {"full-3"}},
     .has_tokens = true};
 
 static const char *header(const char *line) {
@@ -18,7 +18,7 @@ static const char *header(const char *line) {
 /* The most that a header could grant, however it is parsed. */
 static Role most_granted(const char *authorization) {
     Role role = ROLE_FULL;
-    while (role > ROLE_NONE && !strstr(authorization, GUARDED.tokens[role])) {
+    while (role > ROLE_NONE && !strstr(authorization, GUARDED.tokens[role][0])) {
         role--;
     }
     return role;
