@@ -64,14 +64,14 @@ static bool belong_together(const gnutls_datum_t *chain, const gnutls_datum_t *k
 static bool import(Tls *fresh, const ServerOptions *options) {
     gnutls_datum_t chain = datum_of(options->tls_cert), key = datum_of(options->tls_key);
     unsigned length = LONGEST_CHAIN;
-    if (!belong_together(&chain, &key) ||
-        gnutls_pcert_list_import_x509_raw(fresh->chain, &length, &chain, GNUTLS_X509_FMT_PEM,
+    if (gnutls_pcert_list_import_x509_raw(fresh->chain, &length, &chain, GNUTLS_X509_FMT_PEM,
                                           GNUTLS_X509_CRT_LIST_IMPORT_FAIL_IF_EXCEED |
                                               GNUTLS_X509_CRT_LIST_SORT) < 0) {
         return false;
     }
     fresh->length = length;
-    return gnutls_privkey_init(&fresh->key) >= 0 &&
+    /* Only now, for GnuTLS leaks there if the chain does not parse. */
+    return belong_together(&chain, &key) && gnutls_privkey_init(&fresh->key) >= 0 &&
            gnutls_privkey_import_x509_raw(fresh->key, &key, GNUTLS_X509_FMT_PEM, NULL, 0) >= 0;
 }
 

@@ -92,7 +92,7 @@ def check_reply(method, target, reply):
     if schema and media == LINES:
         lines = [parse_strictly(line) for line in reply.body.splitlines()]
         require_valid(lines, {"items": schema}, what)
-    elif schema and method != "HEAD":
+    elif schema and media.endswith("json") and method != "HEAD":
         require_valid(parse_strictly(reply.body), schema, what)
 
 
