@@ -83,6 +83,8 @@ def test_a_pickle_outlives_its_estimator_and_a_clone_is_unfitted(daemon, url):
     assert (model.fit(X, y).predict_proba(X) == expected).all()
     with pytest.raises(exceptions.NotFittedError):
         base.clone(model).predict(X)
+    with pytest.raises(ValueError, match="weight is zero"):
+        base.clone(model).fit(X, y, sample_weight=0)
     del model
     gc.collect()
     assert names_on(daemon) == []

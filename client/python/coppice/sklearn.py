@@ -44,6 +44,8 @@ class _Estimator(base.BaseEstimator):  # type: ignore[misc]
         for fitted in ("_hosted", "classes_", "n_features_in_", "feature_names_in_"):
             self.__dict__.pop(fitted, None)
         columns = self._checked(X, y, sample_weight)
+        if sample_weight is not None and not columns[2].any():
+            raise ValueError("every sample weight is zero, so there is nothing to learn from")
         hosted = Hosted(self.url, self.name, True, definition_of(self._task, self))
         learner = self._prepare(hosted, columns[1], None)
         order = numpy.random.RandomState((self.seed or 0) % 2**32)
