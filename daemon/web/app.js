@@ -1,5 +1,6 @@
 // The shell: which learner is shown, when to ask the daemon again, and what to say when it fails.
-import { call, hasToken, Problem, setToken } from "./api.js";
+import { call, hasToken, Problem, setToken, tokenRole } from "./api.js";
+import { createBackup } from "./backup.js";
 import { byId } from "./dom.js";
 import { createLearner } from "./learner.js";
 import { createNodes } from "./nodes.js";
@@ -14,9 +15,10 @@ const REST_FACTOR = 4;
 // A takeover is over within two of the default leases, and deserves no alarm before then.
 const CALM_MS = 10000;
 
-const roster = createRoster(refresh), nodes = createNodes();
+const roster = createRoster(refresh), nodes = createNodes(), backup = createBackup();
 let view = null, timer = 0, failures = 0, lastCost = 0, waitingSince = null;
 let busy = false, again = false, paused = false, locked = false;
+let underWay = new AbortController(), role = null;
 
 // Anything else in the address, such as "..", could name another route.
 const selected = () => (/^#\/([A-Za-z0-9][\w.-]*)$/.exec(location.hash) || ["", ""])[1];
@@ -34,6 +36,7 @@ function report(status, notice = "") {
 
 function open(name) {
   if ((view ? view.name : "") !== name) {
+    view?.leave();
     view = name ? createLearner(name, refresh) : null;
     byId("learner").replaceChildren(...(view ? [view.node] : []));
     document.title = name ? `${name} · Coppice` : "Coppice";
@@ -45,7 +48,7 @@ function askForToken() {
   setToken("");
   locked = true;
   open("");
-  for (const id of ["roster", "cluster", "welcome", "sign-out"]) {
+  for (const id of ["roster", "cluster", "welcome", "sign-out", "backup"]) {
     byId(id).hidden = true;
   }
   byId("sign-in").hidden = false;
@@ -53,12 +56,19 @@ function askForToken() {
   report("Locked");
 }
 
-async function round() {
-  const [health] = await Promise.all([call("GET", "healthz"), roster.load(), nodes.load()]);
+async function round(signal) {
+  const [health] = await Promise.all([call("GET", "healthz", undefined, signal),
+    roster.load(signal), nodes.load(signal)]);
   if (locked) {
     return;
   }
   nodes.show();
+  backup.show();
+  // Controls are made for a role, and the daemon may be given new tokens while it runs.
+  if (role !== tokenRole()) {
+    role = tokenRole();
+    open("");
+  }
   if (!selected() && roster.first()) {
     history.replaceState(null, "", linkTo(roster.first()));
   }
@@ -87,6 +97,20 @@ function reportWait(error) {
     `${error.message} What is shown may be out of date.`);
 }
 
+function reportFailure(error) {
+  failures = error.passing ? 1 : failures + 1;
+  if (error.status === 401) {
+    askForToken();
+  } else if (error.passing) {
+    reportWait(error);
+  } else {
+    report("Offline", `${error.message} What is shown may be out of date.`);
+  }
+  if (!(error instanceof Problem)) {
+    console.error(error);
+  }
+}
+
 // Runs a round now, or straight after the one under way, and plans the next.
 async function refresh() {
   clearTimeout(timer);
@@ -96,21 +120,14 @@ async function refresh() {
   }
   busy = true;
   const began = performance.now();
+  underWay = new AbortController();
   try {
-    await round();
+    await round(underWay.signal);
     failures = 0;
     waitingSince = null;
   } catch (error) {
-    failures = error.passing ? 1 : failures + 1;
-    if (error.status === 401) {
-      askForToken();
-    } else if (error.passing) {
-      reportWait(error);
-    } else {
-      report("Offline", `${error.message} What is shown may be out of date.`);
-    }
-    if (!(error instanceof Problem)) {
-      console.error(error);
+    if (!underWay.signal.aborted) {
+      reportFailure(error);
     }
   }
   busy = false;
@@ -128,11 +145,25 @@ function poll() {
   }
 }
 
+// Nothing that was asked about the learner before is waited for.
+function navigate() {
+  if (!locked) {
+    underWay.abort();
+    open(selected());
+    roster.show(selected());
+    byId("welcome").hidden = true;
+    byId("main").focus({ preventScroll: true });
+    scrollTo(0, 0);
+    refresh();
+  }
+}
+
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
   setToken(byId("token").value.trim());
   byId("token").value = "";
   locked = false;
+  byId("main").focus();
   refresh();
 };
 byId("sign-out").onclick = () => {
@@ -153,6 +184,6 @@ for (const node of document.querySelectorAll(".here")) {
 }
 startTheme(byId("theme"), () => view && view.redraw());
 addEventListener("resize", () => view && view.redraw());
-addEventListener("hashchange", refresh);
+addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", poll);
 refresh();

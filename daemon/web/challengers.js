@@ -1,7 +1,9 @@
 // The challengers side by side with their champion, and the buttons that promote or delete one.
-import { card, dialog, failure, fill, h } from "./dom.js";
+import { confirmed } from "./dialog.js";
+import { card, failure, fill, h } from "./dom.js";
 import { number, signed, whole } from "./format.js";
 import { intervalText } from "./policies.js";
+import { needs, refusal } from "./role.js";
 
 const VERDICTS = { better: "span.good", worse: "span.bad", undecided: "span.quiet" };
 const STROKES = { better: "i", worse: "i.against", undecided: "i.undecided" };
@@ -52,13 +54,12 @@ export function createChallengers(api, task, onChange) {
   const measure = task === "choice"
     ? "what their best candidates would have earned lately; higher is better"
     : `${loss} on the same recent examples; lower is better`;
-  const node = card("challengers", "Challengers", h("span.quiet", null, measure), outcome, list);
+  const node = card("challengers", "Challengers", h("span.quiet", null, measure),
+    refusal("full", "Promoting or deleting one"), outcome, list);
   let hasPrevious = false;
 
   async function change(verb, one, warning, done, method, route) {
-    const answer = await dialog(`${verb} ${one.name}?`, h("p", null, warning),
-      [h("button", null, "Cancel"), h("button.primary", { value: "yes" }, verb)]);
-    if (answer !== "yes") {
+    if (!await confirmed(api, `${verb} challenger ${one.name}?`, h("p", null, warning), verb)) {
       return;
     }
     try {
@@ -81,7 +82,7 @@ export function createChallengers(api, task, onChange) {
 
   const action = (selector, verb, one, run) => h(selector, {
     "data-key": verb + one.name, "aria-label": `${verb} challenger ${one.name}`,
-    onclick: () => run(one),
+    onclick: () => run(one), ...needs("full"),
   }, verb);
 
   const tile = (one, champion, scale) => h("li", null,

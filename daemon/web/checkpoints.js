@@ -1,14 +1,17 @@
 // Lists, takes, restores and deletes checkpoints.
-import { card, dialog, empty, failure, fill, growingList, h, table } from "./dom.js";
+import { confirmed } from "./dialog.js";
+import { card, empty, failure, fill, growingList, h, submitting, table } from "./dom.js";
 import { bytes, moment, whole } from "./format.js";
+import { needs, refusal } from "./role.js";
 
 const KINDS = { auto: "Automatic", undo: "Before a restore or forgetting", user: "Unlabelled",
   history: "Kept history", scheduled: "Scheduled" };
 const GO_BY_THEMSELVES = ["auto", "history"];
 
 export function createCheckpoints(api, onChange) {
-  const label = h("input", { placeholder: "Label (optional)", "aria-label": "Checkpoint label" });
-  const take = h("button", null, "Take one");
+  const label = h("input",
+    { placeholder: "Label (optional)", "aria-label": "Checkpoint label", ...needs("full") });
+  const take = h("button", needs("full"), "Take one");
   const outcome = h("div", { role: "status" });
 
   async function change(done, ...request) {
@@ -20,12 +23,26 @@ export function createCheckpoints(api, onChange) {
     }
   }
 
-  const confirmed = async (verb, { id }, warning) => await dialog(`${verb} checkpoint ${id}?`,
-    h("p", null, warning),
-    [h("button", null, "Cancel"), h("button.primary", { value: "yes" }, verb)]) === "yes";
+  // A new learner of the same name numbers its checkpoints from 1 again, so the time is compared.
+  async function agreed(verb, { id, time }, warning) {
+    if (!await confirmed(api, `${verb} checkpoint ${id}?`, h("p", null, warning), verb)) {
+      return false;
+    }
+    try {
+      const { checkpoints } = await api.send("GET", "/checkpoints");
+      if (!checkpoints.some((one) => one.id === id && one.time === time)) {
+        throw Error(`That checkpoint ${id} has gone meanwhile, so nothing was done.`);
+      }
+      return true;
+    } catch (error) {
+      fill(outcome, failure(error));
+      onChange();
+      return false;
+    }
+  }
 
   async function restore(one) {
-    if (await confirmed("Restore", one, `The learner goes back to step ${whole(one.step)}, and ` +
+    if (await agreed("Restore", one, `The learner goes back to step ${whole(one.step)}, and ` +
         "open episodes end. A checkpoint is taken first, so this can be undone.")) {
       change(({ step }) => `Restored to step ${whole(step)}.`,
         "POST", `/checkpoints/${one.id}/restore`);
@@ -33,14 +50,14 @@ export function createCheckpoints(api, onChange) {
   }
 
   async function drop(one) {
-    if (await confirmed("Delete", one, "It cannot be brought back.")) {
+    if (await agreed("Delete", one, "It cannot be brought back.")) {
       change(() => `Deleted checkpoint ${one.id}.`, "DELETE", `/checkpoints/${one.id}`);
     }
   }
 
   const action = (verb, one, run) => h("button.link", {
     "data-key": verb + one.id, "aria-label": `${verb} checkpoint ${one.id}`,
-    onclick: () => run(one),
+    onclick: () => run(one), ...needs("full"),
   }, verb);
 
   const list = growingList(5, (checkpoints) => (checkpoints.length === 0 ? empty("None yet.")
@@ -50,20 +67,17 @@ export function createCheckpoints(api, onChange) {
       [!GO_BY_THEMSELVES.includes(one.kind) && action("Delete", one, drop),
         action("Restore", one, restore)]]))));
 
-  async function onsubmit(event) {
-    event.preventDefault();
-    const body = JSON.stringify(label.value ? { label: label.value } : {});
-    take.disabled = true;
-    await change(({ id, step }) => {
-      label.value = "";
+  const onsubmit = submitting(() => {
+    const typed = label.value;
+    return change(({ id, step }) => {
+      label.value = label.value === typed ? "" : label.value;
       return `Took checkpoint ${id} at step ${whole(step)}.`;
-    }, "POST", "/checkpoints", body);
-    take.disabled = false;
-  }
+    }, "POST", "/checkpoints", JSON.stringify(typed ? { label: typed } : {}));
+  });
 
   return {
-    node: card("checkpoints", "Checkpoints", h("form.row", { onsubmit }, label, take), outcome,
-      list.node),
+    node: card("checkpoints", "Checkpoints", h("form.row", { onsubmit }, label, take),
+      refusal("full", "Taking, restoring or deleting one"), outcome, list.node),
     show: (checkpoints) => list.show([...checkpoints].sort((a, b) => b.id - a.id)),
   };
 }

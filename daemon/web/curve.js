@@ -7,7 +7,7 @@ import {
 
 const TOP = 8, MOST_TOLD = 4, LEAST_BAND = 10;
 
-export function createCurve(label) {
+export function createCurve(label, zooms = true) {
   const picture = svg("svg", { "aria-hidden": "true" });
   const plot = createPlot(label, picture);
 
@@ -54,6 +54,7 @@ export function createCurve(label) {
       [...lines].reverse().map((line) => [path(line), dot(line, points.length - 1)]));
 
     plot.setGrid({
+      span: zooms && span,
       columns: points.length,
       rows: 1,
       locate: (left) => [nearest(left), 0],

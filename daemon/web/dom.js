@@ -44,7 +44,10 @@ function patch(old, fresh) {
   }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (value === null) {
+    if (name === "open") {
+      // Whether details are open is the user's to say.
+      continue;
+    } else if (value === null) {
       old.removeAttribute(name);
     } else if (name === "style") {
       old.style.cssText = fresh.style.cssText;
@@ -73,15 +76,19 @@ function reconcile(parent, nodes) {
 }
 
 // Makes `parent` show `children` by changing only what differs, so that a refresh disturbs no
-// click, scroll or selection. Focus follows a control's data-key when rows change places.
+// click, scroll or selection. Focus follows a control's data-key when rows change places,
+// and stays in the card when its row goes.
 export function fill(parent, ...children) {
   const focused = document.activeElement;
   const key = parent.contains(focused) && focused.dataset.key;
+  const home = key && focused.closest("[tabindex='-1']:not(a)");
   reconcile(parent, nodesOf(children));
   if (key && (focused.dataset.key !== key || !focused.isConnected)) {
     const moved = parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
     if (moved) {
       moved.focus({ preventScroll: true });
+    } else if (home) {
+      home.focus({ preventScroll: true });
     } else {
       focused.blur();
     }
@@ -89,7 +96,7 @@ export function fill(parent, ...children) {
 }
 
 export function card(name, title, tools, ...body) {
-  return h("section.card", { id: name, "aria-labelledby": `${name}-title` },
+  return h("section.card", { id: name, tabindex: -1, "aria-labelledby": `${name}-title` },
     h("div.heading", null, h("h2", { id: `${name}-title` }, title), h("div.row", null, tools)),
     body);
 }
@@ -115,14 +122,33 @@ export function bar(share, signed) {
     h(share < 0 ? "i.against" : "i", { style: { left: `${left}%`, width: `${width}%` } }));
 }
 
-// The largest `limit` of some [name, number] pairs, by size.
+export const folded = (summary, ...body) =>
+  h("details", null, h("summary", null, summary), body);
+
+// Some [name, number] pairs, by size. Those after the first `limit` are folded away.
 export function bars(pairs, format, signed, limit = 8) {
-  const sorted = [...pairs].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, limit);
+  const sorted = [...pairs].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
   const scale = signed && sorted.length ? Math.abs(sorted[0][1]) : 1;
-  return h("ul.bars", null,
-    sorted.map(([name, value]) => h("li", null, h("span.name", { title: name }, name),
-      bar(value / scale, signed), h("span.figure", null, format(value)))),
-    pairs.length > limit && h("li.quiet", null, `and ${pairs.length - limit} smaller`));
+  const list = (some) => h("ul.bars", null, some.map(([name, value]) =>
+    h("li", null, h("span.name", { title: name }, name), bar(value / scale, signed),
+      h("span.figure", null, format(value)))));
+  return [list(sorted.slice(0, limit)),
+    sorted.length > limit && folded(`and ${sorted.length - limit} smaller`,
+      list(sorted.slice(limit)))];
+}
+
+// A form's onsubmit, which runs one at a time. Disabling its button would take the focus away.
+export function submitting(run) {
+  let busy = false;
+  return async (event) => {
+    event.preventDefault();
+    if (!busy) {
+      busy = true;
+      await run().finally(() => {
+        busy = false;
+      });
+    }
+  };
 }
 
 // A row of buttons of which one is pressed. `options` are [value, text] pairs.
@@ -158,16 +184,4 @@ export function growingList(first, draw) {
       items.length > first && h("button.link.more", { onclick }, words));
   }
   return { node, show };
-}
-
-// A modal dialog. Any of its `buttons` closes it, and the promise gives that button's value.
-export function dialog(title, body, buttons) {
-  const node = h("dialog.card", { "aria-label": title }, h("h2", null, title), body,
-    h("form.row", { method: "dialog" }, buttons));
-  document.body.append(node);
-  node.showModal();
-  return new Promise((resolve) => node.addEventListener("close", () => {
-    node.remove();
-    resolve(node.returnValue);
-  }));
 }

@@ -4,12 +4,17 @@ import { moment, whole } from "./format.js";
 import { swatch } from "./plot.js";
 
 const MOST_KEPT = 1000;
-const ALARMS = { drift: "Loss rose", input_drift: "Input drift", below_baseline: "Below baseline" };
+const ALARMS = { drift: "Drift", input_drift: "Input drift", below_baseline: "Below baseline" };
+const UPHEAVALS = ["restored", "promoted", "forgot"];
 
 const isAlarm = ({ kind }) => Object.hasOwn(ALARMS, kind);
 
 const eventTitle = (event) => (isAlarm(event) ? ALARMS[event.kind]
   : event.kind.charAt(0).toUpperCase() + event.kind.slice(1));
+
+// The id of the last event after which the learner no longer answered as it had, or 0.
+export const lastUpheaval = (events) =>
+  events.findLast(({ kind }) => UPHEAVALS.includes(kind))?.id ?? 0;
 
 // Those within `span`, as a curve's marks, and the keys to their colours.
 export const eventMarks = (events, span) =>

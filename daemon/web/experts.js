@@ -12,10 +12,9 @@ export function createExperts() {
   const note = h("span.quiet");
   const node = card("experts", "Experts' shares of the blend", note, curve.node, legend);
 
-  // The last of `samples` is the present, and lists the sleeping experts too. So an expert's place
-  // in it, and with that its colour, never changes.
-  function show(span, samples) {
-    const now = samples[samples.length - 1].experts;
+  // `now` lists the sleeping experts too. So an expert's place in it, and with that its colour,
+  // never changes.
+  function show(span, samples, now) {
     const shareOf = ({ experts = [] }, id) =>
       experts.find((one) => one.id === id && one.awake !== false)?.share ?? null;
     const lines = now.map(({ id, name }, at) => ({

@@ -1,7 +1,10 @@
 // The features that a learner has now, as rules where they can be read so, and one feature's life.
 import { createCurve } from "./curve.js";
-import { bar, bars, card, dialog, empty, failure, fill, growingList, h, table } from "./dom.js";
+import { dialog } from "./dialog.js";
+import { bar, bars, card, empty, failure, fill, growingList, h, table } from "./dom.js";
 import { counted, number, partsOf, percent, signed, whole } from "./format.js";
+
+const MOST_SAMPLES = 4000;
 
 export const ruleText = ({ rule }) => h("span.text.rule", null, rule);
 
@@ -63,12 +66,29 @@ function particulars(feature) {
       weights("Weights to outputs", feature.outputs || feature.weight))];
 }
 
+// A whole life. Of a long one it keeps samples at even strides, and the last.
+async function lifeOf(api, id) {
+  let kept = [], stride = 1, seen = 0, last = null;
+  for (let next = 0; next !== null;) {
+    const page = await api.get(`/traces?feature=${id}&from=${next}&limit=${MOST_SAMPLES}`);
+    kept.push(...page.samples.filter(() => seen++ % stride === 0));
+    if (kept.length > MOST_SAMPLES) {
+      kept = kept.filter((_, at) => at % 2 === 0);
+      stride *= 2;
+    }
+    last = page.samples.at(-1) || last;
+    next = page.next;
+  }
+  return last && kept.at(-1) !== last ? [...kept, last] : kept;
+}
+
 export async function showFeature(api, id) {
-  const now = h("div", null, empty("Loading…")), curve = createCurve("Its utility over time");
+  const now = h("div", null, empty("Loading…"));
+  const curve = createCurve("Its utility over time", false);
   const life = h("div", { hidden: true }, h("h3", null, "Utility by step"), curve.node);
-  dialog(`Feature ${id}`, [now, life], h("button", null, "Close"));
+  dialog(api, `Feature ${id}`, [now, life], h("button", null, "Close"));
   try {
-    const [{ samples }, feature] = await Promise.all([api.get(`/traces?feature=${id}`),
+    const [samples, feature] = await Promise.all([lifeOf(api, id),
       api.get(`/features/${id}`).catch((error) => error.status !== 404 && Promise.reject(error))]);
     fill(now, feature ? particulars(feature) : h("p.quiet", null, "It has been replaced."));
     life.hidden = samples.length === 0;

@@ -1,17 +1,9 @@
-// The fields of a form for one x: one for each of a learner's most important inputs.
+// The fields of a form for one x. The most important inputs come first, and any can be found.
 import { fill, h } from "./dom.js";
+import { counted } from "./format.js";
+import { isRead, kindOf, readValue } from "./values.js";
 
-const MOST_FIELDS = 24, MOST_HINTS = 50;
-const LITERAL = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$/;
-
-const isRead = (input, way) => input.type === way || input.read_as.includes(way);
-
-function kindOf(input) {
-  if (isRead(input, "tags")) {
-    return "tags";
-  }
-  return isRead(input, "text") && !isRead(input, "category") ? "text" : "value";
-}
+const AT_ONCE = 24, MOST_HINTS = 50;
 
 // Leaves out what the learner makes for itself. An array is asked for once: as tags, or by its
 // positions if some of them hold numbers.
@@ -48,57 +40,115 @@ function typical(input, rank) {
   return String(Number(mean.toFixed(Math.min(Math.max(decimals, 0), 100))));
 }
 
-// A number goes as it was typed, so that no digit is lost, and bare, since quotes bring a warning.
-function jsonOf(input, text) {
-  if (isRead(input, "tags")) {
-    return JSON.stringify(text.split(",").map((tag) => tag.trim()).filter(Boolean));
-  }
-  return isRead(input, "number") && LITERAL.test(text) ? text : JSON.stringify(text);
-}
-
 let made = 0;
+
+// One input's box, and under it the mark that says how its text is read.
+function createField(first, key, text, edited) {
+  const kind = kindOf(first), id = `field-${made++}`, mark = h("small.mark", { id: `${id}-mark` });
+  const box = kind === "text" ? h("textarea", { rows: 3, dir: "auto", placeholder: "any text" })
+    : h("input", { list: id, placeholder: kind === "tags" ? "one, another" : "missing" });
+  const hints = h("datalist", { id });
+  const node = h("label", { "data-kind": kind },
+    h("span.name", { title: first.name }, key), box, mark, kind === "value" && hints);
+  const field = { node, box, kind, edited, show };
+  let input = null, heard = "";
+
+  // `latest` is null once the learner no longer reads the input. `told` is what a reply said of it.
+  function show(latest, told = heard) {
+    input = latest;
+    heard = told;
+    const { note, problem } = input ? readValue(input, box.value)
+      : { problem: "The learner no longer reads this input" };
+    const open = kind !== "value" && box.value !== "" &&
+      `${kind === "text" ? "Words" : "Tags"} that it has never seen tell it nothing`;
+    box.setAttribute("aria-invalid", String(Boolean(problem)));
+    mark.classList.toggle("bad", Boolean(problem));
+    fill(mark, problem || [note, heard || open].filter(Boolean).join(". "));
+    if (input && kind === "value" && document.activeElement !== box) {
+      fill(hints, levelsOf(input).slice(0, MOST_HINTS).map(([value]) => h("option", { value })));
+    }
+  }
+
+  box.value = text;
+  box.setAttribute("aria-describedby", mark.id);
+  box.oninput = box.onchange = () => {
+    field.edited = true;
+    show(input, "");
+  };
+  return field;
+}
 
 // `prefix` starts the name of every input, and is no part of its key in x.
 export function createFields(prefix = "", rank = 0) {
-  const fields = new Map(), grid = h("div.fields"), note = h("p.quiet");
+  const fields = new Map(), grid = h("div.fields"), rest = h("p.quiet");
+  const finder = h("input.finder", {
+    type: "search", placeholder: "Find an input", "aria-label": "Find an input",
+    oninput: () => show(inputs), onkeydown: ({ key }) => key !== "Enter",
+  });
+  const more = h("button.link", { type: "button", onclick: showMore }, "Show more inputs");
   const keyOf = ({ name }) => name.slice(prefix.length);
-  let inputs = [];
+  const textOf = (input) => fields.get(input.name)?.box.value ?? typical(input, rank);
+  let inputs = [], room = AT_ONCE;
 
   // Its lines are joined by `gap`.
   function json(gap = "\n") {
     const members = inputs.map((input) => `${gap && `${gap}  `}${JSON.stringify(keyOf(input))}: ` +
-      jsonOf(input, fields.has(input.name) ? fields.get(input.name).value : typical(input, rank)));
+      readValue(input, textOf(input)).json);
     return `{${members.join(gap ? "," : ", ")}${gap}}`;
   }
 
-  function addField(input) {
-    const kind = kindOf(input), list = `levels-${made++}`;
-    const box = kind === "text" ? h("textarea", { rows: 3, dir: "auto", placeholder: "any text" })
-      : h("input", {
-        value: typical(input, rank), list,
-        placeholder: kind === "tags" ? "one, another" : "missing",
-      });
-    fields.set(input.name, box);
-    grid.append(h("label", { "data-kind": kind },
-      h("span.name", { title: input.name }, keyOf(input)), box,
-      kind === "value" && h("datalist", { id: list },
-        levelsOf(input).slice(0, MOST_HINTS).map(([value]) => h("option", { value })))));
+  function showMore() {
+    const before = grid.lastChild;
+    room += AT_ONCE;
+    show(inputs);
+    before?.nextSibling?.control.focus();
   }
 
-  // A field stays as long as its input is of the same kind, so that a refresh takes nothing from
-  // the user's hands.
+  function add(input, text = typical(input, rank), edited = false) {
+    fields.set(input.name, createField(input, keyOf(input), text, edited));
+    return fields.get(input.name).node;
+  }
+
+  // What was typed stays in sight, whatever becomes of its input and whatever is searched for.
   function show(latest) {
     inputs = latest;
-    for (const [name, box] of fields) {
-      const { kind } = box.parentNode.dataset;
-      if (!inputs.some((input) => input.name === name && kindOf(input) === kind)) {
+    const byName = new Map(inputs.map((input) => [input.name, input]));
+    for (const [name, { node, box, kind, edited }] of [...fields]) {
+      const input = byName.get(name);
+      if (!input && !edited) {
         fields.delete(name);
-        box.parentNode.remove();
+        node.remove();
+      } else if (input && kindOf(input) !== kind) {
+        node.replaceWith(add(input, edited ? box.value : undefined, edited));
       }
     }
-    inputs.filter(({ name }) => !fields.has(name)).slice(0, MOST_FIELDS - fields.size)
-      .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).forEach(addField);
-    fill(note, inputs.length > MOST_FIELDS && "The other inputs take typical values; see JSON.");
+    const wanted = finder.value.trim().toLowerCase();
+    const found = inputs.filter((input) => keyOf(input).toLowerCase().includes(wanted));
+    const first = new Set(found.slice(0, room));
+    [...first].filter(({ name }) => !fields.has(name))
+      .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))
+      .forEach((input) => grid.append(add(input)));
+    let hidden = inputs.length;
+    for (const [name, field] of fields) {
+      const input = byName.get(name) || null;
+      const inUse = field.edited || document.activeElement === field.box;
+      field.node.hidden = !first.has(input) && !inUse;
+      hidden -= input && !field.node.hidden ? 1 : 0;
+      field.show(input);
+    }
+    finder.hidden = inputs.length <= AT_ONCE && finder.value === "";
+    more.hidden = found.length <= room;
+    fill(rest, found.length === 0 && wanted !== "" && "No name contains that. ",
+      hidden > 0 && `Typical values stand for ${counted(hidden, "other input")}.`);
   }
-  return { node: h("div", null, grid, note), show, json };
+
+  // Marks each typed value that added nothing to a prediction. `idle` tells those by name.
+  function markIdle(idle) {
+    for (const input of inputs) {
+      const field = fields.get(input.name);
+      field?.show(input, field.edited && field.box.value.trim() !== "" && idle(input.name)
+        ? "It added nothing to this prediction" : "");
+    }
+  }
+  return { node: h("div", null, finder, grid, rest, more), show, json, markIdle };
 }

@@ -25,7 +25,8 @@ export function number(value, format = plain) {
   return size >= 1000 && format === plain ? whole(value) : format(value);
 }
 
-export const precise = (value) => number(value, fine);
+// Six digits, or all the whole ones: rounding those would show zeros that are not there.
+export const precise = (value) => number(value, Math.abs(value) >= 1e5 ? whole : fine);
 
 export const amountTick = (value) =>
   (value >= 1e4 && value < 1e12 ? compact(value) : precise(value));

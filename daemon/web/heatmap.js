@@ -130,6 +130,7 @@ export function createHeatmap(openFeature) {
       `${counted(births.reduce((sum, count) => sum + count), "change")} seen`);
     chooser.hidden = all.length <= FEW_ROWS;
     plot.setGrid({
+      span,
       columns: samples.length,
       rows: rows.length,
       locate: (left, top) => [edges.filter((edge) => edge <= left).length - 1,

@@ -3,8 +3,8 @@ import { learnerApi } from "./api.js";
 import { createCandidates, createPairs } from "./candidates.js";
 import { createChallengers } from "./challengers.js";
 import { createCheckpoints } from "./checkpoints.js";
-import { card, choice, empty, failure, fill, h, table } from "./dom.js";
-import { createEvents, eventLoader } from "./events.js";
+import { card, empty, failure, fill, h, table } from "./dom.js";
+import { createEvents, eventLoader, lastUpheaval } from "./events.js";
 import { createExperts } from "./experts.js";
 import { createFeatures, showFeature } from "./features.js";
 import { createForget } from "./forget.js";
@@ -13,12 +13,15 @@ import { createHeatmap } from "./heatmap.js";
 import { createInputs } from "./inputs.js";
 import { createLayers, layerLoader } from "./layers.js";
 import { createLives, replacementLoader } from "./lives.js";
+import { createManage } from "./manage.js";
 import { createPending, loadPending } from "./pending.js";
 import { createPolicies } from "./policies.js";
+import { createRange } from "./range.js";
 import { createClasses, createScores, tiles } from "./scores.js";
+import { RECENT, spanOf } from "./span.js";
 import { createTerms, isWordy } from "./terms.js";
 import { createThresholds } from "./thresholds.js";
-import { createTimeline, spanOf } from "./timeline.js";
+import { createTimeline } from "./timeline.js";
 import { createTrial } from "./trial.js";
 
 // Checkpoints, parameters and pending ids change without a step.
@@ -37,6 +40,7 @@ function createPanels(api, task, onChange) {
   const checkpoints = createCheckpoints(api, onChange), forget = createForget(api, onChange);
   const pending = createPending(api, task, onChange);
   const challengers = createChallengers(api, task, onChange);
+  const manage = createManage(api, task, onChange);
   const classes = task === "classification" && createClasses();
   const thresholds = classes && createThresholds(api);
   const node = h("div", null, figures, h("div.columns", null,
@@ -44,6 +48,7 @@ function createPanels(api, task, onChange) {
       thresholds && thresholds.node, experts.node, heatmap.node, terms.node, features.node,
       layers.node, lives.node, pending.node, checkpoints.node, forget.node),
     h("div.stack", null, inputs.node, chooses && pairs.node, trial.node, classes && classes.node,
+      manage.node,
       card("settings", "Parameters", null,
         h("details", null, h("summary", null, "Show them"), settings)))));
 
@@ -59,7 +64,8 @@ function createPanels(api, task, onChange) {
     if (above.nextSibling !== terms.node) {
       above.after(terms.node);
     }
-    trial.show(definition, lists.inputs, metrics);
+    trial.show(definition, lists.inputs, metrics, lastUpheaval(lists.events));
+    manage.show(definition);
     pending.show(definition, metrics, lists.pending);
     checkpoints.show(lists.checkpoints);
     forget.show(lists.checkpoints);
@@ -79,33 +85,40 @@ function createPanels(api, task, onChange) {
   return { task, node, figures, scores, thresholds, terms, experts, heatmap, lives, show };
 }
 
+// Whether the name has passed to another learner: its events have gone, or its steps have and no
+// event says why.
+const isSuccessor = (before, { definition, events }) =>
+  (before.events.length > 0 && !events.some(({ id }) => id === before.events.at(-1).id)) ||
+  (definition.step < before.definition.step &&
+    lastUpheaval(events) === lastUpheaval(before.events));
+
 // `wake` asks for a round of polling at once.
 export function createLearner(name, wake) {
   const api = learnerApi(name), timeline = createTimeline(api), loadEvents = eventLoader(api);
   const loadLayers = layerLoader(api), loadReplacements = replacementLoader(api);
-  const rescue = createCheckpoints(api, reload);
   const facts = h("div.facts"), problem = h("div.problem");
   const body = h("div", null, empty("Loading…"));
-  let panels = null, data = null, recent = false, loadedAt = -Infinity;
+  let panels = null, rescue = null, data = null, loadedAt = -Infinity;
 
   function reload() {
     loadedAt = -Infinity;
     wake();
   }
 
-  const range = choice("Steps shown", [[false, "Whole life"], [true, "Recent"]], (chosen) => {
-    recent = chosen;
-    reload();
-  });
+  const range = createRange(timeline.stepAt, reload);
   const node = h("article", null,
-    h("div.heading.title", null, h("div", null, h("h1", null, name), facts), range), problem, body);
+    h("div.heading.title", null, h("div", null, h("h1", null, name), facts), range.node),
+    problem, body);
+  range.node.hidden = true;
+  node.addEventListener("zoom", ({ detail }) => range.zoom(detail));
 
   function redraw() {
     if (data) {
       const { span, features, experts } = data;
-      const samples = [...timeline.traces(span), { step: span.to, time: null, features, experts }];
-      panels.scores.show(span, timeline.scores(span), data, recent);
-      panels.experts.show(span, samples);
+      const present = { step: span.now, time: null, features, experts };
+      const samples = [...timeline.traces(span), ...span.to === span.now ? [present] : []];
+      panels.scores.show(span, timeline.scores(span), data, range.get() === RECENT);
+      panels.experts.show(span, samples, experts);
       panels.heatmap.show(span, samples);
       panels.lives.show(span, data.replacements, features);
       if (panels.thresholds) {
@@ -122,9 +135,12 @@ export function createLearner(name, wake) {
       timeline.loadScores()]);
     const [events, layers, replacements] =
       await Promise.all([loadEvents(), loadLayers(definition), loadReplacements()]);
-    const span = spanOf(definition, recent);
+    const span = spanOf(definition, range.get(), timeline.sampled());
     await timeline.loadTraces(span);
     const pending = await loadPending(api, definition, metrics);
+    if (data && isSuccessor(data, { definition, events })) {
+      api.closeDialogs();
+    }
     data = { definition, metrics, features, experts, inputs, pairs, checkpoints, span, pending,
       challengers, events, layers, replacements };
     if (!panels || panels.task !== definition.task) {
@@ -135,12 +151,16 @@ export function createLearner(name, wake) {
       bytes(definition.memory)].map((text) => h("span", null, text)),
     definition.frozen && h("span.bad", null, "frozen"));
     fill(problem);
+    range.show(span);
     panels.show(data);
     redraw();
   }
 
   // A damaged learner cannot be read, but its checkpoints can, and restoring one mends it.
   async function explain(error) {
+    if (data) {
+      api.closeDialogs();
+    }
     data = panels = null;
     fill(facts);
     fill(problem, h("div.card", null, failure(error),
@@ -150,6 +170,7 @@ export function createLearner(name, wake) {
       body.replaceChildren();
       return;
     }
+    rescue = rescue || createCheckpoints(api, reload);
     rescue.show(checkpoints);
     if (!body.contains(rescue.node)) {
       body.replaceChildren(rescue.node);
@@ -175,7 +196,7 @@ export function createLearner(name, wake) {
       }
       await explain(error);
     }
-    range.hidden = !data;
+    range.node.hidden = !data;
   }
-  return { name, node, refresh, redraw };
+  return { name, node, refresh, redraw, leave: api.leave };
 }

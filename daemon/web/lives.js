@@ -30,7 +30,7 @@ export function replacementLoader(api) {
 // A feature was born its age before its death, or before now. The first ones replaced nothing.
 function birthsOf(span, log, living) {
   const since = Math.max(span.from, log.length === MOST_KEPT ? log[0].step : 0);
-  return [...log.map(({ step, age }) => step - age), ...living.map(({ age }) => span.to - age)]
+  return [...log.map(({ step, age }) => step - age), ...living.map(({ age }) => span.now - age)]
     .filter((step) => step > since && step <= span.to);
 }
 
@@ -79,6 +79,7 @@ export function createLives(openFeature) {
     fill(legend, names.map((name, at) => swatch(hue(at), name)), h("span.aside", null,
       `${counted(births.length, "birth")} · ${counted(deaths.length, "death")}`));
     plot.setGrid({
+      span,
       columns: deaths.length,
       rows: 1,
       locate(left, top) {
@@ -86,6 +87,9 @@ export function createLives(openFeature) {
         return [gaps.indexOf(Math.min(...gaps)), 0];
       },
       inspect(at) {
+        if (deaths.length === 0) {
+          return null;
+        }
         const { step, age } = deaths[at], born = Math.max(step - age, span.from);
         return {
           x: x(step),
@@ -94,13 +98,13 @@ export function createLives(openFeature) {
           tip: tipOf(deaths[at], nameOf(deaths[at])),
         };
       },
-      open: (at) => openFeature(deaths[at].removed),
+      open: (at) => deaths[at] && openFeature(deaths[at].removed),
     });
   }
 
   function show(span, log, living) {
     const deaths = log.filter(({ step }) => step > span.from && step <= span.to);
-    node.hidden = deaths.length === 0;
+    node.hidden = log.length === 0;
     if (!node.hidden) {
       draw(span, deaths, birthsOf(span, log, living));
     }

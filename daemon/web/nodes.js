@@ -13,8 +13,8 @@ export function createNodes() {
   let nodes = [];
 
   // A failure keeps the last list. Its cause will be reported by the other calls of the round.
-  async function load() {
-    ({ nodes } = await call("GET", "v1/cluster").catch(() => ({ nodes })));
+  async function load(signal) {
+    ({ nodes } = await call("GET", "v1/cluster", undefined, signal).catch(() => ({ nodes })));
   }
 
   function show() {

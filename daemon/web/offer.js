@@ -1,8 +1,9 @@
 // A context and its candidates as a form, and how a choice learner ranks them.
-import { bars, h, table } from "./dom.js";
+import { bars, folded, h, table } from "./dom.js";
 import { createFields } from "./fields.js";
 import { number, percent, signed } from "./format.js";
 import { cautions } from "./prediction.js";
+import { doubtsAbout } from "./values.js";
 
 const PREFIX = "candidate.";
 const AT_FIRST = 2, MOST_CANDIDATES = 12, MOST_RANKED = 20;
@@ -13,7 +14,7 @@ export const pairName = ({ context, candidate }) =>
 export function createOffer() {
   const context = createFields(), list = h("div"), candidates = new Set();
   const more = h("button.link.more", { type: "button", onclick: add }, "Add a candidate");
-  let own = [], known = [], made = 0;
+  let all = [], own = [], known = [], made = 0;
 
   // A known id brings its own record, which made-up inputs would not fit.
   function add() {
@@ -36,6 +37,7 @@ export function createOffer() {
   }
 
   function show(inputs, metrics) {
+    all = inputs;
     own = inputs.filter(({ name }) => name.startsWith(PREFIX));
     known = metrics.candidates.map(({ id }) => id);
     context.show(inputs.filter((input) => !own.includes(input)));
@@ -57,8 +59,11 @@ export function createOffer() {
     }
     return text.trim().slice(1, -1);
   }
+
+  const doubts = (typed) => [...new Set([...doubtsAbout(all, typed.x),
+    ...typed.candidates.flatMap((one) => doubtsAbout(own, one.x, PREFIX))])];
   const node = h("div", null, context.node, h("h3", null, "Candidates"), list, more);
-  return { node, show, json, members };
+  return { node, show, json, members, doubts, present: ranking };
 }
 
 function reasons({ lead, inputs, pairs }) {
@@ -70,12 +75,13 @@ function reasons({ lead, inputs, pairs }) {
       bars(pairs.map((pair) => [pairName(pair), pair.effect]), signed, true, 5)]];
 }
 
-export function ranking(reply) {
+function ranking(reply) {
   const { choice, probabilities, expected_rewards: expected = {}, explanation } = reply;
-  const left = reply.ranking.length - MOST_RANKED;
+  const ranked = (ids) => table(["Candidate", "Expected", "Chance"], ids.map((id) =>
+    [h("span.text", null, String(id)), number(expected[id]), percent(probabilities[id])]));
+  const others = reply.ranking.slice(MOST_RANKED);
   return [h("div.big", { id: "prediction" }, h("span.text", null, String(choice))),
-    table(["Candidate", "Expected", "Chance"], reply.ranking.slice(0, MOST_RANKED).map((id) =>
-      [h("span.text", null, String(id)), number(expected[id]), percent(probabilities[id])])),
-    left > 0 && h("p.quiet", null, `and ${left} more`), cautions(reply),
+    ranked(reply.ranking.slice(0, MOST_RANKED)),
+    others.length > 0 && folded(`and ${others.length} more`, ranked(others)), cautions(reply),
     explanation && reasons(explanation)];
 }

@@ -1,6 +1,8 @@
 // The oldest of the ids that wait for their labels or rewards, each of which can be dropped.
-import { card, dialog, failure, fill, growingList, h, table } from "./dom.js";
+import { confirmed } from "./dialog.js";
+import { card, failure, fill, growingList, h, table } from "./dom.js";
 import { counted, moment, whole } from "./format.js";
+import { needs, refusal } from "./role.js";
 
 const MOST_SHOWN = 80;
 
@@ -17,11 +19,9 @@ export function createPending(api, task, onChange) {
   const outcome = h("div", { role: "status" });
 
   async function drop({ id }) {
-    const answer = await dialog("Drop this id?",
-      h("p", null, h("span.text", null, id),
-        ` will never be learned, with or without a ${awaited}.`),
-      [h("button", null, "Cancel"), h("button.primary", { value: "yes" }, "Drop")]);
-    if (answer === "yes") {
+    const warning = h("p", null, h("span.text", null, id),
+      ` will never be learned, with or without a ${awaited}.`);
+    if (await confirmed(api, "Drop this id?", warning, "Drop")) {
       try {
         await api.send("DELETE", `/pending/${encodeURIComponent(id)}`);
         fill(outcome);
@@ -39,8 +39,10 @@ export function createPending(api, task, onChange) {
       given(chooses ? one.reward : one.y), moment(one.due),
       h("button.link", {
         "data-key": `drop ${one.id}`, "aria-label": `Drop ${one.id}`, onclick: () => drop(one),
+        ...needs("learn"),
       }, "Drop")])));
-  const node = card("pending", "Waiting ids", null, summary, advice, outcome, list.node);
+  const node = card("pending", "Waiting ids", null, summary, advice,
+    refusal("learn", "Dropping one"), outcome, list.node);
 
   function show(definition, metrics, ids) {
     const { pending, held, rejected, labels_sorted: sorted, set_aside: setAside } = metrics;

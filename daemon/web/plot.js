@@ -1,5 +1,6 @@
 // What the charts share: margins, so that their steps line up, ticks, and a cursor that the
 // pointer and the arrow keys both move.
+import { addBrush, ZOOM_HINT } from "./brush.js";
 import { fill, h, svg } from "./dom.js";
 import { compact, whole } from "./format.js";
 
@@ -38,20 +39,21 @@ const MOVES = {
 
 // The cursor moves over a grid, which `setGrid` supplies after each drawing:
 //   { columns, rows, locate(x, y) -> [column, row], inspect(column, row) -> { x, mark, tip },
-//     open(column, row), which is optional }
+//     open(column, row), which is optional, span, for a chart that zooms }
 export function createPlot(label, ...layers) {
   const overlay = svg("svg", { class: "overlay", "aria-hidden": "true" });
   const tip = h("div.tip", { hidden: true, role: "status" });
   const node = h("div.plot", {
     tabindex: 0, role: "application", "aria-label": `${label}. The arrow keys read its values.`,
   }, layers, overlay, tip);
-  let grid = null, cell = null;
+  let grid = null, cell = null, cursor;
 
   function moveTo(to) {
     const clamp = (value, count) => Math.max(Math.min(value, count - 1), 0);
     cell = to && grid && [clamp(to[0], grid.columns), clamp(to[1], grid.rows)];
     const seen = cell && grid.inspect(...cell);
     tip.hidden = !seen;
+    cursor = seen?.x;
     fill(overlay, seen && seen.mark);
     if (seen) {
       fill(tip, seen.tip);
@@ -85,7 +87,16 @@ export function createPlot(label, ...layers) {
     }
   };
 
+  function stepAt(left) {
+    const { from, to } = grid.span, step = scaleOf(LEFT, node.clientWidth - RIGHT, from, to)(left);
+    return Math.round(Math.min(Math.max(step, from), to));
+  }
+
   function setGrid(fresh) {
+    if (fresh?.span && !grid) {
+      addBrush(node, stepAt, () => cursor && stepAt(cursor));
+      node.setAttribute("aria-label", `${node.getAttribute("aria-label")} ${ZOOM_HINT}`);
+    }
     grid = fresh;
     moveTo(cell);
   }

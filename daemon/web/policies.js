@@ -87,8 +87,9 @@ export function createPolicies() {
     curve.node.hidden = legend.hidden = below.hidden = note.hidden = lines.length === 0;
     if (lines.length) {
       const bands = POLICIES.map(({ key, kind }) =>
-        ({ kind, from: span.to - recent.count, ...recent.policies[key] }))
-        .filter(({ value, low, high }) => [value, low, high].every(Number.isFinite));
+        ({ kind, from: span.now - recent.count, ...recent.policies[key] }))
+        .filter(({ value, low, high }) => [value, low, high].every(Number.isFinite) &&
+          span.to === span.now);
       fill(note, `moving mean of ${counted(Math.max(window, span.width), "decision")}`);
       fill(legend, lines.map((line) => swatch(line.kind, line.name)), eventKeys(marks),
         bands.length > 0 &&

@@ -1,9 +1,7 @@
 // A learner's scores and feature utilities over time, fetched sparingly. A learner may keep a
-// million samples of thousands of features, so the steps are cut into at most COLUMNS intervals,
+// million samples of thousands of features, so the steps are cut into the span's few intervals,
 // one trace is fetched for each, and nothing is fetched twice.
 
-const COLUMNS = 160;
-const RECENT_SAMPLES = 100;
 const MOST_POINTS = 4000;
 const PARALLEL = 4;
 const MEANS = ["accuracy", "log_loss", "mae", "rmse", "mean_return", "mean_reward"];
@@ -55,23 +53,20 @@ function thin(points) {
   return kept;
 }
 
-// The steps on show, and the width of an interval.
-export function spanOf({ step, params }, recent) {
-  const from = recent ? Math.max(step - RECENT_SAMPLES * params.trace_every, 0) : 0;
-  const doublings = Math.ceil(Math.log2((step - from) / params.trace_every / COLUMNS));
-  return { from, to: step, width: params.trace_every * 2 ** Math.max(doublings, 0) };
-}
-
-const intervals = (items, span) =>
-  groupBy(items.filter(({ step }) => step > span.from), ({ step }) => Math.ceil(step / span.width));
+const intervals = (items, { from, to, now, width }) =>
+  groupBy(items.filter(({ step }) => step > from && (step <= to || to === now)),
+    ({ step }) => Math.ceil(step / width));
 
 export function createTimeline(api) {
   let points = [], unsampled = [], traces = [], barren = new Set();
+  // Old points that are held may have been merged, so a zoom into the past has its own.
+  let zoomed = { bounds: "", points: [] };
+  const pointsOf = ({ to, now }) => (to === now ? points : zoomed.points);
 
-  async function fetchHistory(from) {
+  async function fetchHistory(from, bound = "") {
     let fetched = [];
     for (let next = from; next !== null;) {
-      const page = await api.get(`/metrics/history?from=${next}&limit=${MOST_POINTS}`);
+      const page = await api.get(`/metrics/history?from=${next}${bound}&limit=${MOST_POINTS}`);
       fetched = thin([...fetched, ...page.points]);
       next = page.next;
     }
@@ -90,14 +85,19 @@ export function createTimeline(api) {
       const times = new Map(fresh.map((point) => [point.step, point.time]));
       traces = traces.filter((trace) => times.get(trace.step) === trace.time);
       barren = new Set();
+      zoomed = { bounds: "", points: [] };
     }
     points = thin(fresh.filter((point) => point.time !== null));
     unsampled = fresh.filter((point) => point.time === null);
   }
 
   async function loadTraces(span) {
+    const bounds = `${span.from} ${span.to}`;
+    if (span.to < span.now && zoomed.bounds !== bounds) {
+      zoomed = { bounds, points: await fetchHistory(span.from + 1, `&to=${span.to}`) };
+    }
     const held = intervals(traces, span);
-    const queue = [...intervals(points, span).keys()].filter((index) => !held.has(index));
+    const queue = [...intervals(pointsOf(span), span).keys()].filter((index) => !held.has(index));
     const found = [...held.values()].map((group) => group[0]);
     async function work() {
       while (queue.length) {
@@ -115,7 +115,7 @@ export function createTimeline(api) {
   }
 
   function scores(span) {
-    const groups = [...intervals([...points, ...unsampled], span).values()];
+    const groups = [...intervals([...pointsOf(span), ...unsampled], span).values()];
     // An interval that has barely begun would make the curve's end jump about.
     const [before, last] = groups.slice(-2);
     if (last && merge(last).count < merge(before).count / 2) {
@@ -128,6 +128,9 @@ export function createTimeline(api) {
     loadScores,
     loadTraces,
     scores,
-    traces: (span) => traces.filter(({ step }) => step > span.from && step < span.to),
+    traces: ({ from, to, now }) =>
+      traces.filter(({ step }) => step > from && step <= to && step < now),
+    sampled: () => points.map(({ step }) => step),
+    stepAt: (time) => points.findLast((point) => point.time <= time)?.step ?? 0,
   };
 }

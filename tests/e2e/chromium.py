@@ -18,6 +18,7 @@ def start_chromium():
     options.binary_location = shutil.which("chromium")
     for flag in ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync",
                  "disable-background-networking", "disable-component-update", "no-proxy-server",
+                 "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                  "disable-dev-shm-usage", "window-size=1400,1000",
                  *(["no-sandbox"] if os.geteuid() == 0 else [])]:
         options.add_argument("--" + flag)
@@ -96,6 +97,53 @@ class Page:
             window.fetch = async (path, options) => status && path.includes(part) ?
               new Response(body, { status }) : realFetch(path, options);""",
                  part, status, json.dumps(body))
+
+    def hold(self, part):
+        """Keeps calls whose path holds `part` waiting until `release`, or until given up."""
+        self.run("""const part = arguments[0], real = fetch.bind(window);
+            const gate = new Promise((resolve) => { window.release = resolve; });
+            window.held = 0;
+            window.fetch = (path, options) => !path.includes(part) ? real(path, options)
+              : new Promise((resolve, reject) => {
+                held++;
+                options.signal.addEventListener("abort", reject);
+                gate.then(() => real(path, options)).then(resolve, reject);
+              });""", part)
+
+    def release(self):
+        self.run("release()")
+
+    def go(self, name):
+        self.run("location.hash = '#/' + arguments[0]", name)
+        self.until(lambda: self.text("h1") == name and self.texts(".tile"))
+
+    def keys(self, *keys):
+        """Presses keys wherever the focus is."""
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def focus_is(self, selector):
+        return self.run("return document.activeElement.matches(arguments[0])", selector)
+
+    def tab_to(self, selector, most=80):
+        """Gives the count of presses."""
+        for count in range(most):
+            if self.focus_is(selector):
+                return count
+            self.keys(Keys.TAB)
+        pytest.fail(f"{most} Tabs did not reach {selector}")
+
+    @contextlib.contextmanager
+    def phone(self):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False})
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+    def save_in(self, folder):
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                    {"behavior": "allow", "downloadPath": str(folder)})
 
     def read_plot(self, card, *keys):
         self.find(f"{card} .plot").send_keys(*keys)

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from chromium import Page, start_chromium
 from clusters import Cluster, Postgres
 from harness import BUILD, Daemon, Learner
 
@@ -46,6 +47,23 @@ def create(daemon):
         return Learner(daemon, f"l{next(numbers)}").create({"task": task, **definition})
 
     return make
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with start_chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(browser):
+    """A test fails too if the page throws, or breaks its content security policy."""
+    # A pointer that an earlier test left over a chart would move its cursor.
+    browser.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": 1, "y": 1})
+    yield Page(browser)
+    browser.get("about:blank")
+    assert [line for line in browser.get_log("browser")
+            if line["level"] == "SEVERE" and line["source"] != "network"] == []
 
 
 @pytest.fixture(scope="session")
