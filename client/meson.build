@@ -30,7 +30,7 @@ reader_dep = declare_dependency(include_directories: client_includes, dependenci
 
 # Linked statically, so that it runs from any prefix with no word to the dynamic linker.
 coppice = executable('coppice',
-  'cli/forget.c',
+  'cli/forget.c', 'cli/horizon.c',
   'cli/challengers.c', 'cli/choose.c', 'cli/evaluate.c', 'cli/logged.c', 'cli/policies.c',
   'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
   'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',

@@ -278,12 +278,28 @@ static Exit report_refusal(Feed *feed, coppice_status status, size_t count) {
     return intake_fail(&feed->intake, &problem);
 }
 
+/* A row that is skipped here is refused again, and reported, when it is learned. */
+static Exit forecast(Feed *feed, size_t count) {
+    Session *session = feed->intake.session;
+    coppice_status status = coppice_predict_batch(
+        session->client, session->name, feed->forecasts,
+        session_option(session, OPT_SKIP_BAD) ? COPPICE_SKIP_BAD : 0, session->reply);
+    coppice_batch_clear(feed->forecasts);
+    if (status != COPPICE_OK) {
+        coppice_batch_clear(feed->batch);
+        return status == COPPICE_REFUSED ? report_refusal(feed, status, count)
+                                         : session_check(session, status);
+    }
+    return EXIT_OK;
+}
+
 static Exit flush(Feed *feed) {
     Session *session = feed->intake.session;
     size_t count = coppice_batch_count(feed->batch);
     if (!count) {
         return EXIT_OK;
     }
+    CHECK(feed->forecasts ? forecast(feed, count) : EXIT_OK);
     BatchCall *usual = feed->intake.learns ? coppice_update_batch : coppice_predict_batch;
     coppice_status status = (feed->call ? feed->call : usual)(
         session->client, session->name, feed->batch,
@@ -301,11 +317,24 @@ static Exit flush(Feed *feed) {
     return fflush(stdout) == 0 ? EXIT_OK : EXIT_FAILED;
 }
 
-/* A row from a live stream should not wait for 999 more. */
+/* A row from a live stream should not wait for 999 more. A forecast must, to keep its length. */
 static bool on_idle(void *context) {
     Feed *feed = context;
-    feed->status = flush(feed);
+    feed->status = feed->forecasts ? EXIT_OK : flush(feed);
     return feed->status == EXIT_OK && !session_interrupted();
+}
+
+/* The label brings its inputs again, since a skipped prediction leaves no id. */
+static void queue_with_forecast(Feed *feed, const Row *row, Text *scratch) {
+    coppice_example *example = feed->intake.session->example;
+    char id[sizeof feed->run + NUMBER_SIZE];
+    snprintf(id, sizeof id, "%zu@%s", row->line, feed->run);
+    coppice_example_clear(example);
+    coppice_example_id(example, id);
+    feed_add_inputs(feed, row, scratch);
+    coppice_batch_add(feed->forecasts, example);
+    feed_add_label(feed, row, scratch);
+    coppice_batch_add(feed->batch, example);
 }
 
 static Exit queue(Feed *feed, const Row *row, Text *scratch) {
@@ -316,12 +345,15 @@ static Exit queue(Feed *feed, const Row *row, Text *scratch) {
     }
     if (feed->intake.log) {
         coppice_batch_add_line(feed->batch, row->fields->json);
+    } else if (feed->forecasts) {
+        queue_with_forecast(feed, row, scratch);
     } else {
         build_example(feed, row, scratch);
         coppice_batch_add(feed->batch, feed->intake.session->example);
     }
     bool full = coppice_batch_count(feed->batch) == feed->batch_limit ||
-                coppice_batch_bytes(feed->batch) + feed->kept.store.size >= BATCH_BYTES;
+                (!feed->forecasts &&
+                 coppice_batch_bytes(feed->batch) + feed->kept.store.size >= BATCH_BYTES);
     return full ? flush(feed) : EXIT_OK;
 }
 
@@ -367,6 +399,11 @@ Exit feed_visit(Feed *feed, RowVisitor *visit, void *context) {
 Exit feed_run(Feed *feed) {
     const Arguments *arguments = &feed->intake.session->arguments;
     feed->batch_limit = (size_t)fmin(options_number(arguments, OPT_BATCH, BATCH_ROWS), BATCH_BYTES);
+    if (options_text(arguments, OPT_AHEAD)) {
+        feed->batch_limit = (size_t)options_number(arguments, OPT_AHEAD, 1);
+        feed->forecasts = memory_check(coppice_batch_new());
+        snprintf(feed->run, sizeof feed->run, "%lld.%d", (long long)time(NULL), (int)getpid());
+    }
     feed->batch = memory_check(coppice_batch_new());
     feed->lines = memory_resize(NULL, feed->batch_limit, sizeof *feed->lines);
     feed->total = intake_is_sample(&feed->intake) ? 0 : feed->total;
@@ -394,5 +431,6 @@ void feed_finish(Feed *feed) {
     record_finish(&feed->kept);
     record_finish(&feed->unknown);
     coppice_batch_free(feed->batch);
+    coppice_batch_free(feed->forecasts);
     free(feed->lines);
 }

@@ -31,8 +31,10 @@ struct Feed {
     size_t held; /* of those sent, the labels that wait for label_delay */
 
     coppice_batch *batch;
-    size_t *lines; /* of the rows in the batch */
-    Record kept;   /* their kept cells, row after row */
+    coppice_batch *forecasts;  /* with --ahead, its rows as they are predicted first; else NULL */
+    char run[2 * NUMBER_SIZE]; /* keeps their ids apart from those of any other run */
+    size_t *lines;             /* of the rows in the batch */
+    Record kept;               /* their kept cells, row after row */
     size_t batch_limit, next_line;
     Warnings warnings;
     Record unknown; /* the ignored names that have been passed on */

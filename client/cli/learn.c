@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/feed.h"
+#include "cli/horizon.h"
 #include "cli/logged.h"
 #include "cli/remarks.h"
 #include "cli/replay.h"
@@ -158,6 +159,7 @@ static Exit report(const Feed *feed, Task task) {
     printf(". Test-then-train scores of %s, at step %s:\n\n", session->name,
            coppice_reply_text(session->reply, "/step"));
     inspect_scores(session_at(session, ""));
+    horizon_report(feed);
     return terms_summarise(session, !feed->is_trial);
 }
 
@@ -237,6 +239,7 @@ static Exit prepare(Session *session, Feed *feed, Learning *learning) {
             "%s exists; to teach it more, or to make another, give the name: coppice %s NAME %s",
             session->name, session->arguments.command->name, feed->intake.label);
     }
+    CHECK(horizon_check(feed));
     if (feed->intake.log) {
         return EXIT_OK;
     }

@@ -18,7 +18,7 @@ static const Command commands[] = {
      "  coppice learn tickets.csv --target team --type labels=tags   # names it \"tickets\"\n"
      "  coppice learn news decisions.dsjson   # or as \"coppice decisions --json\" writes them",
      WITH(TARGET) | DEFINING | WITH(ID_COLUMN) | WITH(TIME_COLUMN) | WITH(WEIGHT_COLUMN) | READING |
-         READING_LOGS,
+         READING_LOGS | WITH(AHEAD),
      command_learn},
     {"predict", "NAME [FILE]", "Predict for a file's rows, or for one example",
      "coppice predict prices new.csv --keep address --quantiles 0.1,0.9 > predictions.csv\n"

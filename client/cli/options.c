@@ -59,6 +59,7 @@ static const Spec specs[OPT_COUNT] = {
     [OPT_WEIGHT_COLUMN] = {"weight-column", TEXT, "COLUMN", "each row's weight", 0},
     [OPT_PREDICTIONS] = {"predictions", TEXT, "FILE", "write each prediction there, as JSON Lines",
                          0},
+    [OPT_AHEAD] = {"ahead", POSITIVE, "ROWS", "score forecasts of so many rows at a time (1)", 0},
     [OPT_KEEP] = {"keep", TEXTS, "COLUMN", "copy this column to the CSV; repeat for more", 0},
     [OPT_EXPLAIN] = {"explain", FLAG, "", "show each input's contribution", 0},
     [OPT_TERMS] = {"terms", FLAG, "", "show the words and tags that weighed most", 0},

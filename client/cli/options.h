@@ -51,6 +51,7 @@ typedef enum {
     OPT_LABEL_TIME_COLUMN,
     OPT_WEIGHT_COLUMN,
     OPT_PREDICTIONS,
+    OPT_AHEAD,
     OPT_KEEP,
     OPT_EXPLAIN,
     OPT_TERMS,

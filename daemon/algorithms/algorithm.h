@@ -72,6 +72,9 @@ typedef struct {
     double value;          /* in the rewards' units */
 } Decision;
 
+/* What carries the latest labels into predictions, so that they hold for the next row alone. */
+typedef enum { LEANS_ON_NOTHING, LEANS_ON_ECHO, LEANS_ON_LAGS } Leaning;
+
 /* The further operations of an algorithm for control. `episode` is what `open` returned. */
 typedef struct {
     void *(*open)(void *state);
@@ -171,6 +174,8 @@ typedef struct {
     bool (*learn)(void *state, const Row *row, const Lesson *lesson);
     /* Optional, for regression. Whether `learn` would take these targets for a fault. */
     bool (*finds_wild)(void *state, const double *values);
+    /* Optional, for an algorithm that feeds itself its latest labels. */
+    Leaning (*leaning)(void *state);
     const Agent *agent;     /* in place of `learn`, for control */
     const Chooser *chooser; /* for choice, in place of `predict`, `learn` and `explain` */
 

@@ -117,6 +117,10 @@ Status present_metrics(Exchange *exchange, const Findings *findings, Error *erro
     json_put_integer(out, "expired", learner->ledger.expired);
     json_put_integer(out, "evicted", learner->ledger.evicted);
     put_late_labels(learner, out);
+    Leaning leaning = model_leaning(learner->model);
+    if (leaning != LEANS_ON_NOTHING) {
+        json_put_text(out, "leans_on", leaning == LEANS_ON_LAGS ? "lags" : "echo");
+    }
     json_close(out, '}');
     heap_finish(&scratch);
     return STATUS_OK;

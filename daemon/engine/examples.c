@@ -10,6 +10,16 @@ static const char SORTED_LABELS[] =
     "others; set params.label_delay to the seconds that labels take, to learn in order of "
     "prediction";
 
+static const char STALE_LAGS[] =
+    "rows predicted together all get the lags of the first, which harms the others; to forecast "
+    "several rows ahead, make a learner with params.lags 0, and predict with ids so that its "
+    "metrics score those forecasts";
+
+static const char STALE_ECHO[] =
+    "the learner leans on its latest labels and its metrics look one step ahead, so they flatter "
+    "rows predicted together; predict with ids to have such forecasts scored, or set params.echo "
+    "to false";
+
 static Status check_quantiles(Pass *pass, const Example *example, Error *error) {
     if (example->quantiles.size == 0) {
         return STATUS_OK;
@@ -69,6 +79,17 @@ static Status advance_to_prediction(Pass *pass, const Example *example, Error *e
     return waiting_advance(&pass->waiting, example, &(bool){false}, error);
 }
 
+/* Once a call, at the first row that is more than a step ahead. Ids silence the echo by themselves,
+ * as their labels come late. */
+static bool warn_if_ahead(Pass *pass, const Example *example, Answer *answer) {
+    Leaning leaning = ++pass->predicted == 2 ? model_leaning(pass->model) : LEANS_ON_NOTHING;
+    if (leaning == LEANS_ON_NOTHING || (leaning == LEANS_ON_ECHO && example->id.size)) {
+        return true;
+    }
+    return annotation_warn(&pass->annotation, leaning == LEANS_ON_LAGS ? STALE_LAGS : STALE_ECHO,
+                           answer);
+}
+
 static Status predict_one(Pass *pass, Example *example, Error *error) {
     Model *model = pass->model;
     Slice levels = example->quantiles;
@@ -93,6 +114,7 @@ static Status predict_one(Pass *pass, Example *example, Error *error) {
          !quantiles_predict(model, &answer.prediction, levels, &pass->quantiles, &answer)) ||
         (example->id.size && !add_forecast(pass, example, &answer.prediction)) ||
         !annotation_note(&pass->annotation, model, true, &answer) ||
+        !warn_if_ahead(pass, example, &answer) ||
         (example->id.size && !pass_warn_if_stale(pass, example, &answer)) ||
         (example->explain && !annotation_explain(&pass->annotation, model, &answer))) {
         return error_no_memory(error);

@@ -82,6 +82,10 @@ static inline bool model_has_classes(const Model *model) {
     return model->outputs.labelled && model->task->target;
 }
 
+static inline Leaning model_leaning(const Model *model) {
+    return model->algorithm->leaning ? model->algorithm->leaning(model->state) : LEANS_ON_NOTHING;
+}
+
 bool model_has_quantiles(const Model *model);
 /* Follows a model_predict whose prediction was not null. It is as in Algorithm. */
 void model_quantiles(Model *model, const double *levels, uint32_t count, double *out);

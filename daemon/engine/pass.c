@@ -87,6 +87,7 @@ static Status run_pass(const Work *work, Step *step, Plan *plan, Error *error) {
     pass.work = work;
     pass.model = model;
     pass.plan = plan;
+    pass.predicted = 0;
     pass.quantiles = pass.forecast = pass.values = pass.slate = pass.held_values = (Buffer){0};
     pass.logged = (Dictionary){0};
     pass.annotation = (Annotation){.heap.budget = work->learner->heap.budget};

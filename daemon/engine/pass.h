@@ -16,8 +16,9 @@ typedef struct {
     Annotation annotation;
     /* These back the parts of the example in hand, and of what is stored for its id. */
     Buffer quantiles, forecast, values, slate, held_values;
-    Dictionary logged; /* the ids of a log's decisions so far, in the annotation's heap */
-    uint64_t numbers;  /* that the reply will have, as far as is known */
+    Dictionary logged;  /* the ids of a log's decisions so far, in the annotation's heap */
+    uint64_t numbers;   /* that the reply will have, as far as is known */
+    uint32_t predicted; /* examples so far */
 } Pass;
 
 /* Handles one example. An error that blames it must leave no trace of it. */

@@ -422,6 +422,24 @@ bool adaptive_finds_wild(void *state, const double *values) {
     return loss_is_wild(&((Adaptive *)state)->context.loss, values);
 }
 
+/* The echo counts once it passes on this share of a lasting error, and has had time to settle. */
+Leaning adaptive_leaning(void *state) {
+    static const double LEAST_SHARE = 0.3;
+    static const uint64_t LEAST_STEPS = 500;
+    const Adaptive *learner = state;
+    if (learner->context.featuriser.lags) {
+        return LEANS_ON_LAGS;
+    }
+    double share = 0;
+    for (uint32_t term = 0; term < ECHO_COUNT; term++) {
+        share += learner->echo.terms[term].weight;
+    }
+    share *= learner->referee ? learner->referee->echo : 1;
+    return uses_echo(learner) && learner->context.steps >= LEAST_STEPS && fabs(share) >= LEAST_SHARE
+               ? LEANS_ON_ECHO
+               : LEANS_ON_NOTHING;
+}
+
 bool adaptive_learn(void *state, const Row *row, const Lesson *given) {
     Adaptive *learner = state;
     Context *context = &learner->context;

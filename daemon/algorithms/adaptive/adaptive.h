@@ -81,6 +81,7 @@ void adaptive_codec(void *state, Codec *codec);
 void adaptive_predict(void *state, const Row *row, double *out);
 void adaptive_quantiles(void *state, const double *levels, uint32_t count, double *out);
 bool adaptive_finds_wild(void *state, const double *values);
+Leaning adaptive_leaning(void *state);
 bool adaptive_learn(void *state, const Row *row, const Lesson *lesson);
 bool insight_feature(void *state, uint32_t index, Feature *feature);
 void insight_describe(void *state, uint32_t index, bool full, Buffer *out);

@@ -32,7 +32,7 @@ extern const Expert steady_expert, quick_expert, late_quick_expert, linear_exper
     .forget = adaptive_forget, .erase = adaptive_erase, .codec = adaptive_codec,                   \
     .predict = adaptive_predict, .learn = adaptive_learn, .feature = insight_feature,              \
     .describe = insight_describe, .layers = insight_layers, .own_input = "(recent labels)",        \
-    .importance = insight_importance, .explain = insight_explain
+    .importance = insight_importance, .explain = insight_explain, .leaning = adaptive_leaning
 
 static const Param FIRST_PARAMS[ADAPTIVE_PARAM_COUNT] = PARAMS(true);
 
