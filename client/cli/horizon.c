@@ -59,10 +59,16 @@ void horizon_report(const Feed *feed) {
             print_note("The rows of a forecast all get the lags of its first, which harms the "
                        "others. Compare a learner without lags.");
         }
-    } else if (leans_on && !feed->intake.id.count) {
-        print_note("These scores look one row ahead, and the learner leans on its latest labels "
-                   "through its %s, so they flatter a longer forecast. To score 24 rows at a time, "
-                   "learn under a new name with --ahead 24.",
+        return;
+    }
+    if (feed->intake.id.count || feed->intake.whole_rows) {
+        return;
+    }
+    printf("\nThis run's rows were scored one row ahead; --ahead scores a longer forecast.\n");
+    if (leans_on) {
+        print_note("The learner leans on its latest labels through its %s, so scores of one row "
+                   "ahead flatter a longer forecast. To score 24 rows at a time, learn under a new "
+                   "name with --ahead 24.",
                    lags ? "lags" : "echo");
     }
 }

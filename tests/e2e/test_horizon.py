@@ -88,7 +88,7 @@ def test_learn_says_how_far_ahead_it_scored(coppice, daemon):
 
     step, flattering = learn("step")
     day, honest = learn("day", "--ahead", 24)
-    assert "one row ahead" in step.stderr and "--ahead 24" in step.stderr
+    assert "one row ahead" in step.stdout and "--ahead 24" in step.stderr
     assert "forecast 24 at a time" in day.stdout and "without lags" in day.stderr
     assert honest > 1.3 * flattering
 
