@@ -14,6 +14,7 @@
 #include "http/passage.h"
 #include "http/relay.h"
 #include "http/request.h"
+#include "http/secrets.h"
 
 enum { GROUP_CALLS = 64 };
 
@@ -302,9 +303,8 @@ static size_t keep_escapes(void *unused, struct MHD_Connection *mhd, char *text)
 static struct MHD_Daemon *start_daemon(Loop *loop) {
     const ServerOptions *options = loop->options;
     struct MHD_OptionItem tls[] = {
-        {options->tls_cert ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
-         (void *)options->tls_cert},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)options->tls_key},
+        {options->tls_cert ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, 0,
+         (void *)secrets_give_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL}};
     unsigned flags = MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
