@@ -9,12 +9,11 @@ from pathlib import Path
 
 import peers
 from daemon import Daemon
-from measure import (REFERENCE, alternate, compare, counter, cpu_microseconds, examples, lines,
-                     load, send_batch, show)
+from measure import (LINEAR, REFERENCE, alternate, compare, counter, cpu_microseconds, examples,
+                     lines, load, send_batch, show)
 from workloads import WORKLOADS, vw_lines
 
-LEARNERS = {"`linear`": {"task": "regression", "algorithm": "linear"},
-            "the network": REFERENCE, "the default": {"task": "regression"}}
+LEARNERS = {"`linear`": LINEAR, "the network": REFERENCE, "the default": {"task": "regression"}}
 ROWS, BATCH = 20_000, 5000
 PASSES = 5  # of the linear models, since the peer's start varies by as much as one takes
 
@@ -73,8 +72,8 @@ def batch_cost(definition: dict[str, str], batches: list[bytes]) -> float:
     """From a new learner, as the peer starts."""
     with Daemon() as daemon:
         daemon.call("PUT", "/v1/learners/n", definition)
-        return cpu_microseconds(daemon.process.pid, BATCH * len(batches), lambda: [
-            send_batch(daemon, "n", batch) for batch in batches])
+        return cpu_microseconds(daemon.process.pid, BATCH * len(batches), lambda: list(
+            map(partial(send_batch, daemon, "n"), batches)))
 
 
 def batches(rounds: int, folder: Path, peer_folder: Path) -> None:
@@ -102,8 +101,9 @@ def synchronous(rounds: int, folder: Path, peer_folder: Path) -> None:
         rows, file, vw = make(4096), folder / "updates", folder / "vw"
         file.write_bytes(lines(rows))
         vw.write_text(vw_lines(rows))
-        pairs = [("`linear`", "VW's linear daemon", []),
-                 ("the network", "VW's daemon with `--nn 128`", ["--nn", "128"])]
+        pairs: list[tuple[str, str, list[str]]] = [
+            ("`linear`", "VW's linear daemon", []),
+            ("the network", "VW's daemon with `--nn 128`", ["--nn", "128"])]
         for ours, peer, flags in pairs[:2 if kind == "numbers" else 1]:
             with Daemon() as daemon:
                 daemon.call("PUT", "/v1/learners/n", LEARNERS[ours])

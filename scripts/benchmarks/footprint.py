@@ -8,11 +8,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 from daemon import Client, Daemon
-from measure import (REFERENCE, Sample, alternate, compare, counter, examples, lines, load,
-                     resident_bytes, send_batch, show)
+from measure import (LINEAR, REFERENCE, Sample, alternate, compare, counter, examples, lines,
+                     load, resident_bytes, send_batch, show)
 from workloads import texts
 
 MIB = 2**20
@@ -24,9 +24,8 @@ def peak(daemon: Daemon) -> float:
 
 def overflow(rounds: int, limit: int = 256) -> None:
     """Networks of 12 MiB among learners of text, whose memory is in many small blocks."""
-    wide = {**REFERENCE, "params": {"features": 1024}}, lines(examples(20, 1000))
-    wordy = {"task": "regression", "algorithm": "linear"}, lines(texts(200))
-    learners = [wide] * 64 + [wordy] * 128
+    wide: dict[str, Any] = {**REFERENCE, "params": {"features": 1024}}
+    learners = [(wide, lines(examples(20, 1000)))] * 64 + [(LINEAR, lines(texts(200)))] * 128
 
     def use(port: int, seed: int) -> None:
         client, draw = Client(port), random.Random(seed)
@@ -74,7 +73,7 @@ def large(rounds: int) -> None:
 
 def populate(daemon: Daemon, folder: Path, count: int) -> None:
     """Creates and teaches so many `linear` learners."""
-    (folder / "create").write_bytes(lines([{"task": "regression", "algorithm": "linear"}]))
+    (folder / "create").write_bytes(lines([LINEAR]))
     (folder / "teach").write_bytes(lines(examples(1000, 8)))
     load(daemon.port, 32, count, folder / "create", "/v1/learners/########", options=["--put"])
     load(daemon.port, 32, count, folder / "teach", "/v1/learners/########/update")
@@ -106,7 +105,8 @@ def many(rounds: int, folder: Path, count: int) -> None:
         calls = max(count // 5, 32)
         seconds = load(daemon.port, 32, calls, folder / "teach", "/v1/learners/########/update",
                        options=["--among", str(count)])[0]
-        show(f"{count:,} `linear` learners, updated at random", Sample([calls / seconds]), "a second")
+        show(f"{count:,} `linear` learners, updated at random", Sample([calls / seconds]),
+             "a second")
         compare("their peak, over `--memory`", Sample([peak(daemon)]), Sample([2048]), "MiB")
         got = alternate(rounds, {"many": partial(page_milliseconds, daemon),
                                  "few": partial(page_milliseconds, small)})

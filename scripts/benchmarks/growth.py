@@ -8,11 +8,10 @@ from typing import Any, Callable
 
 from daemon import Daemon
 from footprint import populate
-from measure import (REFERENCE, Sample, compare, cpu_microseconds, examples, lines, resident_bytes,
-                     send_batch)
+from measure import (LINEAR, REFERENCE, Sample, compare, cpu_microseconds, examples, lines,
+                     resident_bytes, send_batch)
 
 LEARNER = "/v1/learners/n"
-LINEAR = {"task": "regression", "algorithm": "linear"}
 
 
 def inputs(definition: dict[str, Any], daemon: Daemon, count: int) -> None:

@@ -15,6 +15,7 @@ from daemon import BUILD, NDJSON, Client, Daemon
 
 PROGRAMS = BUILD / "tests" / "bench"
 REFERENCE = {"task": "regression", "algorithm": "generate_and_test"}
+LINEAR: dict[str, Any] = {"task": "regression", "algorithm": "linear"}
 
 
 class Sample(NamedTuple):

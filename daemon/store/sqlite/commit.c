@@ -172,6 +172,7 @@ static int append(void *context, uint64_t learner, const JournalRow *row, uint64
 static int write_changes(Sqlite *sqlite, void *changes) {
     static const RowWriter WRITER = {sqlite_write, append, SQLITE_NOMEM, SQLITE_MISUSE};
     sqlite->dropped_ids = 0;
+    sqlite->wrote_part = false;
     sqlite->replying = (ReplyRun){0};
     int code = transaction_write(changes, &WRITER, sqlite, &sqlite->scratch);
     return code ? code : replies_end_run(sqlite);
@@ -195,7 +196,8 @@ CommitOutcome commit_changes(Backend *backend, const Change *changes, Error *err
         outcome = commit_transaction(sqlite, &transaction, error);
         sqlite->defer_purges = false;
     }
-    if (outcome == COMMIT_DONE && (transaction.frees || sqlite->dropped_ids >= MANY_IDS)) {
+    if (outcome == COMMIT_DONE &&
+        (transaction.frees || sqlite->wrote_part || sqlite->dropped_ids >= MANY_IDS)) {
         space_copy_early(sqlite);
     }
     if (outcome == COMMIT_DONE && sqlite->tail_bytes >= TAIL_BYTES) {

@@ -65,6 +65,7 @@ typedef struct {
     uint64_t tail_bytes; /* what the rows that are not indexed cost to scan */
     bool index_failing;
     unsigned dropped_ids; /* by the changes being committed */
+    bool wrote_part;      /* likewise */
     bool defer_purges;    /* a deletion is to leave all of the learner's other rows for later */
     bool littering;       /* freed pages are not being zeroed */
     ReplyRun replying;
@@ -132,8 +133,8 @@ int space_open(Sqlite *sqlite);
 bool space_covers(Sqlite *sqlite);
 /* Follows each commit, and sets `needs_upkeep` when the log should be copied. */
 void space_account(Sqlite *sqlite);
-/* Follows a commit that deleted many rows. Their pages are scattered, so a log of the usual length
- * would keep every commit waiting too long for its copy. */
+/* Follows a commit that deleted many rows, or wrote a part. With those pages in it, a log of the
+ * usual length would keep every commit waiting too long for its copy. */
 void space_copy_early(Sqlite *sqlite);
 void space_copy_log(Backend *backend);
 /* Copies all of the log, and cuts its file to nothing. False if a reader is in the way. */

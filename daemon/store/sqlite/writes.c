@@ -131,6 +131,7 @@ int sqlite_write(void *sqlite, uint64_t learner, const Write *write) {
         tidy_look(sqlite);
         return RUN(ARGS(INTEGER(true)), WANT_SCRUB);
     case WRITE_PART:
+        ((Sqlite *)sqlite)->wrote_part = true;
         return RUN(ARGS(INTEGER(write->part.checkpoint), INTEGER(write->part.ordinal),
                         BLOB(write->part.bytes)),
                    INSERT_PART);
