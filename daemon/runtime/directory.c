@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "runtime/key_index.h"
 #include "runtime/replicas.h"
 #include "runtime/slots.h"
@@ -109,8 +110,10 @@ Summary directory_summarise(const LearnerRow *row) {
                        .last_checkpoint = row->last_checkpoint,
                        .deadline = {row->due, row->behind_since},
                        .upkeep = row->upkeep};
-    snprintf(summary.task, sizeof summary.task, "%.*s", SLICE_ARGS(row->task));
-    snprintf(summary.algorithm, sizeof summary.algorithm, "%.*s", SLICE_ARGS(row->algorithm));
+    Slice task = text_cut(row->task, sizeof summary.task - 1);
+    Slice algorithm = text_cut(row->algorithm, sizeof summary.algorithm - 1);
+    memcpy(summary.task, task.data, task.size);
+    memcpy(summary.algorithm, algorithm.data, algorithm.size);
     return summary;
 }
 

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-enum { PAGE_ENTRIES = 256, MAP_BYTES = (sizeof(Summary) + 7) / 8 };
+enum { PAGE_ENTRIES = 256, MAP_BYTES = sizeof(Summary) / 8 };
+_Static_assert(sizeof(Summary) % 8 == 0, "a summary is packed a word at a time");
 
 typedef struct RollPage {
     size_t count;
@@ -15,10 +16,16 @@ RollEntry *roll_entry_create(Slice name, uint32_t slot, const Summary *summary) 
     unsigned char packed[MAP_BYTES + sizeof *summary] = {0};
     const unsigned char *bytes = (const unsigned char *)summary;
     size_t size = MAP_BYTES;
-    for (size_t i = 0; i < sizeof *summary; i++) {
-        packed[i / 8] |= (unsigned char)((bytes[i] != 0) << i % 8);
-        packed[size] = bytes[i];
-        size += bytes[i] != 0;
+    for (size_t word = 0; word < MAP_BYTES; word++, bytes += 8) {
+        uint64_t rest;
+        memcpy(&rest, bytes, sizeof rest);
+        unsigned bits = 0;
+        for (unsigned i = 0; rest; i++, rest >>= 8) {
+            bits |= (unsigned)(bytes[i] != 0) << i;
+            packed[size] = bytes[i];
+            size += bytes[i] != 0;
+        }
+        packed[word] = (unsigned char)bits;
     }
     RollEntry *entry = malloc(sizeof *entry + name.size + 1 + size);
     if (entry) {
