@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "kernels/kernels.h"
@@ -231,8 +232,14 @@ static Status read_switch(const char *const *values, Flag flag, const char *vari
 Status options_read_tokens(Options *options, const Access *former, Error *error) {
     for (Role role = ROLE_FULL; role > ROLE_NONE; role--) {
         const char *path = options->files.tokens[role];
-        TRY(path ? access_load_tokens(&options->server.access, role, path, former, error)
-                 : STATUS_OK);
+        Access *access = &options->server.access;
+        struct stat about;
+        if (path && former && stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
+            /* A pipe can be read only once. */
+            memcpy(access->tokens[role], former->tokens[role], sizeof access->tokens[role]);
+        } else if (path) {
+            TRY(access_load_tokens(access, role, path, former, error));
+        }
     }
     return STATUS_OK;
 }

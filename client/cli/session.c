@@ -38,14 +38,16 @@ Exit session_read_file(const char *path, Text *contents) {
     return status;
 }
 
-/* Editors leave a line end, and some a byte-order mark; record_add trims both. */
+/* A daemon's file has several tokens while they are rotated, and the first serves. Editors leave a
+ * line end, and some a byte-order mark; record_add trims both. */
 static Exit set_token(coppice_client *client, const char *token_file) {
     Text text = {0};
     Record token = {0};
     Exit status = token_file ? session_read_file(token_file, &text) : EXIT_OK;
     const char *variable = getenv("COPPICE_TOKEN");
     const char *written = token_file ? text_string(&text) : variable ? variable : "";
-    record_add(&token, written, strlen(written));
+    written += strspn(written, "\r\n");
+    record_add(&token, written, token_file ? strcspn(written, "\n") : strlen(written));
     coppice_client_token(client, record_cell(&token, 0));
     record_finish(&token);
     coppice_text_finish(&text);

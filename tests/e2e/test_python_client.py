@@ -113,9 +113,8 @@ def test_every_route_has_a_method_and_one_connection_serves_them(proxy, tmp_path
         assert (client.healthz()["version"], client.readyz()["status"]) == (coppice.__version__,
                                                                             "ready")
         assert "coppice_" in client.metrics() and "paths" in client.openapi()
-        proxy.faults = [(200, b"a database")]
         client.backup(tmp_path / "backup")
-        assert (tmp_path / "backup").read_bytes() == b"a database"
+        assert (tmp_path / "backup").read_bytes().startswith(b"SQLite format 3")
     called = {contract.operation_of(*call[:2]).get("operationId") for call in proxy.calls}
     routes = {operation["operationId"] for path, item in contract.DOCUMENT["paths"].items()
               for method, operation in item.items()
@@ -312,3 +311,29 @@ def test_threads_and_forked_children_share_a_client(proxy):
     with ThreadPoolExecutor(4) as pool:
         steps = pool.map(lambda n: learner.update({"a": n}, n)["step"], range(40))
     assert sorted(steps) == list(range(2, 42))
+
+
+def test_a_halved_batch_whose_answer_is_lost_is_resumed(start_daemon):
+    with Proxy(start_daemon("--max-body", "1M")) as proxy:
+        learner = linear(coppice.Client(proxy.url, patience=0))
+        learner.patch(inputs=[{"name": "wide", "type": "ignore"}])
+        X, y = [{"wide": "w" * 100_000}] * 27, range(27)
+        proxy.faults = [None] * 3 + ["lose"]  # two are too large, and the third is learned
+        with pytest.raises(coppice.Unavailable) as caught:
+            learner.update_many(X, y)
+        assert 0 < caught.value.done < learner.get()["step"]
+        learner.update_many(X, y, key=caught.value.key, start=caught.value.done)
+        assert learner.get()["step"] == 27
+
+
+def test_a_spent_iterator_cannot_be_resumed(daemon):
+    with pytest.raises(ValueError, match="start is 3, but there are only 0 rows"):
+        linear(coppice.Client(daemon.url)).update_many(iter([]), iter([]), start=3)
+
+
+def test_a_page_that_is_no_backup_replaces_none(proxy, tmp_path):
+    (tmp_path / "kept").write_text("old")
+    proxy.faults = [(200, b"<html>Please sign in to go on</html>")]
+    with pytest.raises(coppice.Unavailable, match="not as a Coppice daemon"):
+        coppice.Client(proxy.url, patience=0).backup(tmp_path / "kept")
+    assert (tmp_path / "kept").read_text() == "old"

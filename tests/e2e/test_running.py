@@ -2,13 +2,15 @@
 
 import concurrent.futures
 import json
+import os
 import signal
+import subprocess
 import threading
 import time
 
 import pytest
 
-from harness import Daemon, Learner, plain, refused
+from harness import BUILD, Daemon, Learner, plain, refused
 from test_access import failed_start
 
 L = "/v1/learners/a"
@@ -177,3 +179,17 @@ def test_only_the_allowed_origin_may_read_replies(start_daemon, tmp_path, token)
 def test_a_bad_setting_is_refused(tmp_path, flag, value):
     assert f"{flag} must be" in failed_start("--db", tmp_path / "a.db", "--listen", "127.0.0.1:0",
                                              flag, value)
+
+
+def test_a_token_from_a_pipe_does_not_hold_up_the_others_rotation(start_daemon, tmp_path):
+    pipe, file = tmp_path / "pipe", tmp_path / "read"
+    os.mkfifo(pipe)
+    file.write_text("read-1\n")
+    threading.Thread(target=pipe.write_text, args=("full\n",), daemon=True).start()
+    daemon = start_daemon("--token-file", pipe, "--read-token-file", file)
+    file.write_text("read-2\nread-3\n")
+    hang_up(daemon)
+    assert [daemon.request("GET", "/v1/learners", None, bearer(token)).status
+            for token in ("full", "read-1", "read-3")] == [200, 401, 200]
+    subprocess.run([BUILD / "client" / "coppice", "list", "--url", daemon.url,
+                    "--token-file", file], check=True)

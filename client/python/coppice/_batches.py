@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
@@ -31,37 +33,41 @@ class Batches:
         self.batch_size, self.skips, self.progress = batch_size, on_error == "skip", progress
         self.key = key_or_new(key, KEY_LIMIT - 21) if changes else None  # room for a position
         self.done = start
-        self.byte_limit = BATCH_BYTES
+        self.refused = math.inf  # the size of the smallest batch that was too large
 
     def send(self, examples: Iterable[Any], total: int | None) -> list[Reply]:
-        if total is not None and self.done > total:
-            raise ValueError(f"start is {self.done}, but there are only {total} rows")
         bar, replies = Bar(self.title, self.done), []
         report = self.progress
         if report is None:
             report = is_watched() and (total is None or total > self.batch_size)
-        try:
-            for answers in self._answers(itertools.islice(examples, self.done, None)):
+        rest = iter(examples)
+        with self.resumable(), contextlib.closing(bar):
+            if (passed := sum(1 for _ in itertools.islice(rest, self.done))) < self.done:
+                raise ValueError(f"start is {self.done}, but there are only {passed} rows")
+            for answers in self._answers(rest):
                 replies += answers
                 self.done += len(answers)
                 if callable(report):
                     report(self.done, total)
                 elif report:
                     bar(self.done, total)
+        _warn_of(replies)
+        return replies
+
+    @contextlib.contextmanager
+    def resumable(self) -> Iterator[None]:
+        try:
+            yield
         except BaseException as error:
             # An interrupt, or a fault in the caller's iterator, can be resumed from as well.
             vars(error).update(key=self.key, done=self.done)
             raise
-        finally:
-            bar.close()
-        _warn_of(replies)
-        return replies
 
     def _answers(self, examples: Iterator[Any]) -> Iterator[list[Reply]]:
         waiting: list[bytes | Invalid] = []
         size = 0
         while True:
-            while len(waiting) < self.batch_size and size < self.byte_limit:
+            while len(waiting) < self.batch_size and size < BATCH_BYTES:
                 try:
                     example = next(examples)
                 except StopIteration:
@@ -71,13 +77,16 @@ class Batches:
             if not waiting:
                 return
             ends = list(itertools.accumulate(map(_size_of, waiting)))
-            count = max(1, sum(end <= self.byte_limit for end in ends))
+            # Halving always starts afresh, so that a resumed call cuts the same batch.
+            count = max(1, sum(end <= BATCH_BYTES for end in ends))
+            while count > 1 and ends[count - 1] >= self.refused:
+                count //= 2
             try:
                 answers = self._post(waiting[:count])
             except Invalid as error:
                 if error.status != 413 or count == 1:
                     raise
-                self.byte_limit = ends[count - 1] // 2
+                self.refused = ends[count - 1]
                 continue
             del waiting[:count]
             size -= ends[count - 1]

@@ -93,7 +93,8 @@ class Client:
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Saves a consistent copy of the daemon's SQLite database."""
-        self._nodes.send(Call("GET", "/v1/backup", save_to=Path(path)))
+        self._nodes.send(Call("GET", "/v1/backup", save_to=Path(path),
+                              starts_with=b"SQLite format 3\0", slow=True))
 
     def learners(self, *, after: str | None = None, limit: int | None = None) -> Reply:
         """A page of learners, by name; pass its `next` as `after`."""

@@ -77,7 +77,8 @@ class Learner:
         batches = self._batches("/update", batching)
         examples, total = examples_of(X, y=y, id=id, weight=weight, time=time)
         taken = [each for each in (y, id, weight, time) if isinstance(each, str)]
-        self._declare_categories([name for name in coded_columns(X) if name not in taken])
+        with batches.resumable():
+            self._declare_categories([name for name in coded_columns(X) if name not in taken])
         shared = given(quantiles=quantiles)
         return batches.send((example | shared for example in examples), total)
 

@@ -34,6 +34,10 @@ class Call:
     raw: bool = False
     """The reply is wanted as bytes."""
     save_to: Path | None = None
+    starts_with: bytes = b""
+    """A reply that does not is not saved."""
+    slow: bool = False
+    """The daemon may be silent for as long as it likes."""
 
 
 @dataclass
@@ -117,7 +121,8 @@ class Node:
             return pool.urlopen(
                 call.method, self.prefix + call.target, body, headers, retries=False,
                 redirect=False, preload_content=False, enforce_content_length=True,
-                timeout=urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout))
+                timeout=urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS),
+                                        read=None if call.slow else timeout))
 
         if not isinstance(call.body, Path):
             return send(call.body)
@@ -128,7 +133,10 @@ class Node:
     def _read(self, call: Call, response: Any) -> Attempt:
         succeeded = 200 <= response.status < 300
         if succeeded and call.save_to:
-            _save(response, call.save_to)
+            if response.read(len(call.starts_with)) != call.starts_with:
+                response.close()
+                return Attempt(error=self._error(response.status, {}))
+            _save(call.starts_with, response, call.save_to)
             return Attempt()
         body = response.read()
         if succeeded and (call.raw or response.status == 204):
@@ -164,11 +172,12 @@ class Node:
         return error
 
 
-def _save(response: Any, path: Path) -> None:
+def _save(start: bytes, response: Any, path: Path) -> None:
     """`path` is replaced only by a whole file, which only its owner may read."""
     handle, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(handle, "wb") as file:
+            file.write(start)
             shutil.copyfileobj(response, file)
             file.flush()
             os.fsync(handle)

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -20,11 +19,13 @@ static Status no_room(Error *error) {
                      "free as much as the database takes, and 32 MiB, and retry");
 }
 
-static Status check_room(const char *path, Error *error) {
-    struct stat file;
+static Status check_room(Database *source, const char *path, Error *error) {
+    uint64_t pages = 0, page_bytes = 0; /* with those that are only in the log so far */
     struct statvfs disk;
-    bool known = stat(path, &file) == 0 && statvfs(path, &disk) == 0 && disk.f_blocks;
-    return known && disk.f_bavail * disk.f_frsize < (uint64_t)file.st_size + SPARE_BYTES
+    bool known = !database_ask(source, COUNT_PAGES, &pages) &&
+                 !database_ask(source, MEASURE_PAGE, &page_bytes) && statvfs(path, &disk) == 0 &&
+                 disk.f_blocks;
+    return known && disk.f_bavail * disk.f_frsize < pages * page_bytes + SPARE_BYTES
                ? no_room(error)
                : STATUS_OK;
 }
@@ -71,9 +72,9 @@ static Status copy_beside(Database *source, int *file, Error *error) {
 
 Status store_back_up_sqlite(const char *path, int *file, Error *error) {
     Database *source;
-    TRY(check_room(path, error));
     TRY(database_open_reader(path, &source, error));
-    Status status = copy_beside(source, file, error);
+    Status status = check_room(source, path, error);
+    status = status ? status : copy_beside(source, file, error);
     database_close(source);
     return status;
 }
