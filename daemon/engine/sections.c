@@ -15,7 +15,9 @@ void sections_save(const Section *table, void *owner, Codec *codec) {
     for (const Section *section = table; section->tag; section++) {
         if (section->used(owner)) {
             Buffer bytes = {0};
-            Codec part = codec_writer(&bytes);
+            /* Its size must come first, so it is checked as a stream is, but not passed on. */
+            CodecStream whole = {.part_bytes = SIZE_MAX};
+            Codec part = {&bytes, .stream = codec->stream ? &whole : NULL};
             Error error;
             codec_require(codec, section->codec(owner, &part, &error) == STATUS_OK);
             codec_require(codec, codec_ok(&part));

@@ -72,7 +72,7 @@ static void send_to_replica(Call *call) {
 /* Takes the first waiting prediction out of the queue, if a replica is free for it. */
 static void offer_replica(Tenant *tenant) {
     pthread_mutex_lock(&tenant->lock);
-    Call *before = NULL, *call = tenant->replicas ? tenant->first : NULL;
+    Call *before = NULL, *call = replicas_one_is_free(tenant) ? tenant->first : NULL;
     for (; call && !replicas_lend(call); call = call->next) {
         before = call;
     }

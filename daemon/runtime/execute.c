@@ -223,9 +223,9 @@ static double next_due(const Tenant *tenant) {
 void execute_call(Call *call, bool may_block) {
     Tenant *tenant = call->tenant;
     Change *change = &call->change;
-    uint64_t checkpoints = tenant->current.last_checkpoint;
     call->then = NULL;
     call->error.status = admit(call, may_block, &call->error);
+    uint64_t checkpoints = tenant->current.last_checkpoint;
     if (call->error.status == STATUS_OK && !call->replayed) {
         call->error.status = run(call, &call->error);
     }

@@ -222,13 +222,22 @@ static bool may_answer(const Tenant *tenant) {
     return !tenant->channel.failed && !(tenant->expiring && tenant->durable.deadline.due < NEVER);
 }
 
-bool replicas_lend(Call *call) {
-    Tenant *tenant = call->tenant;
-    Replica *replica = only_predicts(call) ? tenant->replicas : NULL;
+static Replica *find_free(const Tenant *tenant) {
+    Replica *replica = tenant->replicas;
     while (replica && replica->lent) {
         replica = replica->next;
     }
-    if (!replica || !may_answer(tenant)) {
+    return replica && may_answer(tenant) ? replica : NULL;
+}
+
+bool replicas_one_is_free(const Tenant *tenant) {
+    return find_free(tenant);
+}
+
+bool replicas_lend(Call *call) {
+    Tenant *tenant = call->tenant;
+    Replica *replica = only_predicts(call) ? find_free(tenant) : NULL;
+    if (!replica) {
         return false;
     }
     replica->lent = replica->used = true;

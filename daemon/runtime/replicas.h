@@ -24,6 +24,7 @@ void replicas_note_commit(const Call *call);
 
 /* With the tenant's lock. */
 
+bool replicas_one_is_free(const Tenant *tenant);
 /* Gives the call a free replica, if it is a prediction that one can answer. */
 bool replicas_lend(Call *call);
 /* Whether it will be quick on the one that it has been lent. */

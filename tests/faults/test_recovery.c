@@ -71,8 +71,9 @@ START_TEST(a_state_that_would_not_load_never_replaces_the_journal) {
         rig.site.runtime->part_bytes = _i ? 64 : rig.site.runtime->part_bytes;
         Learner *state = TAILQ_FIRST(&rig.site.runtime->directory.residents)->learner;
         ck_assert_uint_eq(state->model->step, round + 1);
-        state->metrics.all.sums[BY_MODEL].loss = NAN;
-        rig_close(&rig); /* which would take a checkpoint */
+        *(_i < 2 ? &state->metrics.all.sums[BY_MODEL].loss : &state->loss_watch.quality.loss) = NAN;
+        state->loss_watch.count += _i == 2; /* so that its section is saved */
+        rig_close(&rig);                    /* which would take a checkpoint */
         ck_assert_int_eq(rig_open(&rig, &(Error){0}), STATUS_OK);
         ck_assert_int_eq(rig_call(&rig, "GET", L, NULL), 200);
         ck_assert_uint_eq(runtime_counts(rig.site.runtime).damaged_checkpoints, 0);
@@ -84,7 +85,7 @@ START_TEST(a_state_that_would_not_load_never_replaces_the_journal) {
 END_TEST
 
 const char *test_suite(TCase *tests) {
-    tcase_add_loop_test(tests, a_state_that_would_not_load_never_replaces_the_journal, 0, 2);
+    tcase_add_loop_test(tests, a_state_that_would_not_load_never_replaces_the_journal, 0, 3);
     tcase_add_test(tests, any_write_of_a_stop_can_fail);
     return "recovery";
 }

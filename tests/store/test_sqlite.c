@@ -164,6 +164,19 @@ START_TEST(old_replies_beyond_a_damaged_page_are_forgotten) {
 }
 END_TEST
 
+START_TEST(the_parts_of_an_unreadable_checkpoint_go) {
+    fixture_open(f, KIND_SQLITE);
+    Write checkpoint = checkpoint_of(1, CHECKPOINT_AUTO, filler(1));
+    checkpoint.checkpoint.parts = 1;
+    fixture_write(f, 1, (Write){WRITE_PART, .part = {1, 0, filler(9)}});
+    fixture_write(f, 1, checkpoint);
+    fixture_write(f, 1, (Write){WRITE_TRUNCATE, .truncation.unreadable = 1});
+    ck_assert_int_eq(sql("SELECT count(*) FROM parts"), 1);
+    fixture_tidy(f, 0, 0);
+    ck_assert_int_eq(sql("SELECT count(*) FROM parts"), 0);
+}
+END_TEST
+
 START_TEST(the_samples_of_a_dropped_checkpoint_go_in_steps) {
     fixture_open(f, KIND_SQLITE);
     fixture_fill(f, 1, 1500, 1);
@@ -198,6 +211,7 @@ const char *test_suite(TCase *tests) {
     tcase_add_loop_test(tests, a_damaged_page_neither_stops_a_deletion_nor_makes_it_spin, 0,
                         COUNT_OF(DAMAGED));
     tcase_add_test(tests, old_replies_beyond_a_damaged_page_are_forgotten);
+    tcase_add_test(tests, the_parts_of_an_unreadable_checkpoint_go);
     tcase_add_test(tests, the_samples_of_a_dropped_checkpoint_go_in_steps);
     tcase_add_test(tests, a_purge_waits_for_a_failing_disk);
     return "store on SQLite";

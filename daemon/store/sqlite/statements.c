@@ -116,6 +116,7 @@ const char *const statement_sql[STATEMENT_COUNT] = {
     [INSERT_PART] = "INSERT OR REPLACE INTO parts VALUES (?1, ?2, ?3, ?4)",
     [DELETE_SPARE_PARTS] = "DELETE FROM parts WHERE learner = ?1 AND checkpoint = ?2 AND ordinal >= ?3",
     [DELETE_LATER_PARTS] = "DELETE FROM parts WHERE learner = ?1 AND checkpoint > ?2",
+    [BEGIN_PURGE] = "INSERT OR IGNORE INTO purges VALUES (?1, ?2, 0)",
     [INSERT_UNREADABLE] = "INSERT OR IGNORE INTO unreadable VALUES (?1, ?2)",
     [INSERT_PENDING] = "INSERT OR REPLACE INTO pending VALUES (NULL, ?1, ?2, ?3, ?4, ?5)",
     [LABEL_PENDING] = "UPDATE pending SET body = ?3, labelled = ?4 WHERE learner = ?1 AND id = ?2",

@@ -42,6 +42,7 @@ typedef enum {
     INSERT_PART,        /* checkpoint, ordinal, bytes */
     DELETE_SPARE_PARTS, /* checkpoint, from ordinal */
     DELETE_LATER_PARTS, /* after checkpoint */
+    BEGIN_PURGE,        /* checkpoint id */
     INSERT_UNREADABLE,  /* checkpoint id */
     INSERT_PENDING,     /* id, time, body, labelled */
     LABEL_PENDING,      /* id, body, labelled */

@@ -25,7 +25,8 @@ static int add_checkpoint(Database *writer, uint64_t learner, const CheckpointRo
 
 static int truncate_history(Database *writer, uint64_t learner, const Write *write) {
     uint64_t unreadable = write->truncation.unreadable;
-    int code = unreadable ? RUN(ARGS(INTEGER(unreadable)), INSERT_UNREADABLE) : SQLITE_OK;
+    int code =
+        unreadable ? RUN(ARGS(INTEGER(unreadable)), INSERT_UNREADABLE, BEGIN_PURGE) : SQLITE_OK;
     code = code ? code : RUN(ARGS(INTEGER(write->truncation.kept)), DELETE_BASES);
     return code ? code
                 : RUN(ARGS(BOUND(write->truncation.seq)), KEEP_JOURNAL, DELETE_JOURNAL,
