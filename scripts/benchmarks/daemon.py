@@ -7,9 +7,11 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterable, Mapping
@@ -96,8 +98,16 @@ class Daemon(Client):
         self.program = program or BUILD / "daemon" / "coppiced"
         self.flags = list(flags)
         self.env = dict(env or {})
-        self.port = port
+        self.port = port or self.reserve_port()
         self.start()
+
+    def reserve_port(self) -> int:
+        """While it restarts, the system would otherwise be free to give its port to another."""
+        holder = socket.socket()
+        weakref.finalize(self, holder.close)
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        return int(holder.getsockname()[1])
 
     def spawn(self) -> None:
         """Starts the process without waiting for it. A restart keeps the port."""

@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-from chromium import Page, start_chromium
 from clusters import Cluster, Postgres
 from harness import BUILD, Daemon, Learner
 
@@ -51,6 +50,7 @@ def create(daemon):
 
 @pytest.fixture(scope="session")
 def browser():
+    from chromium import start_chromium  # here, since scripts/check-river has no Selenium
     with start_chromium() as driver:
         yield driver
 
@@ -58,6 +58,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A test fails too if the page throws, or breaks its content security policy."""
+    from chromium import Page
     # A pointer that an earlier test left over a chart would move its cursor.
     browser.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": 1, "y": 1})
     yield Page(browser)

@@ -83,7 +83,8 @@ static uint32_t try_runs(const Scan *scan, Sums run, float *gain) {
     for (uint32_t i = 0; i < count; i++) {
         Sums second = {gradients[i], curvatures[i], counts[i], 0}, rest = minus(whole, second);
         float own = merit(second, ridge) + merit(rest, ridge) - before;
-        gains[i] = (second.count >= LEAST_LEAF) & (rest.count >= LEAST_LEAF) ? own : known;
+        bool allowed = (second.count >= LEAST_LEAF) & (rest.count >= LEAST_LEAF);
+        gains[i] = allowed ? own : known;
         rises += gains[i] > known;
     }
     for (uint32_t i = 0; rises && i < count; i++) {
