@@ -7,7 +7,6 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -15,6 +14,8 @@ import weakref
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterable, Mapping
+
+from relay import Port
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("COPPICE_BUILD", ROOT / "build")).resolve()
@@ -102,12 +103,9 @@ class Daemon(Client):
         self.start()
 
     def reserve_port(self) -> int:
-        """While it restarts, the system would otherwise be free to give its port to another."""
-        holder = socket.socket()
-        weakref.finalize(self, holder.close)
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind(("127.0.0.1", 0))
-        return int(holder.getsockname()[1])
+        reserved = Port()
+        weakref.finalize(self, reserved.release)
+        return reserved.number
 
     def spawn(self) -> None:
         """Starts the process without waiting for it. A restart keeps the port."""
