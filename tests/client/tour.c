@@ -64,7 +64,7 @@ static void offer(const char *visit) {
 static void choose(void) {
     must(coppice_create(
         client, "news",
-        "{\"task\": \"choice\", \"params\": {\"follow\": 1, \"keep_history\": 600}}", reply));
+        "{\"task\": \"choice\", \"params\": {\"follow\": 1, \"keep_history\": 1e10}}", reply));
     offer("v1");
     coppice_example_slots(example, 2);
     coppice_example_baseline(example, "a2");
@@ -138,7 +138,7 @@ int main(void) {
     must(coppice_drop_challenger(client, "old", "previous", reply));
 
     must(coppice_create(client, "brief",
-                        "{\"task\": \"regression\", \"params\": {\"keep_history\": 600}}", reply));
+                        "{\"task\": \"regression\", \"params\": {\"keep_history\": 1e10}}", reply));
     must(coppice_request(client, "POST", "/v1/learners/brief/update",
                          "[{\"x\": [7], \"y\": 1}, {\"x\": [8], \"y\": 2}, {\"x\": [7], \"y\": 3}]",
                          reply));

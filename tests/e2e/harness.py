@@ -18,8 +18,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts" / "benchm
 import daemon as plain  # noqa: E402
 from daemon import BUILD, NDJSON, ROOT, Reply  # noqa: E402
 
-__all__ = ["BUILD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply", "UncheckedDaemon",
-           "compiler", "refused", "rows", "sql", "zero_leaf"]
+__all__ = ["BUILD", "FOR_GOOD", "NDJSON", "ROOT", "Client", "Daemon", "Learner", "Reply",
+           "UncheckedDaemon", "compiler", "refused", "rows", "sql", "zero_leaf"]
+
+# The longest keep_history. A checkpoint is owed whenever the wall clock passes a multiple of a
+# quarter of it, so with a shorter one a test's outcome would hang on the time of day.
+FOR_GOOD = 10**10
 
 
 class Client(plain.Client):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from command_line import CommandLine
-from harness import ROOT, Client, Learner, refused, rows
+from harness import FOR_GOOD, ROOT, Client, Learner, refused, rows
 
 LINEAR = {"algorithm": "linear"}
 WEAK = {"algorithm": "generate_and_test", "params": {"features": 1}}
@@ -323,7 +323,7 @@ def eventful_history(learner, task):
 def test_it_learns_the_kept_history_first(daemon, create, task):
     live, definition = create(task, **WEAK), {"algorithm": "adaptive", "params": {"features": 8}}
     alone = create(task, **definition)
-    live.patch(params={"keep_history": 1e9})
+    live.patch(params={"keep_history": FOR_GOOD})
     for learner in (live, alone):
         eventful_history(learner, task)
     coppice = CommandLine(daemon.url)
@@ -340,7 +340,7 @@ def test_it_learns_the_kept_history_first(daemon, create, task):
 
 def test_updates_that_come_while_it_learns_the_history_reach_it_once(daemon, create):
     live = create("regression", **WEAK)
-    live.patch(params={"keep_history": 1e9})
+    live.patch(params={"keep_history": FOR_GOOD})
     alone, examples = create("regression"), rows("regression", 1000)
     live.learn(examples)
     with ThreadPoolExecutor(1) as pool:
@@ -356,7 +356,7 @@ def test_updates_that_come_while_it_learns_the_history_reach_it_once(daemon, cre
 
 
 def test_what_is_forgotten_leaves_a_challenger_that_learned_it_from_the_history(create):
-    task, keep = "classification", {"keep_history": 1e9}
+    task, keep = "classification", {"keep_history": FOR_GOOD}
     live, twin = (create(task, **LINEAR, params=keep) for _ in range(2))
     examples = rows(task, 70)
     live.learn(examples[:60])

@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-from harness import Learner, refused
+from harness import FOR_GOOD, Learner, refused
 from visits import ARTICLES, LIKES, TOPICS, holds, log, serve
 
-KEEP = {"keep_history": 1e6}
+KEEP = {"keep_history": FOR_GOOD}
 QUESTION = {"x": {"country": "NO"}, "candidates": ARTICLES}
 
 

@@ -12,10 +12,10 @@ import pytest
 
 import on_postgres
 from command_line import CommandLine, wait_until
-from harness import ROOT, Client, Learner, refused, rows, sql
+from harness import FOR_GOOD, ROOT, Client, Learner, refused, rows, sql
 
 PERSON = "u-17-karin"
-KEPT = {"keep_history": 86400, "trace_every": 20, "trace_keep": 8}
+KEPT = {"keep_history": FOR_GOOD, "trace_every": 20, "trace_keep": 8}
 SUPERVISED = [("adaptive", 1, "classification"), ("adaptive", 2, "regression"),
               ("adaptive", 2, "classification"), ("linear", 1, "regression"),
               ("generate_and_test", 1, "regression"), ("rules", 1, "classification"),

@@ -7,10 +7,10 @@ import pytest
 
 import visits
 from command_line import CommandLine
-from harness import ROOT, Learner
+from harness import FOR_GOOD, ROOT, Learner
 
 DSJSON = ROOT / "tests/fuzz/corpus/log/dsjson"
-KEEP = ["--param", "keep_history=1000"]
+KEEP = ["--param", f"keep_history={FOR_GOOD}"]
 GOOD = {"candidates": ["a", "b"], "choice": "a", "probability": 0.5, "reward": 1}
 ACTIONS = {"_multi": [{"f": 1}, {"f": 2}]}
 EVENT = {"_label_cost": 0, "_label_probability": 0.5, "_labelIndex": 0, "c": ACTIONS}
@@ -57,7 +57,7 @@ def test_a_decision_is_chosen_rewarded_and_listed(daemon, coppice):
 def test_a_log_is_learned_and_evaluated_as_the_routes_do_it(daemon, coppice, create, tmp_path):
     log = visits.log(120, baseline="a2")
     picks = [{"id": one["id"], "choice": "a0"} for one in log]
-    twin = create("choice", seed=1, params={"keep_history": 1000})
+    twin = create("choice", seed=1, params={"keep_history": FOR_GOOD})
     twin.learn(log)
     metrics, own = twin.get("/metrics"), twin.post("/evaluate", {"decisions": picks})
     path = tmp_path / "log.jsonl"

@@ -7,7 +7,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 from dashboard import MARKUP, trained
-from harness import rows
+from harness import FOR_GOOD, rows
 
 
 def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
@@ -33,7 +33,7 @@ def test_checkpoints_are_taken_restored_and_deleted(page, daemon, create):
 
 
 def test_steps_and_values_are_forgotten_once_confirmed(page, daemon, create):
-    learner = create("regression", params={"keep_history": 3600})
+    learner = create("regression", params={"keep_history": FOR_GOOD})
     learner.learn([{"x": {"user": f"<b>{i % 4}"}, "y": i} for i in range(40)])
     page.open(daemon)
     page.shows("#forget", "back to step 1.")
@@ -106,7 +106,8 @@ def test_a_damaged_learner_can_be_restored(page, daemon, create):
 
 
 def test_a_dialog_names_its_learner_and_goes_with_it(page, daemon, create):
-    first, second = (trained(create, "regression", "linear", 20, keep_history=60) for _ in range(2))
+    first, second = (trained(create, "regression", "linear", 20, keep_history=FOR_GOOD)
+                     for _ in range(2))
     for learner in first, second:
         kept = learner.post("/checkpoints")["id"]
         learner.request("PUT", "/challengers/rival", {"seed": 2})

@@ -1,11 +1,12 @@
 """coppiced --copy-to, from SQLite to PostgreSQL and back."""
 
+import hashlib
 import random
 import shutil
 import signal
 
 from clusters import EXAMPLE, LINEAR, Cluster, keyed, run_coppiced
-from harness import Learner
+from harness import FOR_GOOD, Learner
 from specimens import specimens
 from test_fixtures import continue_from, each_release
 from test_large_learners import WIDE, teach
@@ -23,11 +24,13 @@ def refusal(postgres, source, destination):
 
 
 def all_of(daemon):
-    """A stop takes automatic checkpoints, so those are left out."""
+    """A stop takes automatic checkpoints, so those are left out. Snapshots are given as digests,
+    since a report of megabytes would bury the difference."""
     learners = [Learner(daemon, each["name"])
                 for each in daemon.call("GET", "/v1/learners")["learners"]]
-    return daemon.call("GET", "/v1/events"), {learner.name: (learner.snapshot(), [
-        each for each in learner.get("/checkpoints")["checkpoints"] if each["kind"] != "auto"])
+    return daemon.call("GET", "/v1/events"), {learner.name: (
+        hashlib.sha256(learner.snapshot()).hexdigest(),
+        [each for each in learner.get("/checkpoints")["checkpoints"] if each["kind"] != "auto"])
         for learner in learners}
 
 
@@ -42,7 +45,7 @@ def test_everything_goes_there_and_back(cluster, postgres, daemon, start_daemon,
             route, body = each.late(rng, "waiting")[0]
             daemon.call("POST", f"{each.path}/{route}", body)
     daemon.call("DELETE", "/v1/learners/linear-regression")
-    rich = Learner(daemon, "rich").create({**LINEAR, "params": {"keep_history": 3600}})
+    rich = Learner(daemon, "rich").create({**LINEAR, "params": {"keep_history": FOR_GOOD}})
     checkpoint = rich.post("/checkpoints")["id"]
     undone = "POST", rich.path + "/update", EXAMPLE, keyed("undone")
     daemon.call(*undone)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import contract
-from harness import rows
+from harness import FOR_GOOD, rows
 from python_package import Proxy, coppice, names_on
 from test_access import make_certificate
 
@@ -89,7 +89,7 @@ def tour_of_acting(client):
     cart = client.learner("cart", "control", actions=["left", "right"])
     assert cart.act([0.1], episode=1, available=["left"])["action"] == "left"
     assert cart.act(episode=1, reward=0, terminated=True)["return"] == 0
-    news = client.learner("news", "choice", params={"keep_history": 3600})
+    news = client.learner("news", "choice", params={"keep_history": FOR_GOOD})
     picks = [news.choose({"hour": 9}, ["a", "b"]),
              *news.choose_many([{"candidates": ["a", "b"]}] * 2)]
     news.reward(picks[0]["id"], 1)
@@ -103,7 +103,7 @@ def tour_of_acting(client):
 
 def test_every_route_has_a_method_and_one_connection_serves_them(proxy, tmp_path):
     with coppice.Client(proxy.url) as client:
-        shop = client.learner("shop", "classification", params={"keep_history": 3600})
+        shop = client.learner("shop", "classification", params={"keep_history": FOR_GOOD})
         tour_of_learning(shop)
         tour_of_managing(client, shop, tmp_path)
         tour_of_acting(client)
