@@ -34,7 +34,7 @@ coppice = executable('coppice',
   'cli/challengers.c', 'cli/choose.c', 'cli/evaluate.c', 'cli/logged.c', 'cli/policies.c',
   'cli/demo.c', 'cli/feed.c', 'cli/inspect.c', 'cli/intake.c', 'cli/known.c', 'cli/learn.c',
   'cli/main.c', 'cli/manage.c', 'cli/move.c', 'cli/options.c', 'cli/predict.c', 'cli/print.c',
-  'cli/remarks.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/terms.c',
+  'cli/remarks.c', 'cli/save.c', 'cli/session.c', 'cli/single.c', 'cli/targets.c', 'cli/terms.c',
   'cli/chronicle.c', 'cli/replay.c', 'cli/trial.c', 'cli/warnings.c', 'cli/scores.c',
   dependencies: [reader_dep, dependency('libutf8proc')], install: true)
 

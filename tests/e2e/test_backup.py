@@ -3,6 +3,7 @@
 import http.server
 import os
 import resource
+import signal
 import socket
 import subprocess
 import threading
@@ -110,6 +111,22 @@ def test_the_command_keeps_only_a_whole_database(tmp_path, body, missing, said):
         result = back_up(f"http://127.0.0.1:{server.server_port}", tmp_path / "backup.db")
         server.shutdown()
     assert result.returncode != 0 and said in result.stderr and not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_ends_a_stalled_backup_and_keeps_the_last(tmp_path, number):
+    (tmp_path / "backup.db").write_text("the last")
+    with socket.create_server(("127.0.0.1", 0)) as silent, subprocess.Popen(
+            [BUILD / "client" / "coppice", "backup", tmp_path / "backup.db", "--url",
+             f"http://127.0.0.1:{silent.getsockname()[1]}"], env=plain.environment({})) as command:
+        with silent.accept()[0]:
+            assert len(os.listdir(tmp_path)) == 2
+            command.send_signal(number)
+            try:
+                assert command.wait(60) == 130
+            finally:
+                command.kill()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["the last"]
 
 
 def test_a_node_of_a_cluster_points_to_pg_dump(cluster):
