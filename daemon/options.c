@@ -93,7 +93,7 @@ void options_print_help(FILE *out) {
     for (Flag flag = 0; flag < FLAG_COUNT; flag++) {
         int width = fprintf(out, "  --%s %s", FLAGS[flag].name,
                             FLAGS[flag].argument ? FLAGS[flag].argument : "");
-        fprintf(out, "%*s%s", 30 - width, "", FLAGS[flag].meaning);
+        fprintf(out, "%*s  %s", width < 30 ? 30 - width : 0, "", FLAGS[flag].meaning);
         if (FLAGS[flag].fallback) {
             fprintf(out, " (default: %s)", FLAGS[flag].fallback);
         }

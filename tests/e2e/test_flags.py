@@ -41,6 +41,11 @@ def test_help_and_version_outrank_a_bad_value(tmp_path, word, start):
     assert done.returncode == 0 and done.stdout.startswith(start)
 
 
+def test_help_keeps_each_flag_apart_from_its_meaning(tmp_path):
+    lines = [line for line in run(tmp_path, "--help").stdout.splitlines() if line[:4] == "  --"]
+    assert lines and all("  " in line.strip() for line in lines), lines
+
+
 @pytest.mark.parametrize("flag", ["--db", "--copy-to"])
 def test_a_build_without_libpq_says_why_it_refuses_a_uri(tmp_path, flag):
     done = subprocess.run([WITHOUT_LIBPQ, flag, f"postgresql://me:secret@/db?host={tmp_path}"],
