@@ -51,8 +51,7 @@ static bool seems_cut_short(const Access *former, Role role, Slice token) {
     return shorter;
 }
 
-/* Returns what is wrong with the text, or NULL. */
-static const char *read_tokens(Access *access, Role role, Slice text, const Access *former) {
+const char *access_read_tokens(Access *access, Role role, Slice text, const Access *former) {
     static const char FORM[] = "it must hold one token on each of 1 to 4 lines, of 1 to 512 "
                                "printable ASCII characters, without spaces";
     size_t count = 0;
@@ -88,7 +87,7 @@ Status access_load_tokens(Access *access, Role role, const char *path, const Acc
     fclose(file);
     const char *fault = text.size == sizeof contents
                             ? "it must hold one token a line, in under 4 KiB"
-                            : read_tokens(access, role, text, former);
+                            : access_read_tokens(access, role, text, former);
     access->has_tokens = true;
     return fault ? bad_file(path, fault, error) : STATUS_OK;
 }

@@ -23,6 +23,8 @@ typedef struct {
 /* `former` is what a running daemon has, by which a half-written file is told; or NULL. */
 Status access_load_tokens(Access *access, Role role, const char *path, const Access *former,
                           Error *error);
+/* The same for a file's text. Returns what is wrong with it, or NULL. */
+const char *access_read_tokens(Access *access, Role role, Slice text, const Access *former);
 
 /* The token of `access` that a header holds, or NULL. */
 const char *access_find_token(const Access *access, const char *authorization, Role *role);

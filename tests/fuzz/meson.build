@@ -9,6 +9,7 @@ corpora = {
   'snapshot': [here / 'corpus/snapshot/*', here / '../fixtures/*/*.snapshot'],
   'sparse': [here / 'corpus/sparse/*'],
   'times': [here / 'corpus/times/*'],
+  'tokens': [here / 'corpus/tokens/*'],
   'words': [here / 'corpus/words/*'],
 }
 
@@ -18,6 +19,7 @@ serverless = {
   'reader': [reader_dep, promise_dep],
   'sparse': [support_dep, promise_dep],
   'times': [core_dep, promise_dep],
+  'tokens': [rig_dep, promise_dep],
   'words': [core_dep, promise_dep],
 }
 
