@@ -7,7 +7,7 @@
 
 /* The numbers are stored. */
 typedef enum {
-    EVENT_WHOLE, /* a saved learner takes the place of this one */
+    EVENT_WHOLE, /* a saved learner takes the place of this one; empty if checkpoints hold it */
     EVENT_UPDATE,
     EVENT_UNDRAWN_TURN, /* a turn as the first release wrote it, whose action is drawn again */
     EVENT_DROP_EPISODE, /* the oldest; read, and never written */

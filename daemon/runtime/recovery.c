@@ -303,6 +303,30 @@ void recovery_save_idle(Tenant *tenant) {
     call_finish(&call);
 }
 
+/* The entry holds the state, and so does a checkpoint, if one is wanted. */
+static void start_whole(Call *call, bool checkpoint) {
+    Tenant *tenant = call->tenant;
+    Buffer saved = {0}, *events = &call->result.events;
+    learner_save(tenant->learner, &saved);
+    events->budget = NULL; /* a learner that fits must not be refused for its own copy */
+    event_write_bytes(EVENT_WHOLE, buffer_slice(&saved), events);
+    events->failed |= saved.failed;
+    uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
+    CheckpointRow row = begin_checkpoint(tenant, CHECKPOINT_AUTO, seq);
+    set_base(tenant, checkpoint ? add_checkpoint(call, row, &saved) : 0, seq);
+    buffer_finish(&saved);
+}
+
+/* An entry is one row, and would be in memory several times over. So it stays empty, which no
+ * replay accepts, and a second checkpoint is the copy against damage. */
+static void start_in_parts(Call *call) {
+    Tenant *tenant = call->tenant;
+    uint64_t seq = tenant->current.seq + 1;
+    event_write_bytes(EVENT_WHOLE, slice_of(""), &call->result.events);
+    take_checkpoint(call, begin_checkpoint(tenant, CHECKPOINT_AUTO, seq));
+    set_base(tenant, take_checkpoint(call, begin_checkpoint(tenant, CHECKPOINT_AUTO, seq)), seq);
+}
+
 void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     Tenant *tenant = call->tenant;
     Result *result = &call->result;
@@ -314,18 +338,10 @@ void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     /* What has waited since the clock went back does not start again. */
     result->deadline = learner_waiting(learner) ? (Deadline){0, result->deadline.behind_since}
                                                 : (Deadline){.due = NEVER};
-    result->events.budget = NULL; /* a learner that fits must not be refused for its own copy */
-    Buffer saved = {0};
-    learner_save(learner, &saved);
     truncate_history(call, 0, INT64_MAX);
-    event_write_bytes(EVENT_WHOLE, buffer_slice(&saved), &result->events);
-    result->events.failed |= saved.failed;
-    uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
-    CheckpointRow row = begin_checkpoint(tenant, CHECKPOINT_AUTO, seq);
-    if (checkpoint && parts_are_needed(tenant)) {
-        buffer_finish(&saved);
-        parts_save(tenant, &row, &saved);
+    if (parts_are_needed(tenant)) {
+        start_in_parts(call);
+    } else {
+        start_whole(call, checkpoint);
     }
-    set_base(tenant, checkpoint ? add_checkpoint(call, row, &saved) : 0, seq);
-    buffer_finish(&saved);
 }

@@ -67,6 +67,9 @@ def large(rounds: int) -> None:
             note("a restore", partial(daemon.call, "POST", f"{path}/checkpoints/" + str(next(
                 each["id"] for each in daemon.call("GET", f"{path}/checkpoints")["checkpoints"]
                 if each["kind"] == "user")) + "/restore"))
+            snapshot = daemon.request("GET", f"{path}/snapshot").body
+            daemon.call("DELETE", path)
+            note("an import", partial(daemon.call, "PUT", f"{path}/snapshot", snapshot))
     for name, sample in peaks.items():
         compare(f"Peak during {name}, over the learner's size", sample, sizes, "MiB")
 

@@ -4,6 +4,8 @@ import random
 import signal
 import time
 
+import pytest
+
 from harness import Learner, refused, sql
 
 WIDE = {"task": "regression", "algorithm": "generate_and_test", "params": {"features": 1024}}
@@ -49,6 +51,28 @@ def test_a_missing_part_loses_nothing(daemon):
     daemon.start()
     assert learner.predict(X) == before
     assert "is damaged" in daemon.log
+
+
+@pytest.mark.parametrize("spoiled", [1, 2])
+def test_a_restored_learner_is_stored_twice_and_never_in_one_row(daemon, spoiled):
+    learner = Learner(daemon, "wide").create(WIDE)
+    teach(learner, "ann", "bo", "cy")
+    made = learner.post("/checkpoints")["id"]
+    learner.post(f"/checkpoints/{made}/restore")
+    teach(learner, "bo")
+    before = learner.predict(X)
+    copies = [each["id"] for each in learner.get("/checkpoints")["checkpoints"]
+              if each["kind"] == "auto"]
+    daemon.stop(signal.SIGKILL)
+    assert sql(daemon.db, "SELECT max(length(body)) FROM journal")[0][0] < 1 << 20
+    for copy in sorted(copies)[-spoiled:]:
+        sql(daemon.db, f"DELETE FROM parts WHERE checkpoint = {copy} AND ordinal = 3")
+    daemon.start()
+    if spoiled == 2:
+        refused(learner.request("POST", "/predict", {"x": X}), 503, "learner_damaged")
+        learner.post(f"/checkpoints/{made}/restore")
+        teach(learner, "bo")
+    assert learner.predict(X) == before
 
 
 def test_a_forgotten_value_is_in_no_part_not_even_of_a_checkpoint_cut_short(daemon):
