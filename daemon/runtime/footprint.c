@@ -15,8 +15,9 @@ enum { LEAST_LIMIT = 64 << 20 };
  * overhead may take. */
 enum { MARGIN_SHARE = 8, NEAR_SHARE = 5, MOST_SHARE = 2 };
 
-/* Giving pages back stops other threads' allocations, so it gets one part of the time in this. */
-static const double TRIM_SHARE = 50;
+/* Giving pages back stops other threads' allocations, so it gets one part of the time in this.
+ * At the limit it gets more, for unloading a learner then only adds to the free pages. */
+static const double TRIM_SHARE = 50, URGENT_TRIM_SHARE = 10;
 
 void footprint_tune_allocator(unsigned threads) {
 #ifdef __GLIBC__
@@ -46,27 +47,26 @@ static size_t resident_bytes(void) {
 }
 
 static void trim(Footprint *footprint) {
-    double start = clock_steady();
+    footprint->trimmed_at = clock_steady();
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
-    footprint->trim_due = start + TRIM_SHARE * (clock_steady() - start);
+    footprint->trim_seconds = clock_steady() - footprint->trimmed_at;
 }
 
-void footprint_measure(Footprint *footprint, Budget *budget) {
+size_t footprint_measure(Footprint *footprint, const Budget *budget) {
     size_t limit = budget->limit, resident = limit >= LEAST_LIMIT ? resident_bytes() : 0;
     if (resident > limit - limit / NEAR_SHARE) {
-        if (clock_steady() >= footprint->trim_due) {
+        double share = resident < limit ? TRIM_SHARE : URGENT_TRIM_SHARE;
+        if (clock_steady() >= footprint->trimmed_at + share * footprint->trim_seconds) {
             trim(footprint);
             resident = resident_bytes();
         } else if (resident < limit) {
-            return; /* what was freed since would count, though it is about to be used again */
+            /* What was freed since would count, though it is about to be used again. */
+            return budget->overhead;
         }
     }
     size_t used = budget->used;
     size_t overhead = (resident > used ? resident - used : 0) + limit / MARGIN_SHARE;
-    budget->overhead = !resident                       ? 0
-                       : overhead < limit / MOST_SHARE ? overhead
-                                                       : limit / MOST_SHARE;
-    budget_make_room(budget, 0);
+    return !resident ? 0 : overhead < limit / MOST_SHARE ? overhead : limit / MOST_SHARE;
 }

@@ -7,13 +7,14 @@
 
 /* A zeroed one is ready. */
 typedef struct {
-    double trim_due;
+    double trimmed_at, trim_seconds;
 } Footprint;
 
 /* Has the allocator give back what is freed. It concerns the whole process. */
 void footprint_tune_allocator(unsigned threads);
 
-/* Sets the budget's `overhead`. Call it several times a second. */
-void footprint_measure(Footprint *footprint, Budget *budget);
+/* What the budget's `overhead` should be. Near the limit it gives freed pages back first. Call it
+ * several times a second. */
+size_t footprint_measure(Footprint *footprint, const Budget *budget);
 
 #endif

@@ -11,6 +11,10 @@
 /* The short tick leaves the store to others between two steps of a long job. */
 static const double TICK = 0.1, SHORT_TICK = 0.002, PROBE_EVERY = 1;
 
+/* For some turns after a learner has had to give way, memory is measured more often. */
+static const double CROWDED_TICK = 0.01;
+enum { CROWDED_TURNS = 100 };
+
 /* Many learners may fall due at once, and each must be loaded. */
 enum { MOST_CHORES = 64 };
 
@@ -26,7 +30,8 @@ typedef struct Janitor {
     double probe_due;
     double epoch, epoch_since; /* the wall clock less the steady one, and when it last leapt */
     Footprint footprint;
-    Routine routine;
+    uint64_t unloads, calm_turns;
+    Routine routine, weighing;
 } Janitor;
 
 static void watch_clock(Janitor *janitor, double wall, double steady) {
@@ -67,13 +72,22 @@ bool janitor_tick(Runtime *runtime) {
 }
 
 static double turn(void *context) {
-    Runtime *runtime = context;
-    if (runtime->loaded > 1) {
-        footprint_measure(&runtime->janitor->footprint, &runtime->budget);
-    } else {
-        runtime->budget.overhead = 0; /* the only learner would just be loaded again */
-    }
-    return janitor_tick(runtime) ? SHORT_TICK : TICK;
+    return janitor_tick(context) ? SHORT_TICK : TICK;
+}
+
+/* It has a thread of its own, since the other waits for the store, often just when memory is
+ * changing hands. */
+static double weigh(void *context) {
+    Janitor *janitor = context;
+    Runtime *runtime = janitor->runtime;
+    size_t overhead = footprint_measure(&janitor->footprint, &runtime->budget);
+    /* The only learner would just be loaded again. */
+    runtime->budget.overhead = runtime->loaded > 1 ? overhead : 0;
+    budget_make_room(&runtime->budget, 0);
+    uint64_t unloads = runtime->unloads;
+    janitor->calm_turns = unloads == janitor->unloads ? janitor->calm_turns + 1 : 0;
+    janitor->unloads = unloads;
+    return janitor->calm_turns < CROWDED_TURNS ? CROWDED_TICK : TICK;
 }
 
 bool janitor_start(Runtime *runtime, bool thread) {
@@ -85,12 +99,16 @@ bool janitor_start(Runtime *runtime, bool thread) {
     janitor->epoch = runtime_wall(runtime) - runtime_steady(runtime);
     runtime->epoch = janitor->epoch;
     routine_init(&janitor->routine, turn, runtime);
-    return !thread || routine_start(&janitor->routine, TICK);
+    janitor->calm_turns = CROWDED_TURNS;
+    routine_init(&janitor->weighing, weigh, janitor);
+    return !thread ||
+           (routine_start(&janitor->routine, TICK) && routine_start(&janitor->weighing, TICK));
 }
 
 void janitor_stop(Runtime *runtime) {
     if (runtime->janitor) {
         routine_stop(&runtime->janitor->routine);
+        routine_stop(&runtime->janitor->weighing);
     }
     free(runtime->janitor);
     runtime->janitor = NULL;
