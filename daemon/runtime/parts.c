@@ -7,34 +7,49 @@
 
 enum { WHOLE_PARTS = 16 /* a learner of no more is saved in one row */ };
 
-/* Parts of a learner that the store does not have yet could be left with no owner. */
 bool parts_are_needed(const Tenant *tenant) {
-    return tenant->learner->heap.bytes > WHOLE_PARTS * tenant->runtime->part_bytes &&
-           tenant->current.seq > 0;
+    return tenant->learner->heap.bytes > WHOLE_PARTS * tenant->runtime->part_bytes;
 }
 
 typedef struct {
     CodecStream stream;
-    Tenant *tenant;
+    Call *call;
     CheckpointRow *row;
+    bool twice, failed;
     Change change;
-    bool failed;
 } Saving;
 
-static void store_part(CodecStream *stream, Slice bytes) {
-    Saving *saving = CONTAINER_OF(stream, Saving, stream);
+static void add_next(Saving *saving, Slice bytes, Change *change) {
     CheckpointRow *row = saving->row;
     row->checksum = hash_checksum(row->checksum, bytes);
-    change_add(&saving->change, &(Write){WRITE_PART, .part = {row->id, row->parts++, bytes}});
-    saving->failed |= saving->change.writes.failed;
-    if (!saving->failed && !saving->tenant->channel.failed) {
-        tenant_commit(saving->tenant, &saving->change);
+    change_add(change, &(Write){WRITE_PART, .part = {row->id, row->parts++, bytes, saving->twice}});
+    saving->failed |= change->writes.failed;
+}
+
+static void commit_part(CodecStream *stream, Slice bytes) {
+    Saving *saving = CONTAINER_OF(stream, Saving, stream);
+    Tenant *tenant = saving->call->tenant;
+    add_next(saving, bytes, &saving->change);
+    if (!saving->failed && !tenant->channel.failed) {
+        tenant_commit(tenant, &saving->change);
     }
     saving->change.writes.size = 0;
 }
 
-void parts_save(Tenant *tenant, CheckpointRow *row, Buffer *rest) {
-    Saving saving = {{tenant->runtime->part_bytes, .pass = store_part}, tenant, .row = row};
+static void hold_part(CodecStream *stream, Slice bytes) {
+    Saving *saving = CONTAINER_OF(stream, Saving, stream);
+    add_next(saving, bytes, &saving->call->change);
+}
+
+void parts_save(Call *call, CheckpointRow *row, bool twice, Buffer *rest) {
+    Tenant *tenant = call->tenant;
+    Runtime *runtime = tenant->runtime;
+    Saving saving = {{runtime->part_bytes, .pass = commit_part}, call, row, .twice = twice};
+    /* Parts committed ahead of their learner's own row could be left with no owner. */
+    if (tenant->current.seq == 0) {
+        saving.stream.pass = hold_part;
+        budget_make_room(&runtime->budget, call->change.writes.size + tenant->learner->heap.bytes);
+    }
     row->checksum = row_checksum(row->seq, slice_of(""));
     learner_save_streamed(tenant->learner, &saving.stream, rest);
     row->checksum = hash_checksum(row->checksum, buffer_slice(rest));

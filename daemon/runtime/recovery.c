@@ -187,11 +187,11 @@ static CheckpointRow begin_checkpoint(const Tenant *tenant, CheckpointKind kind,
 }
 
 /* *saved gets all of the state that is not in parts. */
-static void save_state(Tenant *tenant, CheckpointRow *row, Buffer *saved) {
-    if (parts_are_needed(tenant)) {
-        parts_save(tenant, row, saved);
+static void save_state(Call *call, CheckpointRow *row, Buffer *saved) {
+    if (parts_are_needed(call->tenant)) {
+        parts_save(call, row, false, saved);
     } else {
-        learner_save(tenant->learner, saved);
+        learner_save(call->tenant->learner, saved);
     }
 }
 
@@ -207,7 +207,7 @@ static uint64_t add_checkpoint(Call *call, CheckpointRow row, const Buffer *save
 
 static uint64_t take_checkpoint(Call *call, CheckpointRow row) {
     Buffer saved = {0};
-    save_state(call->tenant, &row, &saved);
+    save_state(call, &row, &saved);
     uint64_t id = add_checkpoint(call, row, &saved);
     buffer_finish(&saved);
     return id;
@@ -285,7 +285,7 @@ void recovery_checkpoint(Call *call) {
     }
     Buffer saved = {0};
     CheckpointRow row = begin_checkpoint(tenant, CHECKPOINT_AUTO, seq);
-    save_state(tenant, &row, &saved);
+    save_state(call, &row, &saved);
     /* The call itself does not depend on this, so it goes ahead if memory is short. */
     if (is_loadable(tenant, &row, &saved) &&
         buffer_room(&call->change.writes, saved.size + ROW_ROOM)) {
@@ -308,7 +308,6 @@ static void start_whole(Call *call, bool checkpoint) {
     Tenant *tenant = call->tenant;
     Buffer saved = {0}, *events = &call->result.events;
     learner_save(tenant->learner, &saved);
-    events->budget = NULL; /* a learner that fits must not be refused for its own copy */
     event_write_bytes(EVENT_WHOLE, buffer_slice(&saved), events);
     events->failed |= saved.failed;
     uint64_t seq = checkpoint ? tenant->current.seq + 1 : 0; /* that of the entry just written */
@@ -321,10 +320,13 @@ static void start_whole(Call *call, bool checkpoint) {
  * replay accepts, and a second checkpoint is the copy against damage. */
 static void start_in_parts(Call *call) {
     Tenant *tenant = call->tenant;
-    uint64_t seq = tenant->current.seq + 1;
     event_write_bytes(EVENT_WHOLE, slice_of(""), &call->result.events);
-    take_checkpoint(call, begin_checkpoint(tenant, CHECKPOINT_AUTO, seq));
-    set_base(tenant, take_checkpoint(call, begin_checkpoint(tenant, CHECKPOINT_AUTO, seq)), seq);
+    Buffer rest = {0};
+    CheckpointRow row = begin_checkpoint(tenant, CHECKPOINT_AUTO, tenant->current.seq + 1);
+    parts_save(call, &row, true, &rest);
+    row.id = add_checkpoint(call, row, &rest) + 1;
+    set_base(tenant, add_checkpoint(call, row, &rest), row.seq);
+    buffer_finish(&rest);
 }
 
 void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
@@ -338,6 +340,7 @@ void recovery_start_from(Call *call, Learner *learner, bool checkpoint) {
     /* What has waited since the clock went back does not start again. */
     result->deadline = learner_waiting(learner) ? (Deadline){0, result->deadline.behind_since}
                                                 : (Deadline){.due = NEVER};
+    result->events.budget = NULL; /* a learner that fits must not be refused for its own copy */
     truncate_history(call, 0, INT64_MAX);
     if (parts_are_needed(tenant)) {
         start_in_parts(call);

@@ -45,6 +45,7 @@ static void write_codec(Write *write, Codec *codec) {
         codec_u64(codec, &write->part.checkpoint);
         codec_u64(codec, &write->part.ordinal);
         codec_slice(codec, &write->part.bytes);
+        codec_bool(codec, &write->part.twice);
         break;
     case WRITE_DROP_PARTS:
     case WRITE_DROP_CHECKPOINT:

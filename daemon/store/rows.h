@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
     uint64_t checkpoint, ordinal; /* which counts from 0 */
     Slice bytes;
+    bool twice; /* in a write: the checkpoint with the next id gets it too */
 } PartRow;
 
 /* An id that waits for its label. */

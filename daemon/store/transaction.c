@@ -31,6 +31,10 @@ static int apply_writes(const Run *run, const Change *change) {
     Codec at = change_start(change);
     for (Write write; code == 0 && change_next(&at, &write);) {
         code = run->writer->write(run->context, change->learner, &write);
+        if (code == 0 && write.kind == WRITE_PART && write.part.twice) {
+            write.part.checkpoint++;
+            code = run->writer->write(run->context, change->learner, &write);
+        }
     }
     return code == 0 && !codec_ok(&at) ? run->writer->unsound : code;
 }

@@ -69,6 +69,7 @@ def large(rounds: int) -> None:
                 if each["kind"] == "user")) + "/restore"))
             snapshot = daemon.request("GET", f"{path}/snapshot").body
             daemon.call("DELETE", path)
+            daemon.restart(signal.SIGTERM)
             note("an import", partial(daemon.call, "PUT", f"{path}/snapshot", snapshot))
     for name, sample in peaks.items():
         compare(f"Peak during {name}, over the learner's size", sample, sizes, "MiB")

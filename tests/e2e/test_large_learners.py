@@ -53,25 +53,40 @@ def test_a_missing_part_loses_nothing(daemon):
     assert "is damaged" in daemon.log
 
 
-@pytest.mark.parametrize("spoiled", [1, 2])
-def test_a_restored_learner_is_stored_twice_and_never_in_one_row(daemon, spoiled):
-    learner = Learner(daemon, "wide").create(WIDE)
-    teach(learner, "ann", "bo", "cy")
-    made = learner.post("/checkpoints")["id"]
-    learner.post(f"/checkpoints/{made}/restore")
-    teach(learner, "bo")
+def restored(source):
+    source.post(f"/checkpoints/{source.post('/checkpoints')['id']}/restore")
+    return source
+
+
+def cloned(source):
+    return Learner(source.client, "copy").create({"from": {"learner": source.name}})
+
+
+def imported(source):
+    source.client.call("PUT", "/v1/learners/copy/snapshot", source.snapshot())
+    return Learner(source.client, "copy")
+
+
+@pytest.mark.parametrize("arrive, spoiled", [(restored, 1), (cloned, 1), (imported, 1),
+                                             (restored, 2)])
+def test_an_arrival_is_stored_twice_and_never_in_one_row(daemon, arrive, spoiled):
+    source = Learner(daemon, "wide").create(WIDE)
+    teach(source, "ann", "bo", "cy")
+    learner = arrive(source)
     before = learner.predict(X)
     copies = [each["id"] for each in learner.get("/checkpoints")["checkpoints"]
               if each["kind"] == "auto"]
     daemon.stop(signal.SIGKILL)
     assert sql(daemon.db, "SELECT max(length(body)) FROM journal")[0][0] < 1 << 20
+    assert sql(daemon.db, "SELECT max(length(state)) FROM checkpoints")[0][0] < 1 << 20
     for copy in sorted(copies)[-spoiled:]:
         sql(daemon.db, f"DELETE FROM parts WHERE checkpoint = {copy} AND ordinal = 3")
     daemon.start()
     if spoiled == 2:
         refused(learner.request("POST", "/predict", {"x": X}), 503, "learner_damaged")
+        made, = [each["id"] for each in learner.get("/checkpoints")["checkpoints"]
+                 if each["kind"] == "user"]
         learner.post(f"/checkpoints/{made}/restore")
-        teach(learner, "bo")
     assert learner.predict(X) == before
 
 

@@ -295,7 +295,8 @@ static void expect_parts(const char *expected) {
 }
 
 static void write_part(uint64_t checkpoint, uint64_t ordinal, const char *bytes) {
-    fixture_write(f, 1, (Write){WRITE_PART, .part = {checkpoint, ordinal, slice_of(bytes)}});
+    fixture_write(f, 1,
+                  (Write){WRITE_PART, .part = {checkpoint, ordinal, .bytes = slice_of(bytes)}});
 }
 
 START_TEST(parts_stay_only_as_long_as_their_checkpoint) {

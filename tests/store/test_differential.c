@@ -47,7 +47,7 @@ static Write random_write(Random *random) {
     case WRITE_CHECKPOINT:
         return checkpoint_of(a + 1, b % 3, body);
     case WRITE_PART: /* those of a checkpoint are left to the conformance tests */
-        write.part = (PartRow){100 + a, b, body};
+        write.part = (PartRow){100 + a, b, body, .twice = b % 2};
         break;
     case WRITE_DROP_PARTS:
         write.number = 100 + a;

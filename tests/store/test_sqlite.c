@@ -168,7 +168,7 @@ START_TEST(the_parts_of_an_unreadable_checkpoint_go) {
     fixture_open(f, KIND_SQLITE);
     Write checkpoint = checkpoint_of(1, CHECKPOINT_AUTO, filler(1));
     checkpoint.checkpoint.parts = 1;
-    fixture_write(f, 1, (Write){WRITE_PART, .part = {1, 0, filler(9)}});
+    fixture_write(f, 1, (Write){WRITE_PART, .part = {1, 0, .bytes = filler(9)}});
     fixture_write(f, 1, checkpoint);
     fixture_write(f, 1, (Write){WRITE_TRUNCATE, .truncation.unreadable = 1});
     ck_assert_int_eq(sql("SELECT count(*) FROM parts"), 1);

@@ -40,7 +40,7 @@ static bool visit_checkpoint(const Query *query, Cells at) {
 }
 
 static bool visit_part(const Query *query, Cells at) {
-    PartRow row = {cell_integer(at, 0), cell_integer(at, 1), cell_bytes(at, 2)};
+    PartRow row = {cell_integer(at, 0), cell_integer(at, 1), .bytes = cell_bytes(at, 2)};
     return query->each_part(&row, query->context);
 }
 

@@ -54,7 +54,7 @@ static bool visit_checkpoint(const Query *query, Columns *at) {
 }
 
 static bool visit_part(const Query *query, Columns *at) {
-    PartRow row = {integer(at, 0), integer(at, 1), bytes(at, 2)};
+    PartRow row = {integer(at, 0), integer(at, 1), .bytes = bytes(at, 2)};
     return !at->no_memory && query->each_part(&row, query->context);
 }
 
