@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -72,13 +74,21 @@ def scaling(rounds: int) -> None:
                 "thousand a second")
 
 
-def p99(port: int, path: str, body: bytes, beside: Callable[[Client], object] | None) -> float:
+def wait_for_purges(daemon: Daemon) -> None:
+    """Deleted checkpoints go in the background, and would disturb the next measure."""
+    with contextlib.closing(sqlite3.connect(f"file:{daemon.db}?mode=ro", uri=True)) as database:
+        while database.execute("SELECT 1 FROM purges").fetchall():
+            time.sleep(0.1)
+
+
+def p99(daemon: Daemon, path: str, body: bytes, beside: Callable[[Client], object] | None) -> float:
     """Milliseconds. Calls are paced, since back to back most would fall between slow moments."""
-    done, client = threading.Event(), Client(port)
+    wait_for_purges(daemon)
+    done, client = threading.Event(), Client(daemon.port)
     waits: list[float] = []
 
     def disturb() -> None:
-        other = Client(port)
+        other = Client(daemon.port)
         while beside and not done.is_set():
             beside(other)
 
@@ -121,7 +131,7 @@ def neighbours(rounds: int) -> None:
         for name, route, body, besides in [
                 ("n", "predict", predict, others), ("n", "update", update, others),
                 ("busy", "predict", predict, {"during its own learner's batches": refit})]:
-            measure = partial(p99, daemon.port, f"/v1/learners/{name}/{route}", body)
+            measure = partial(p99, daemon, f"/v1/learners/{name}/{route}", body)
             got = alternate(rounds, {"alone": partial(measure, None), **{
                 words: partial(measure, beside) for words, beside in besides.items()}})
             for words in besides:
