@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +10,8 @@ from functools import partial
 from typing import Callable
 
 from daemon import NDJSON, Client, Daemon
-from measure import REFERENCE, alternate, compare, counter, examples, lines, send_batch
+from measure import (REFERENCE, alternate, compare, counter, examples, lines, send_batch,
+                     wait_until_empty)
 
 CLIENTS = 4
 
@@ -74,16 +73,9 @@ def scaling(rounds: int) -> None:
                 "thousand a second")
 
 
-def wait_for_purges(daemon: Daemon) -> None:
-    """Deleted checkpoints go in the background, and would disturb the next measure."""
-    with contextlib.closing(sqlite3.connect(f"file:{daemon.db}?mode=ro", uri=True)) as database:
-        while database.execute("SELECT 1 FROM purges").fetchall():
-            time.sleep(0.1)
-
-
 def p99(daemon: Daemon, path: str, body: bytes, beside: Callable[[Client], object] | None) -> float:
     """Milliseconds. Calls are paced, since back to back most would fall between slow moments."""
-    wait_for_purges(daemon)
+    wait_until_empty(daemon, "purges")  # of deleted checkpoints, which would disturb this measure
     done, client = threading.Event(), Client(daemon.port)
     waits: list[float] = []
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import random
 import re
+import sqlite3
 import statistics
 import subprocess
 import time
@@ -47,6 +49,17 @@ def compare(measure: str, ours: Sample, other: Sample, unit: str) -> None:
 
 def show(measure: str, sample: Sample, unit: str) -> None:
     print(f"| {measure} | {sample} {unit} | |", flush=True)
+
+
+def wait_until_empty(daemon: Daemon, *sources: str) -> None:
+    """Each source is a table of the daemon's database, with or without a WHERE clause."""
+    deadline = time.monotonic() + 600
+    with contextlib.closing(sqlite3.connect(f"file:{daemon.db}?mode=ro", uri=True)) as database:
+        for source in sources:
+            while database.execute(f"SELECT 1 FROM {source} LIMIT 1").fetchall():
+                if time.monotonic() > deadline:
+                    raise RuntimeError(f"rows remain in {source}")
+                time.sleep(0.05)
 
 
 def cpu_seconds(pid: int) -> float:

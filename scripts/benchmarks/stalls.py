@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import argparse
 import concurrent.futures
-import contextlib
 import os
 import random
 import signal
-import sqlite3
 import threading
 import time
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from daemon import BUILD, NDJSON, Client, Daemon
-from measure import examples, lines
+from measure import examples, lines, wait_until_empty
 
 BIG, NEIGHBOUR = "/v1/learners/big", "/v1/learners/neighbour"
 BATCH, QUIET_SECONDS, TARGET_MILLISECONDS = 10_000, 3, 50
@@ -55,13 +53,7 @@ def longest_waits(daemon: Daemon, calls: Mapping[str, Any],
 
 def wait_until_gone(daemon: Daemon, *tables: str) -> None:
     """The large learner is made first, so its number is 1."""
-    deadline = time.monotonic() + 600
-    with contextlib.closing(sqlite3.connect(f"file:{daemon.db}?mode=ro", uri=True)) as database:
-        for table in tables:
-            while database.execute(f"SELECT 1 FROM {table} WHERE learner = 1 LIMIT 1").fetchall():
-                if time.monotonic() > deadline:
-                    raise RuntimeError(f"rows remain in {table}")
-                time.sleep(0.05)
+    wait_until_empty(daemon, *(f"{table} WHERE learner = 1" for table in tables))
 
 
 def hold_ids(daemon: Daemon, count: int) -> None:
